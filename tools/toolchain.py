@@ -1,0 +1,151 @@
+"""Install and find the outside programs that the tests and tools use: SPIRV-Tools, the grammar, OpenCL drivers.
+
+`python -m tools.toolchain` installs them from conda-forge into the cache. Only the standard library is used here,
+so that it works before anything else is set up.
+"""
+
+from __future__ import annotations
+
+import fcntl
+import os
+import platform
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+
+class MissingTool(Exception):
+    """An outside program or file is not there. The message says how to get it."""
+
+
+def _cache_folder() -> Path:
+    if chosen := os.environ.get("SPIRVGEN_CACHE"):
+        return Path(chosen).absolute()
+    default = Path.home() / ("Library/Caches" if sys.platform == "darwin" else ".cache")
+    return Path(os.environ.get("XDG_CACHE_HOME") or default) / "spirvgen"
+
+
+CACHE = _cache_folder()
+
+
+@contextmanager
+def locked(name: str) -> Iterator[None]:
+    """Keep other processes away from one part of the cache while it is being made."""
+    CACHE.mkdir(parents=True, exist_ok=True)
+    with open(CACHE / f"{name}.lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
+
+
+@dataclass(frozen=True)
+class Prefix:
+    """A conda prefix in the cache, and the version of each package in it."""
+
+    name: str
+    packages: Mapping[str, str]
+
+    @property
+    def path(self) -> Path:
+        return CACHE / self.name
+
+    @property
+    def _unfinished(self) -> Path:
+        """A marker that outlives an interrupted installation. (A prefix can't be made aside and then moved.)"""
+        return CACHE / f"{self.name}.unfinished"
+
+    def is_ready(self) -> bool:
+        records = self.path / "conda-meta"
+        return not self._unfinished.exists() and all(
+            any(records.glob(f"{package}-{version}-*.json")) for package, version in self.packages.items()
+        )
+
+    def create(self, installer: str) -> None:
+        self._unfinished.touch()
+        shutil.rmtree(self.path, ignore_errors=True)
+        pins = [f"{package}=={version}" for package, version in self.packages.items()]
+        print(f"installing {' '.join(pins)} into {self.path}", file=sys.stderr)
+        options = ["--yes", "--quiet", "--override-channels", "--channel", "conda-forge", "--prefix", str(self.path)]
+        if subprocess.run([installer, "create", *options, *pins], check=False).returncode != 0:
+            raise MissingTool(f"{installer} could not install {' '.join(pins)}; see its messages above")
+        self._unfinished.unlink()
+
+
+_INTEL_RUNTIME = {"intel-opencl-rt": "2026.2.0"} if (sys.platform, platform.machine()) == ("linux", "x86_64") else {}
+
+# The generated tables come from this spirv-headers, and each spirv-tools accepts only the headers of its own time.
+TOOLS = Prefix("tools", {"spirv-tools": "2026.2", "spirv-headers": "1.4.350.0", **_INTEL_RUNTIME})
+# PoCL pins an old spirv-tools, so it lives apart.
+POCL = Prefix("pocl", {"pocl-cpu": "7.1", "llvm-spirv-19": "19.1.13"})
+
+_INSTALLERS = ("micromamba", "mamba", "conda")
+_DRIVER_PREFIXES = {"pocl": POCL, "intel": TOOLS}
+_SYSTEM_DRIVERS = Path("/etc/OpenCL/vendors")
+
+_FROM_CONDA = "run `python -m tools.toolchain` with micromamba, mamba or conda on PATH"
+# By how a program's name starts: the prefix that holds it, if any, and how to get it.
+_SOURCES: dict[str, tuple[Prefix | None, str]] = {
+    "spirv-": (TOOLS, f"{_FROM_CONDA}, or install SPIRV-Tools"),
+    "llvm-spirv": (POCL, _FROM_CONDA),
+    "clang": (None, "install it (Debian: `apt-get install {program}`)"),
+    "llc": (None, "install LLVM (Debian: `apt-get install llvm-{version}`)"),
+    "opt": (None, "install LLVM (Debian: `apt-get install llvm-{version}`)"),
+    "": (None, "install it and put it on PATH"),
+}
+
+
+def install() -> None:
+    """Make each prefix that is missing, unfinished or at other versions. With no installer, PATH has to serve."""
+    installer = next(filter(None, map(shutil.which, _INSTALLERS)), None)
+    with locked("toolchain"):
+        for prefix in (TOOLS, POCL):
+            if prefix.is_ready():
+                continue
+            if installer:
+                prefix.create(installer)
+            else:
+                wanted = ", ".join(prefix.packages)
+                print(f"none of {', '.join(_INSTALLERS)} is on PATH: using the system's {wanted}", file=sys.stderr)
+
+
+def find(program: str) -> Path:
+    """The path of a program: from the cache if it is there, else from PATH."""
+    prefix, advice = next(source for start, source in _SOURCES.items() if program.startswith(start))
+    cached = shutil.which(program, path=prefix.path / "bin") if prefix and prefix.is_ready() else None
+    if found := cached or shutil.which(program):
+        return Path(found)
+    raise MissingTool(f"{program} is missing: " + advice.format(program=program, version=program.rpartition("-")[2]))
+
+
+def grammar_folder() -> Path:
+    """The folder that holds `spirv.core.grammar.json` and the grammars of the extended instruction sets."""
+    roots = [TOOLS.path] if TOOLS.is_ready() else []
+    roots += [Path(folder).parent for folder in os.get_exec_path()]
+    for root in roots:
+        folder = root / "include/spirv/unified1"
+        if (folder / "spirv.core.grammar.json").is_file():
+            return folder
+    raise MissingTool(f"the SPIR-V grammar is missing: {_FROM_CONDA}, or install SPIRV-Headers")
+
+
+def driver_environment(name: str) -> dict[str, str]:
+    """The variables to add to a process's environment for it to see the OpenCL driver "pocl" or "intel"."""
+    prefix = _DRIVER_PREFIXES[name]
+    vendors = prefix.path / "etc/OpenCL/vendors"
+    if prefix.is_ready() and any(vendors.glob(f"*{name}*.icd")):
+        libraries = filter(None, [str(prefix.path / "lib"), os.environ.get("LD_LIBRARY_PATH")])
+        return {"OCL_ICD_VENDORS": str(vendors), "LD_LIBRARY_PATH": os.pathsep.join(libraries)}
+    vendors = Path(os.environ.get("OCL_ICD_VENDORS") or _SYSTEM_DRIVERS)
+    if any(vendors.glob(f"*{name}*.icd")):
+        return {"OCL_ICD_VENDORS": str(vendors)}
+    raise MissingTool(f"the OpenCL driver {name!r} is missing: {_FROM_CONDA}, or register it in {vendors}")
+
+
+if __name__ == "__main__":
+    try:
+        install()
+    except MissingTool as error:
+        sys.exit(str(error))
