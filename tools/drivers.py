@@ -1,0 +1,180 @@
+"""Run kernels on an OpenCL driver. Drivers crash and hang, so each one lives in a child process."""
+
+from __future__ import annotations
+
+import os
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass
+from multiprocessing.connection import Connection
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from tools import toolchain
+
+# Each driver, and a part of the name of its OpenCL platform.
+PLATFORM_NAMES = {"pocl": "Portable Computing Language", "intel": "Intel"}
+DRIVERS = tuple(PLATFORM_NAMES)
+
+_ROOT = Path(__file__).resolve().parent.parent
+_QUOTED_OUTPUT = 4000  # characters of a driver's last words that an error repeats
+
+
+class DriverError(Exception):
+    """The driver refused a program or a launch, died, or took too long."""
+
+
+@dataclass(frozen=True)
+class Local:
+    """A `local` pointer argument of this many bytes."""
+
+    size: int
+
+
+@dataclass(frozen=True, eq=False)
+class Image:
+    """An image argument. The last axis of `pixels` is the channel: a 2D image is (height, width, channels).
+
+    The strings are OpenCL's constants without their prefix. The order follows from the number of channels and the
+    channel type from the dtype, unless they are given.
+    """
+
+    pixels: np.ndarray
+    kind: str = "IMAGE2D"
+    order: str | None = None
+    channel_type: str | None = None
+
+
+@dataclass(frozen=True)
+class Sampler:
+    """A sampler argument. The strings are OpenCL's constants without their prefix."""
+
+    normalized: bool = False
+    addressing: str = "CLAMP_TO_EDGE"
+    filter: str = "NEAREST"
+
+
+# An array is a buffer, a numpy scalar or bytes go by value, and None is a null pointer.
+Argument = np.ndarray | np.generic | bytes | Local | Image | Sampler | None
+
+
+@dataclass(frozen=True, eq=False)
+class Launch:
+    """One run of one kernel. It works on copies of its arguments, so launches don't see each other."""
+
+    kernel: str
+    arguments: Sequence[Argument]
+    global_size: Sequence[int] = (1,)
+    local_size: Sequence[int] | None = None
+    offset: Sequence[int] | None = None
+
+    def __post_init__(self) -> None:
+        for argument in self.arguments:
+            if not isinstance(argument, Argument):
+                raise TypeError(f"{argument!r} is no kernel argument; a number needs a numpy type, such as np.int32")
+
+
+class Driver:
+    """One driver in one long-lived child process, which is started on first use and again after it dies.
+
+    `printed` holds what the kernels of the latest `run` wrote with printf.
+
+        with Driver("pocl") as driver:
+            [[out, _]] = driver.run(binary, [Launch("fill", [np.zeros(64, np.int32), np.int32(7)], (64,))])
+    """
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.printed = ""
+        self._environment = toolchain.driver_environment(name)
+        self._child: _Child | None = None
+
+    def __enter__(self) -> Driver:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        if self._child:
+            self._child.stop()
+            self._child = None
+
+    def run(
+        self, program: bytes | str, launches: Sequence[Launch], build_options: str = "", timeout: float = 120
+    ) -> list[list[Any]]:
+        """Build SPIR-V (bytes) or OpenCL C (str) once, and return each launch's arguments as the kernel left them.
+
+        `timeout` is in seconds, for the build and all launches together.
+        """
+        child = self._child = self._child or _Child(self.name, self._environment)
+        try:
+            reply = child.ask((program, list(launches), build_options), timeout)
+        except BaseException:
+            # Also on Ctrl-C: a late reply must not pass for the answer to the next request.
+            self.close()
+            raise
+        finally:
+            self.printed = child.printed
+        if isinstance(reply, str):
+            raise DriverError(f"{self.name}: {reply}\n{child.complaints}".rstrip())
+        return reply
+
+
+class _Child:
+    """The process of `tools.driver_process`. Requests have a socket of their own, which printf can't disturb."""
+
+    def __init__(self, name: str, environment: dict[str, str]) -> None:
+        self.name = name
+        self.printed = self.complaints = ""
+        self._scratch = tempfile.TemporaryDirectory(prefix=f"spirvgen-{name}-", ignore_cleanup_errors=True)
+        scratch = Path(self._scratch.name)
+        self._stdout, self._stderr = scratch / "stdout", scratch / "stderr"
+        # Whatever a driver writes goes with the scratch folder; with its cache off, PoCL also tidies as it goes.
+        no_litter = {"POCL_CACHE_DIR": str(scratch / "pocl"), "POCL_KERNEL_CACHE": "0", "PYOPENCL_NO_CACHE": "1"}
+        import_path = os.pathsep.join(filter(None, [str(_ROOT), os.environ.get("PYTHONPATH")]))
+        ours, theirs = socket.socketpair()
+        with theirs, self._stdout.open("ab") as stdout, self._stderr.open("ab") as stderr:
+            self._process = subprocess.Popen(
+                [sys.executable, "-m", "tools.driver_process", name, str(theirs.fileno())],
+                cwd=scratch,
+                env={**os.environ, **environment, **no_litter, "TMPDIR": str(scratch), "PYTHONPATH": import_path},
+                stdin=subprocess.DEVNULL,
+                stdout=stdout,
+                stderr=stderr,
+                pass_fds=[theirs.fileno()],
+            )
+        self._connection = Connection(ours.detach())
+
+    def ask(self, request: tuple[object, ...], timeout: float) -> list[list[Any]] | str:
+        """Return the results, or the driver's refusal as text. After an exception the process is of no more use."""
+        try:
+            self._connection.send((timeout, request))
+            if self._connection.poll(timeout):
+                return self._connection.recv()
+            failure = f"timed out after {timeout:g} s"
+        except (EOFError, ConnectionError):
+            status = self._process.wait()
+            failure = f"died of {signal.Signals(-status).name}" if status < 0 else f"exited with status {status}"
+        finally:
+            self.printed = _drain(self._stdout)
+            self.complaints = _drain(self._stderr)[-_QUOTED_OUTPUT:]
+        raise DriverError(f"{self.name}: {failure}\n{self.complaints}".rstrip())
+
+    def stop(self) -> None:
+        self._process.kill()
+        self._process.wait()
+        self._connection.close()
+        self._scratch.cleanup()
+
+
+def _drain(log: Path) -> str:
+    text = log.read_text(errors="replace")
+    os.truncate(log, 0)
+    return text
