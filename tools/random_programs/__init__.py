@@ -1,0 +1,1 @@
+"""A differential tester: random programs run on the host and, through SPIR-V, on OpenCL drivers."""

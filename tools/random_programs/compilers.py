@@ -1,0 +1,57 @@
+"""The compilers under test. Each turns a module's text into valid SPIR-V, or raises a `Fault`."""
+
+from __future__ import annotations
+
+import os
+import subprocess
+import traceback
+from collections.abc import Callable
+
+from tools import toolchain
+
+from .verdicts import Fault, Verdict
+
+Compiler = Callable[[str, int], bytes]  # from the text and the optimization level
+TIMEOUT_S = 120
+
+
+def compile_with_spirvgen(text: str, level: int) -> bytes:
+    import spirvgen  # here, so that the other compilers work without it
+    from spirvgen.diagnostics import InternalError
+
+    validator = str(toolchain.find("spirv-val").parent)
+    if validator not in os.get_exec_path():
+        os.environ["PATH"] = os.pathsep.join([validator, *os.get_exec_path()])
+    try:
+        return spirvgen.compile(text, opt_level=level, validate=True, verify_each=True).binary
+    except InternalError as error:
+        invalid = any(diagnostic.code == "invalid-module" for diagnostic in error.diagnostics)
+        raise Fault(Verdict.INVALID if invalid else Verdict.INTERNAL, str(error)) from error
+    except spirvgen.CompileError as error:
+        raise Fault(Verdict.REFUSED, str(error)) from error
+    except Exception as error:
+        raise Fault(Verdict.INTERNAL, "".join(traceback.format_exception(error, limit=-1))) from error
+
+
+def _pipe(command: str, given: bytes, verdict: Verdict) -> bytes:
+    program, *arguments = command.split()
+    try:
+        done = subprocess.run(
+            [toolchain.find(program), *arguments], input=given, capture_output=True, timeout=TIMEOUT_S
+        )
+    except subprocess.TimeoutExpired:
+        raise Fault(Verdict.INTERNAL, f"{program} timed out") from None
+    if done.returncode:
+        said = done.stderr.decode(errors="replace").strip().partition("\n")[0]
+        raise Fault(verdict if done.returncode == 1 else Verdict.INTERNAL, f"{program}: {said}")
+    return done.stdout
+
+
+def compile_with_llc(text: str, level: int) -> bytes:
+    source = _pipe(f"opt-22 -O{level}", text.encode(), Verdict.REFUSED) if level else text.encode()
+    binary = _pipe("llc-22 -O0 -mtriple=spirv64v1.2-unknown-unknown -filetype=obj", source, Verdict.REFUSED)
+    _pipe("spirv-val -", binary, Verdict.INVALID)
+    return binary
+
+
+COMPILERS: dict[str, Compiler] = {"spirvgen": compile_with_spirvgen, "llc": compile_with_llc}
