@@ -9,19 +9,16 @@ import argparse
 import resource
 import sys
 import textwrap
-import time
-from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
-from itertools import groupby
 from pathlib import Path
 
 from tools.drivers import DRIVERS
 from tools.toolchain import MissingTool
 
-from .campaign import HOST, Settings, Tally, run_batch
+from . import campaign
+from .campaign import HOST, Settings, Tally
 from .compilers import COMPILERS
-from .layouts import SEEDS_FOR_EACH_LAYOUT
 from .program import NAMES, Menu, Module, generate
 from .runner import LEVELS
 from .verdicts import Verdict
@@ -30,6 +27,11 @@ from .verdicts import Verdict
 def _parser() -> argparse.ArgumentParser:
     def names(text: str) -> list[str]:
         return text.split(",")
+
+    def positive(text: str) -> int:
+        if int(text) < 1:
+            raise ValueError(text)
+        return int(text)
 
     epilog = f"Features, then families of types: {' '.join(NAMES)}"
     parser = argparse.ArgumentParser("python -m tools.random_programs", description=__doc__, epilog=epilog)
@@ -42,22 +44,23 @@ def _parser() -> argparse.ArgumentParser:
     add("--level", type=int, choices=LEVELS, action="append", help="optimization level; repeatable; default: all")
     add("--features", type=names, default=[], metavar="A,B", help="use only these features, or these families")
     add("--without", type=names, default=[], metavar="A,B", help="leave out these features or families")
-    add("--build-options", default="", metavar="TEXT", help="for the drivers")
+    add("--optimize-every", type=positive, default=5, metavar="N", help="the drivers optimize only every Nth batch")
     add("--shrink", type=int, default=1, metavar="N", help="shrink up to N failures in each batch of programs")
     add("--out", type=Path, default=Path("build/random-programs"), metavar="FOLDER", help="for shrunk failures")
     add("--print", action="store_true", help="print the programs and run nothing")
-    add("-j", "--jobs", type=int, default=1, help="how many batches run at once")
+    add("-j", "--jobs", type=positive, default=1, help="how many batches run at once")
     return parser
 
 
-def _tallies(settings: Settings, seeds: range, jobs: int) -> Iterator[Tally]:
-    groups = [list(group) for _, group in groupby(seeds, lambda seed: seed // SEEDS_FOR_EACH_LAYOUT)]
-    batches = [range(group[0], group[-1] + 1) for group in groups]
+def _run(settings: Settings, seeds: range, jobs: int) -> Tally:
+    batches = campaign.batches(seeds)
     if jobs == 1:
-        yield from map(partial(run_batch, settings), batches)
-        return
+        return campaign.run(settings, batches)
+    total = Tally()
     with ProcessPoolExecutor(jobs) as pool:
-        yield from pool.map(partial(run_batch, settings), batches)
+        for tally in pool.map(partial(campaign.run, settings), [batches[job::jobs] for job in range(jobs)]):
+            total.add(tally)
+    return total
 
 
 def _report(tally: Tally) -> None:
@@ -80,16 +83,11 @@ def main(arguments: list[str] | None = None) -> int:
     if options.print:
         print(*(Module([generate(seed, menu)]).text() for seed in seeds), sep="\n")
         return 0
-    drivers = () if options.compile_only else tuple(options.driver or DRIVERS)
+    drivers = () if options.compile_only or options.compiler == HOST else tuple(options.driver or DRIVERS)
     levels = tuple(options.level or LEVELS)
-    settings = Settings(options.compiler, drivers, levels, menu, options.build_options, options.shrink, options.out)
-    total, start = Tally(), time.monotonic()
+    settings = Settings(options.compiler, drivers, levels, menu, options.optimize_every, options.shrink, options.out)
     try:
-        for tally in _tallies(settings, seeds, options.jobs):
-            total.add(tally)
-            print(
-                f"{total.programs}/{len(seeds)}, {total.failing} failing, {time.monotonic() - start:.0f} s", flush=True
-            )
+        total = _run(settings, seeds, options.jobs)
     except MissingTool as error:
         parser.exit(2, f"{error}\n")
     _report(total)

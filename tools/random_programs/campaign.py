@@ -1,15 +1,19 @@
-"""One batch of a long run: generate, check, report and shrink. Batches are independent, so processes can share them."""
+"""A long run, batch by batch: generate, check, report and shrink. Processes can share the batches between them."""
 
 from __future__ import annotations
 
+import time
 from collections import Counter
+from collections.abc import Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from pathlib import Path
 
 from tools.drivers import Driver
 
 from .compilers import COMPILERS
+from .layouts import SEEDS_FOR_EACH_LAYOUT
 from .program import Menu, generate
 from .runner import Runner, check_on_host
 from .shrinker import Check, reproducer, shrink
@@ -25,7 +29,7 @@ class Settings:
     drivers: tuple[str, ...]
     levels: tuple[int, ...]
     menu: Menu
-    build_options: str
+    optimize_every: int  # batches; the drivers' own optimizers cost more than everything else together
     shrinks: int  # for each batch
     folder: Path
 
@@ -46,16 +50,33 @@ class Tally:
         self.used += other.used
 
 
-def run_batch(settings: Settings, seeds: range) -> Tally:
+def batches(seeds: range) -> list[range]:
+    """Runs of seeds that share a layout."""
+    cuts = [seed for seed in seeds if seed == seeds.start or seed % SEEDS_FOR_EACH_LAYOUT == 0]
+    return [range(start, stop) for start, stop in pairwise([*cuts, seeds.stop])]
+
+
+def run(settings: Settings, share: Sequence[range]) -> Tally:
+    total, start = Tally(), time.monotonic()
+    with ExitStack() as stack:
+        drivers = [stack.enter_context(Driver(name)) for name in settings.drivers]
+        for done, seeds in enumerate(share, 1):
+            optimized = seeds.start // SEEDS_FOR_EACH_LAYOUT % settings.optimize_every == 0
+            runner = Runner(drivers, levels=settings.levels, build_options="" if optimized else "-cl-opt-disable")
+            total.add(tally := _run_batch(settings, runner, seeds))
+            progress = f"batch {done} of {len(share)}, {time.monotonic() - start:.0f} s"
+            print(f"seeds {seeds.start} to {seeds.stop - 1}: {tally.failing} failing ({progress})", flush=True)
+    return total
+
+
+def _run_batch(settings: Settings, runner: Runner, seeds: range) -> Tally:
     programs = [generate(seed, settings.menu) for seed in seeds]
     failures: dict[tuple[int, Verdict], Failure] = {}
-    with ExitStack() as stack:
-        drivers = [stack.enter_context(Driver(name)) for name in settings.drivers if settings.compiler != HOST]
-        for failure in _checker(settings, drivers, settings.levels)(programs):
-            print(failure, flush=True)
-            failures.setdefault((failure.program.recipe.seed, failure.verdict), failure)
-        for failure in list(failures.values())[: settings.shrinks]:
-            _save_shrunk(settings, drivers, failure)
+    for failure in _checker(settings, runner)(programs):
+        print(failure, flush=True)
+        failures.setdefault((failure.program.recipe.seed, failure.verdict), failure)
+    for failure in list(failures.values())[: settings.shrinks]:
+        _save_shrunk(settings, runner, failure)
     return Tally(
         len(programs),
         sum(program.size for program in programs),
@@ -65,18 +86,14 @@ def run_batch(settings: Settings, seeds: range) -> Tally:
     )
 
 
-def _checker(settings: Settings, drivers: list[Driver], levels: tuple[int, ...]) -> Check:
-    if settings.compiler == HOST:
-        return check_on_host
-    return Runner(drivers, COMPILERS[settings.compiler], levels, settings.build_options).check
+def _checker(settings: Settings, runner: Runner) -> Check:
+    return check_on_host if settings.compiler == HOST else replace(runner, compiler=COMPILERS[settings.compiler]).check
 
 
-def _save_shrunk(settings: Settings, drivers: list[Driver], failure: Failure) -> None:
-    concerned = [driver for driver in drivers if driver.name == failure.driver]
-    small = shrink(failure, _checker(settings, concerned, () if failure.level is None else (failure.level,)))
+def _save_shrunk(settings: Settings, runner: Runner, failure: Failure) -> None:
+    small = shrink(failure, _checker(settings, runner.focused_on(failure)))
     side = Side.HOST if settings.compiler == HOST or small.verdict == Verdict.HOST else Side.DEVICE
     path = settings.folder / f"{small.program.recipe.seed}-{small.verdict.name.lower()}.ll"
     settings.folder.mkdir(parents=True, exist_ok=True)
     path.write_text(reproducer(small, side))
-    steps = ", ".join(f"{step.feature.name} ({step.type})" for step in small.program.steps)
-    print(f"  shrunk to {small.program.size} instructions, {steps}: {path}", flush=True)
+    print(f"  shrunk to {small.program.size} instructions, {small.program.outline}: {path}", flush=True)

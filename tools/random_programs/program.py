@@ -65,6 +65,10 @@ class Program:
     steps: tuple[Step, ...]  # nested ones too
     used: Counter[str]
 
+    @property
+    def outline(self) -> str:
+        return ", ".join(f"{step.feature.name} ({step.type})" for step in self.steps)
+
 
 def generate(seed: int, menu: Menu = EVERYTHING) -> Program:
     rng, weights = Random(seed), [feature.weight for feature in menu.features]

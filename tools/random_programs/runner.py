@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import groupby
 
 import numpy as np
@@ -17,26 +18,27 @@ from .verdicts import Failure, Fault, Verdict, difference, narrowed
 LEVELS = (0, 2)
 
 
+@dataclass
 class Runner:
     """`Runner([driver]).check_seeds(range(20), Menu.of(["shift", "odd-int"]))` lists the failures among 20 programs."""
 
-    def __init__(
-        self,
-        drivers: Sequence[Driver],
-        compiler: Compiler = compile_with_spirvgen,
-        levels: Sequence[int] = LEVELS,
-        build_options: str = "",
-    ) -> None:
-        self.drivers, self.compiler, self.levels, self.build_options = drivers, compiler, levels, build_options
-        self._latest: tuple[tuple[str, int], bytes] | None = None
+    drivers: Sequence[Driver]
+    compiler: Compiler = compile_with_spirvgen
+    levels: Sequence[int] = LEVELS
+    build_options: str = ""
+    _latest: tuple[tuple[str, int], bytes] | None = field(default=None, init=False)  # so that drivers share a binary
+
+    def focused_on(self, failure: Failure) -> Runner:
+        """A runner that does only what it takes to see `failure` again."""
+        drivers = [driver for driver in self.drivers if driver.name == failure.driver]
+        return replace(self, drivers=drivers, levels=[level for level in self.levels if level == failure.level])
 
     def check_seeds(self, seeds: Iterable[int], menu: Menu = EVERYTHING) -> list[Failure]:
         return list(self.check([generate(seed, menu) for seed in seeds]))
 
     def check(self, programs: Sequence[Program]) -> Iterator[Failure]:
-        """Neighbours with the same layout go into one module."""
-        for _, group in groupby(programs, lambda program: program.recipe.layout):
-            neighbours, known = list(group), []
+        for neighbours in _by_layout(programs):
+            known = []
             for program, output in zip(neighbours, oracle.outputs(neighbours), strict=True):
                 if isinstance(output, Fault):
                     yield Failure(program, output.verdict, output.detail)
@@ -94,10 +96,14 @@ class Runner:
         return output.tobytes()
 
 
+def _by_layout(programs: Sequence[Program]) -> list[list[Program]]:
+    """Neighbours with the same layout, which can share a module."""
+    return [list(group) for _, group in groupby(programs, lambda program: program.recipe.layout)]
+
+
 def check_on_host(programs: Sequence[Program]) -> Iterator[Failure]:
     """Test the tester: if LLVM's optimizer changes a program's output, one of the two has a bug."""
-    for _, group in groupby(programs, lambda program: program.recipe.layout):
-        neighbours = list(group)
+    for neighbours in _by_layout(programs):
         both = oracle.outputs(neighbours), oracle.outputs(neighbours, optimize=True)
         for program, plain, optimized in zip(neighbours, *both, strict=True):
             if isinstance(plain, Fault):

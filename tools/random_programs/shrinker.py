@@ -84,7 +84,7 @@ def reproducer(failure: Failure, side: Side = Side.DEVICE) -> str:
             f"store volatile i32 u0x{word:08X}, {IN}{index}, align 4",
         ]
     body.append(f"call spir_func void {PREFIX}({OUT}, {IN})")
-    comments = [str(failure), f"steps: {', '.join(f'{step.feature.name} ({step.type})' for step in program.steps)}"]
+    comments = [str(failure), f"steps: {program.outline}"]
     if (needed := max(len(program.input), program.output_size) // 4) > BUFFER_WORDS:
         comments.append(f"Each buffer must hold {needed} words.")
     (output,) = oracle.outputs([program])

@@ -14,9 +14,10 @@ from dataclasses import dataclass, field
 from enum import Enum
 from random import Random
 
-from .ir_types import GLOBAL, I1, I8, I32, Path, Type, element, like, members, spell, width
+from .ir_types import GLOBAL, I1, I8, I32, Path, Type, Vector, element, like, members, spell, width
 
 PREFIX = "@program"  # starts every global name; a module replaces it to keep its programs apart
+HOST_INTEGER_BITS = 128  # past this, the host has no library routines, and aborts on some operations
 
 
 class Side(Enum):
@@ -201,6 +202,16 @@ class Writer:
     def lane(self, vector: Value, index: Value | int) -> Value:
         index = constant(I32, index) if isinstance(index, int) else index
         return self.emit(element(vector.type), f"extractelement {vector}, {index}")
+
+    def by_lane(self, vector: Value, compute: Callable[[Value], Value]) -> Value:
+        """Apply a scalar computation to each lane of `vector`, which may be a scalar."""
+        if not isinstance(vector.type, Vector):
+            return compute(vector)
+        results = [compute(self.lane(vector, index)) for index in range(vector.type.count)]
+        whole = poison(like(vector.type, element(results[0].type)))
+        for index, result in enumerate(results):
+            whole = self.emit(whole.type, f"insertelement {whole}, {result}, i32 {index}")
+        return whole
 
     def advance(self, pointer: Value, offset: Value | int) -> Value:
         """`pointer` plus a number of bytes, or plus a vector of them."""

@@ -8,6 +8,7 @@ from ..builder import Builder
 from ..ir_types import (
     BFLOAT,
     DOUBLE,
+    I1,
     I32,
     I64,
     Float,
@@ -19,7 +20,7 @@ from ..ir_types import (
     width,
 )
 from ..samples import FLOATS, INTS, random_finite, random_float, random_int
-from ..writer import Value, constant, poison
+from ..writer import HOST_INTEGER_BITS, Value, constant, poison
 
 
 def finite(b: Builder, type: Type) -> Value:
@@ -90,7 +91,12 @@ def compare(b: Builder, type: Type) -> Value:
 def classify(b: Builder, type: Type) -> Value:
     mask = b.rng.choice([b.rng.getrandbits(10), 1 << b.rng.randrange(10)])
     mask = mask & ~1 | mask >> 1 & 1  # arithmetic may make either kind of NaN, so ask for both or neither
-    return b.intrinsic(type, "is.fpclass", b.value(b.alike(type, FLOATS)), constant(I32, mask))
+    value = b.value(b.alike(type, FLOATS))
+
+    def test(operand: Value) -> Value:
+        return b.intrinsic(like(operand.type, I1), "is.fpclass", operand, constant(I32, mask))
+
+    return b.either(lambda: test(value), lambda: b.by_lane(value, test))  # the host aborts on odd vectors
 
 
 def _min_max_operands(b: Builder, type: Type) -> list[Value]:
@@ -155,11 +161,20 @@ def _ldexp(b: Builder, value: Value, exponent: Value) -> Value:
 
 
 def frexp(b: Builder, type: Type) -> None:
-    value, exponents = b.value(type), like(type, I32)
-    pair = b.intrinsic(Struct((type, exponents)), "frexp", value)
+    value = b.value(type)
+
+    def call(operand: Value) -> Value:
+        return b.intrinsic(Struct((operand.type, like(operand.type, I32))), "frexp", operand)
+
+    def by_lane() -> Value:  # the host aborts on some vectors
+        fraction = b.by_lane(value, lambda lane: b.extract(call(lane), (0,)))
+        exponent = b.by_lane(value, lambda lane: b.extract(call(lane), (1,)))
+        return b.insert(b.insert(poison(Struct((type, exponent.type))), fraction, (0,)), exponent, (1,))
+
+    pair = b.either(lambda: call(value), by_lane)
     b.observe(b.extract(pair, (0,)))
     is_finite = b.compare("fcmp ord", b.binary("fsub", value, value), 0)  # else the exponent is open
-    b.observe(b.select(is_finite, b.extract(pair, (1,)), constant(exponents, 0)))
+    b.observe(b.select(is_finite, b.extract(pair, (1,)), constant(like(type, I32), 0)))
 
 
 def modf(b: Builder, type: Type) -> Value:
@@ -247,4 +262,17 @@ def to_integer_saturating(b: Builder, type: Type) -> Value:
         return b.rng.choice([1, -1]) * b.rng.choice([0.5, 0.75, 1 - 2**-53, 1, 1.5]) * 2.0 ** min(width(type), 1023)
 
     value = b.given(source, near_a_limit) if b.chance(0.4) else b.value(source)
-    return b.intrinsic(type, f"{b.one_of('fptosi fptoui')}.sat", value)
+    opcode = b.one_of("fptosi fptoui")
+    if width(type) <= HOST_INTEGER_BITS:
+        return b.intrinsic(type, f"{opcode}.sat", value)
+    return b.either(lambda: b.intrinsic(type, f"{opcode}.sat", value), lambda: _clamped(b, opcode, value, type))
+
+
+def _clamped(b: Builder, opcode: str, value: Value, type: Type) -> Value:
+    double, signed = _convert(b, value, DOUBLE), opcode == "fptosi"
+    bits = width(type) - signed
+    limit = 2.0**bits if bits < 1024 else math.inf
+    result = b.cast(opcode, double, type)
+    for test, bound, clamp in ("oge", limit, (1 << bits) - 1), ("ole", -limit if signed else 0, -signed << bits):
+        result = b.select(b.compare(f"fcmp {test}", double, DOUBLE.encode(bound)), constant(type, clamp), result)
+    return b.select(b.compare("fcmp uno", double, double), constant(type, 0), result)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from ..builder import Builder
 from ..ir_types import I1, I32, Int, Struct, Type, lanes, like, width
 from ..samples import INTS, Kind, random_int
-from ..writer import Value, constant
+from ..writer import HOST_INTEGER_BITS, Value, constant
 
 
 def arithmetic(b: Builder, type: Type) -> Value:
@@ -67,6 +67,7 @@ def flags(b: Builder, type: Type) -> Value:
     """Flags whose promises are kept."""
     bits, wider = width(type), like(type, Int(min(width(type) + b.rng.randint(1, 40), 1024)))
     half = (bits - 1) // 2
+    divide = b.one_of("udiv sdiv") if 1 < bits <= HOST_INTEGER_BITS else "udiv"
 
     def small(of: Type = type) -> Value:
         return b.binary("and", b.value(of), (1 << half) - 1)
@@ -79,7 +80,7 @@ def flags(b: Builder, type: Type) -> Value:
         lambda: b.binary("sub nsw", small(), small()),
         lambda: b.binary("shl nuw nsw", small(), b.below(type, half + 1)),
         lambda: b.binary(b.one_of("lshr ashr") + " exact", high(), b.below(type, half + 1)),
-        lambda: b.binary((b.one_of("udiv sdiv") if bits > 1 else "udiv") + " exact", high(), 1 << half),
+        lambda: b.binary(f"{divide} exact", high(), 1 << half),
         lambda: b.binary("or disjoint", high(), small()),
         lambda: b.resize(b.compare(f"icmp samesign {b.one_of('ult sgt')}", small(), small()), type),
     ]
@@ -165,7 +166,17 @@ def funnel_shift(b: Builder, type: Type) -> Value:
     high = b.value(type)
     low = high if b.chance(0.3) else b.value(type)
     amount = b.value(type) if b.chance(0.5) else b.below(type, 2 * width(type) + 1)
-    return b.intrinsic(type, b.one_of("fshl fshr"), high, low, amount)
+    name, bits = b.one_of("fshl fshr"), width(type)
+    if bits <= HOST_INTEGER_BITS:
+        return b.intrinsic(type, name, high, low, amount)
+
+    def by_shifts() -> Value:
+        both, distance = like(type, Int(2 * bits)), b.binary("urem", amount, bits)
+        joined = b.binary("or", b.binary("shl", b.resize(high, both), bits), b.resize(low, both))
+        distance = b.binary("sub", constant(type, bits), distance) if name == "fshl" else distance
+        return b.resize(b.binary("lshr", joined, b.resize(distance, both)), type)
+
+    return b.either(lambda: b.intrinsic(type, name, high, low, amount), by_shifts)
 
 
 def hint(b: Builder, type: Type) -> Value:

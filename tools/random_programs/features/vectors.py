@@ -72,12 +72,17 @@ def _same_size(b: Builder, bits: int) -> Plain:
 
 def bitcast(b: Builder, type: Type) -> Value:
     source = _same_size(b, lanes(type) * width(type))
+    # LLVM's constant folder aborts unless one lane width divides the other.
+    foldable = max(width(source), width(type)) % min(width(source), width(type)) == 0
+    given = b.exactly if foldable else b.loaded
     if isinstance(element(type), Float):  # arbitrary bits could be a denormal or a signalling NaN
         source = Vector(lanes(source), Int(width(source))) if isinstance(element(source), Float) else source
         bits = pack(b.sample(type), width(type))
-        value = b.exactly(source, [bits >> lane * width(source) for lane in range(lanes(source))])
+        value = given(source, [bits >> lane * width(source) for lane in range(lanes(source))])
+    elif isinstance(element(source), Float) or not foldable:
+        value = given(source, b.sample(source, nan=False))
     else:
-        value = b.leaf(source, nan=False) if isinstance(element(source), Float) else b.value(source)
+        value = b.value(source)
     return b.cast("bitcast", value, type)
 
 
