@@ -37,7 +37,7 @@ class Failure:
     driver: str | None = None
 
     def __str__(self) -> str:
-        where = [f"seed {self.program.recipe.seed}", self.level is not None and f"-O{self.level}", self.driver]
+        where = [f"seed {self.program.recipe.seed}", None if self.level is None else f"-O{self.level}", self.driver]
         lines = self.detail.strip().splitlines()
         return f"{self.verdict}: {' '.join(filter(None, where))}: {' | '.join(line.strip() for line in lines)[:400]}"
 

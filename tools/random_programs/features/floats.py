@@ -263,12 +263,13 @@ def to_integer_saturating(b: Builder, type: Type) -> Value:
 
     value = b.given(source, near_a_limit) if b.chance(0.4) else b.value(source)
     opcode = b.one_of("fptosi fptoui")
-    if width(type) <= HOST_INTEGER_BITS:
+    if width(type) <= HOST_INTEGER_BITS and width(source) > 16:
         return b.intrinsic(type, f"{opcode}.sat", value)
     return b.either(lambda: b.intrinsic(type, f"{opcode}.sat", value), lambda: _clamped(b, opcode, value, type))
 
 
 def _clamped(b: Builder, opcode: str, value: Value, type: Type) -> Value:
+    """The host aborts on wide results, and can be wrong about bfloat."""
     double, signed = _convert(b, value, DOUBLE), opcode == "fptosi"
     bits = width(type) - signed
     limit = 2.0**bits if bits < 1024 else math.inf

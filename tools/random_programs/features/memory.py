@@ -57,7 +57,7 @@ def member_access(b: Builder, type: Type) -> Value:
         return places.load(b, type, b.advance(pointer, offset), alignment(offset))
     for leaf_path, leaf in parts:
         at = b.layout.offset(outer, leaf_path)
-        b.store(b.value(leaf), b.advance(pointer, at), alignment(at))
+        places.store(b, b.value(leaf), b.advance(pointer, at), alignment(at))
     if b.chance(0.5):
         b.observe(places.load(b, outer, pointer, ALIGN))
     return places.load(b, type, places.address(b, outer, pointer, constant(I32, 0), path), alignment(offset))
@@ -78,11 +78,11 @@ def pun(b: Builder, type: Type) -> None:
     pointer, whole_bytes = b.advance(region.pointer, offset), lanes(type) * width(type) % 8 == 0
     is_float = isinstance(element(type), Float)
     if whole_bytes and not is_float:
-        b.observe(b.load(type, pointer, alignment(offset)))
+        b.observe(places.load(b, type, pointer, alignment(offset)))
     value = b.leaf(type, nan=False) if is_float else b.value(type)
-    b.do(f"store{b.maybe('volatile', 0.1)} {value}, {pointer}, align {alignment(offset)}")
+    places.store(b, value, pointer, alignment(offset))
     if not whole_bytes:  # the last byte has padding bits
-        b.observe(b.load(type, pointer, alignment(offset)))
+        b.observe(places.load(b, type, pointer, alignment(offset)))
         b.store(constant(I8, 0), b.advance(pointer, size - 1))
     region.observe(b)
 

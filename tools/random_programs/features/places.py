@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ..builder import Builder
-from ..ir_types import GENERIC, GLOBAL, I8, I32, I64, LOCAL, PRIVATE, Aggregate, Array, Path, Pointer, Type, leaves
+from ..ir_types import GENERIC, GLOBAL, I8, I32, I64, LOCAL, PRIVATE, Array, Path, Pointer, Type, leaves
 from ..writer import Side, Value, constant, poison
+from .packing import packed, safe_type, unpacked
 
 ALIGN = 8  # of every place
 WRITABLE = (PRIVATE, PRIVATE, GLOBAL, GLOBAL, LOCAL)
@@ -92,13 +93,11 @@ def address(b: Builder, type: Type, pointer: Value, index: Value, path: Path = (
 
 
 def load(b: Builder, type: Type, pointer: Value, align: int) -> Value:
-    if not isinstance(type, Aggregate):
-        return b.load(type, pointer, align)
-
     def leaf_by_leaf() -> Value:
         whole = poison(type)
         for path, leaf in leaves(type):
-            whole = b.insert(whole, b.load(leaf, b.advance(pointer, b.layout.offset(type, path))), path)
+            bits = b.load(safe_type(leaf), b.advance(pointer, b.layout.offset(type, path)))
+            whole = b.insert(whole, unpacked(b, bits, leaf), path)
         return whole
 
     return b.either(lambda: b.load(type, pointer, align), leaf_by_leaf)
@@ -106,7 +105,7 @@ def load(b: Builder, type: Type, pointer: Value, align: int) -> Value:
 
 def store(b: Builder, value: Value, pointer: Value, align: int) -> None:
     with b.only(Side.DEVICE):
-        b.store(value, pointer, align)
+        b.do(f"store{b.maybe('volatile', 0.03)} {value}, {pointer}, align {align}")
     with b.only(Side.HOST):
         for path, _ in leaves(value.type):
-            b.store(b.extract(value, path), b.advance(pointer, b.layout.offset(value.type, path)))
+            b.store(packed(b, b.extract(value, path)), b.advance(pointer, b.layout.offset(value.type, path)))

@@ -25,7 +25,9 @@ def surround(b: Builder, type: Type) -> Type:
     """A small aggregate with a `type` somewhere in it."""
     if b.chance(0.3):
         return Array(b.rng.randint(1, 2), type)
-    fields = [type, b.type(PLAIN), *b.rng.choice([[], [], [Struct(())], [Array(0, b.type(PLAIN))]])]
+    fields = [type, b.type(PLAIN)]
+    if b.chance(0.5):
+        fields.append(Struct(()) if b.chance(0.5) else Array(0, b.type(PLAIN)))
     return Struct(tuple(b.rng.sample(fields, len(fields))), packed=b.chance(0.3))
 
 

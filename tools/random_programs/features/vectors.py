@@ -27,6 +27,7 @@ from ..ir_types import (
 from ..samples import Kind
 from ..writer import Value, constant, listed, poison
 from . import floats
+from .packing import packed, safe_type, unpacked
 
 
 def _index(b: Builder, count: int) -> Value:
@@ -83,7 +84,10 @@ def bitcast(b: Builder, type: Type) -> Value:
         value = given(source, b.sample(source, nan=False))
     else:
         value = b.value(source)
-    return b.cast("bitcast", value, type)
+    return b.either(
+        lambda: b.cast("bitcast", value, type),
+        lambda: unpacked(b, b.cast("bitcast", packed(b, value), safe_type(type)), type),
+    )
 
 
 def reduce_integers(b: Builder, type: Type) -> Value:

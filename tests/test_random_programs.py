@@ -1,0 +1,126 @@
+"""The tester of random programs: that it is sound, that it can fail, and that spirvgen passes a slice of it."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from tools.drivers import Driver, Launch
+from tools.random_programs import oracle
+from tools.random_programs.__main__ import main
+from tools.random_programs.compilers import compile_with_llc
+from tools.random_programs.layouts import LAYOUTS, LIKE_THE_HOST, SEEDS_FOR_EACH_LAYOUT
+from tools.random_programs.program import KERNEL, NAMES, Menu, Module, generate
+from tools.random_programs.runner import Runner, check_on_host
+from tools.random_programs.shrinker import reproducer, shrink
+from tools.random_programs.verdicts import Fault, Verdict, narrowed
+from tools.random_programs.writer import Side
+
+ROOT = Path(__file__).parent.parent
+FIRST_SEEDS = {layout: index * SEEDS_FOR_EACH_LAYOUT for index, layout in enumerate(LAYOUTS)}
+
+
+@pytest.fixture(scope="module")
+def llc():
+    """llc 22 on Intel's driver, which builds small modules fastest."""
+    with Driver("intel") as driver:
+        yield Runner([driver], compile_with_llc, levels=[0])
+
+
+def test_a_program_depends_on_its_seed_alone():
+    command = [sys.executable, "-m", "tools.random_programs", "--print", "--seed", "45", "--count", "10"]
+    printed = subprocess.check_output(command, cwd=ROOT, env={**os.environ, "PYTHONHASHSEED": "7"}, text=True)
+    backwards = [Module([generate(seed)]).text() for seed in range(54, 44, -1)]
+    assert printed == "\n".join(reversed(backwards)) + "\n"
+    assert len(set(backwards)) == 10
+
+
+def test_programs_are_long_enough_and_use_everything():
+    programs = [generate(seed) for seed in range(500)]
+    assert min(program.texts[Side.DEVICE].count("\n  ") for program in programs) >= 50
+    assert {name for program in programs for name in program.used} == set(NAMES)
+
+
+def test_a_menu_limits_features_and_types():
+    menu = Menu.of(["shift", "abs", "odd-int", "wide-int"], without=["abs", "wide-int"])
+    assert set(generate(0, menu).used) == {"shift", "odd-int"}
+    with pytest.raises(ValueError, match=r"no such feature.*shfit"):
+        Menu.of(["shfit"])
+
+
+def test_the_optimizer_changes_no_output():
+    assert [str(failure) for failure in check_on_host([generate(seed) for seed in range(25, 125)])] == []
+
+
+def test_offsets_written_out_for_the_host_are_the_layouts_own():
+    menu = Menu.of(["round-trip", "member-access", "offset-of", "constant-table", "linked-globals"], ["odd-vector"])
+    programs = [generate(FIRST_SEEDS[LIKE_THE_HOST] + index, menu) for index in range(20)]
+    assert oracle.outputs(programs, side=Side.DEVICE) == oracle.outputs(programs)
+
+
+def test_the_host_survives_an_abort():
+    with pytest.raises(Fault) as caught:
+        oracle.run_text(f"define void @{KERNEL}() {{ call void @llvm.trap() unreachable }}", b"", 0)
+    assert caught.value.verdict == Verdict.HOST
+
+
+@pytest.mark.parametrize(("culprits", "blamed"), [({3}, [3]), ({1, 6}, [0])])
+def test_a_failing_module_is_narrowed(culprits, blamed):
+    def run(module):
+        if culprits <= {program.recipe.seed for program in module.programs}:
+            raise Fault(Verdict.DRIVER, "died")
+        return bytes(module.output_size)
+
+    results = narrowed([generate(seed) for seed in range(8)], run)
+    assert [seed for seed, result in enumerate(results) if isinstance(result, Fault)] == blamed
+
+
+def test_llc_passes_where_it_is_right(llc):
+    assert llc.check_seeds(range(8), Menu.of(["arithmetic", "int-min-max", "fadd", "int", "float"])) == []
+
+
+@pytest.mark.parametrize(
+    "features",
+    [
+        ["arithmetic", "shift", "odd-int"],
+        ["minimum", "float"],
+        ["int-to-float", "bool", "float"],
+        ["memmove", "int"],
+        ["freeze-poison", "int"],
+    ],
+    ids=" ".join,
+)
+def test_known_miscompiles_of_llc_are_caught(llc, features):
+    assert Verdict.WRONG in {failure.verdict for failure in llc.check_seeds(range(10), Menu.of(features))}
+
+
+def test_a_shrunk_failure_is_small_and_stands_alone(llc):
+    failure, *_ = llc.check_seeds(range(3), Menu.of(["arithmetic", "shift", "int", "odd-int"]))
+    small = shrink(failure, llc.check)
+    assert small.verdict == Verdict.WRONG
+    assert small.program.size <= 12
+
+    text = reproducer(small)
+    expected = np.zeros(64, np.uint32)
+    words = [int(word, 16) for word in re.search(r"^; expect:(.*)", text, re.M)[1].split()]
+    expected[: len(words)] = words
+    assert oracle.run_text(text, b"\xff" * 256, 256) == expected.tobytes()
+    launch = Launch(KERNEL, [np.zeros(64, np.uint32), np.zeros(64, np.uint32)])
+    [[output, _]] = llc.drivers[0].run(compile_with_llc(text, 0), [launch])
+    assert output.tolist() != expected.tolist()
+
+
+def test_the_command_reports_failures_and_saves_them(tmp_path, capsys):
+    options = "--compiler llc --driver intel --level 0 --count 3 --features shift,odd-int"
+    assert main([*options.split(), "--out", str(tmp_path)]) == 1
+    assert "0 pass, 3 wrong result" in capsys.readouterr().out
+    assert [path.name for path in tmp_path.iterdir()] == ["0-wrong.ll"]
+
+
+def test_spirvgen_agrees_with_the_host(driver):
+    seeds = [first + index for first in FIRST_SEEDS.values() for index in range(6)]
+    assert [str(failure) for failure in Runner([driver]).check_seeds(seeds)] == []
