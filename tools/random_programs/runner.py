@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import groupby
@@ -16,6 +17,8 @@ from .program import EVERYTHING, KERNEL, Menu, Module, Program, generate
 from .verdicts import Failure, Fault, Verdict, difference, narrowed
 
 LEVELS = (0, 2)
+# What pyopencl wraps round a build log, which would crowd the log out of a report.
+_BOILERPLATE = re.compile(r"clBuildProgram failed: .*|^Build on <.*|^\(options: .*", re.MULTILINE)
 
 
 @dataclass
@@ -92,7 +95,7 @@ class Runner:
         try:
             [[output, _]] = driver.run(self._compile(module, level), [launch], self.build_options)
         except DriverError as error:
-            raise Fault(Verdict.DRIVER, str(error)) from error
+            raise Fault(Verdict.DRIVER, _BOILERPLATE.sub("", str(error))) from error
         return output.tobytes()
 
 

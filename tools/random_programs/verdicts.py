@@ -39,7 +39,7 @@ class Failure:
     def __str__(self) -> str:
         where = [f"seed {self.program.recipe.seed}", None if self.level is None else f"-O{self.level}", self.driver]
         lines = self.detail.strip().splitlines()
-        return f"{self.verdict}: {' '.join(filter(None, where))}: {' | '.join(line.strip() for line in lines)[:400]}"
+        return f"{self.verdict}: {' '.join(filter(None, where))}: {' | '.join(line.strip() for line in lines if line)[:400]}"
 
 
 def narrowed(programs: Sequence[Program], run: Callable[[Module], bytes]) -> list[bytes | Fault]:

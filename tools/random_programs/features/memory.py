@@ -33,7 +33,7 @@ from .values import surround
 
 
 def _index(b: Builder, number: int) -> Value:
-    return b.exactly(b.rng.choice([I32, I64, I64, I8, Int(5) if "odd-int" in b.families else I16]), [number])
+    return b.exactly(b.rng.choice([I32, I64, I64, I8, Int(7) if "odd-int" in b.families else I16]), [number])
 
 
 def round_trip(b: Builder, type: Type) -> Value:

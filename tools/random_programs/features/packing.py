@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from ..builder import Builder
-from ..ir_types import Int, Type, Vector, lanes, like, width
+from ..ir_types import Int, Type, lanes, like, width
 from ..writer import Value, constant, poison
 
 
 def has_odd_lanes(type: Type) -> bool:
-    return isinstance(type, Vector) and width(type) not in (8, 16, 32, 64)
+    return lanes(type) > 1 and width(type) not in (8, 16, 32, 64)
 
 
 def safe_type(type: Type) -> Type:
@@ -36,3 +36,11 @@ def unpacked(b: Builder, bits: Value, type: Type) -> Value:
         piece = b.resize(b.binary("lshr", bits, lane * width(type)), roomy)
         vector = b.emit(vector.type, f"insertelement {vector}, {piece}, i32 {lane}")
     return b.resize(vector, type)
+
+
+def reinterpreted(b: Builder, value: Value, type: Type) -> Value:
+    """A bitcast through volatile memory, so that the optimizer can't put the lanes back together."""
+    bits, slot, safe = packed(b, value), b.fresh("%v"), safe_type(type)
+    b.do(f"{slot} = alloca {bits.type}", at_entry=True)
+    b.do(f"store volatile {bits}, ptr {slot}, align 1")
+    return unpacked(b, b.emit(safe, f"load volatile {safe}, ptr {slot}, align 1"), type)

@@ -27,7 +27,7 @@ from ..ir_types import (
 from ..samples import Kind
 from ..writer import Value, constant, listed, poison
 from . import floats
-from .packing import packed, safe_type, unpacked
+from .packing import reinterpreted
 
 
 def _index(b: Builder, count: int) -> Value:
@@ -73,7 +73,7 @@ def _same_size(b: Builder, bits: int) -> Plain:
 
 def bitcast(b: Builder, type: Type) -> Value:
     source = _same_size(b, lanes(type) * width(type))
-    # LLVM's constant folder aborts unless one lane width divides the other.
+    # Unless one lane width divides the other, LLVM's optimizer aborts on folding the cast, so keep it from others.
     foldable = max(width(source), width(type)) % min(width(source), width(type)) == 0
     given = b.exactly if foldable else b.loaded
     if isinstance(element(type), Float):  # arbitrary bits could be a denormal or a signalling NaN
@@ -84,10 +84,11 @@ def bitcast(b: Builder, type: Type) -> Value:
         value = given(source, b.sample(source, nan=False))
     else:
         value = b.value(source)
-    return b.either(
-        lambda: b.cast("bitcast", value, type),
-        lambda: unpacked(b, b.cast("bitcast", packed(b, value), safe_type(type)), type),
-    )
+    result = b.either(lambda: b.cast("bitcast", value, type), lambda: reinterpreted(b, value, type))
+    if foldable:
+        return result
+    b.observe(result)
+    return b.leaf(type)
 
 
 def reduce_integers(b: Builder, type: Type) -> Value:
