@@ -17,8 +17,10 @@ from .program import EVERYTHING, KERNEL, Menu, Module, Program, generate
 from .verdicts import Failure, Fault, Verdict, difference, narrowed
 
 LEVELS = (0, 2)
-# What pyopencl wraps round a build log, which would crowd the log out of a report.
-_BOILERPLATE = re.compile(r"clBuildProgram failed: .*|^Build on <.*|^\(options: .*", re.MULTILINE)
+# What would crowd a build's errors out of a report.
+_BOILERPLATE = re.compile(
+    r"(?m)clBuildProgram failed: .*|^(Build on|\(options:|Options used|remark:).*|.* (started|done)$"
+)
 
 
 @dataclass
@@ -68,14 +70,14 @@ class Runner:
         suspects = []
         for (program, expected), output in zip(cases, outputs, strict=True):
             if isinstance(output, Fault):
-                yield Failure(program, output.verdict, output.detail, level, driver.name)
+                yield Failure(program, output.verdict, output.detail, level, driver.name, self.build_options)
             elif output != expected:
                 suspects.append((program, expected, output))
         # LLVM has bugs too: blame the compiler only if the optimizer doesn't change the host's mind.
         opinions = oracle.outputs([program for program, _, _ in suspects], optimize=True)
         for (program, expected, output), opinion in zip(suspects, opinions, strict=True):
             verdict = Verdict.WRONG if opinion == expected or isinstance(opinion, Fault) else Verdict.UNSURE
-            yield Failure(program, verdict, difference(output, expected), level, driver.name)
+            yield Failure(program, verdict, difference(output, expected), level, driver.name, self.build_options)
 
     def _compile(self, module: Module, level: int) -> bytes:
         key = module.text(), level

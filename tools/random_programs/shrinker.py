@@ -14,7 +14,7 @@ from .builder import Step
 from .ir_types import Aggregate, Type, Vector
 from .program import Program, Recipe, build, module_text
 from .samples import kind_of
-from .verdicts import Failure, Fault, words
+from .verdicts import Failure, Fault, Verdict, words
 from .writer import IN, OUT, PREFIX, Side
 
 Check = Callable[[Sequence[Program]], Iterable[Failure]]
@@ -23,7 +23,7 @@ BUFFER_WORDS = 64  # of the usual harness for a `main_kernel`
 
 
 def shrink(failure: Failure, check: Check) -> Failure:
-    """The smallest program found that `check` gives the same verdict. Each round tries its candidates in one module."""
+    """The smallest program found that `check` gives the same verdict. A round's candidates share a module."""
     while smaller := _smallest_failure(failure, _parts(failure.program), check):
         failure = smaller
     return _smallest_failure(failure, _lookalikes(failure.program), check) or failure
@@ -36,8 +36,12 @@ def _cost(program: Program) -> tuple[int, int]:
 def _smallest_failure(failure: Failure, recipes: Iterable[Recipe], check: Check) -> Failure | None:
     programs = {program.texts[Side.DEVICE]: program for program in map(build, recipes)}
     smaller = sorted((program for program in programs.values() if _cost(program) < _cost(failure.program)), key=_cost)
-    alike = [found for found in check(smaller) if found.verdict == failure.verdict]
-    return min(alike, key=lambda found: _cost(found.program), default=None)
+    # A crash takes its whole module and a process with it, so then stop at the first candidate that does.
+    crashes = failure.verdict in (Verdict.DRIVER, Verdict.HOST)
+    for group in [[program] for program in smaller] if crashes else [smaller]:
+        if alike := [found for found in check(group) if found.verdict == failure.verdict]:
+            return min(alike, key=lambda found: _cost(found.program))
+    return None
 
 
 def _parts(program: Program) -> Iterator[Recipe]:

@@ -35,9 +35,11 @@ class Failure:
     detail: str
     level: int | None = None
     driver: str | None = None
+    build_options: str = ""
 
     def __str__(self) -> str:
-        where = [f"seed {self.program.recipe.seed}", None if self.level is None else f"-O{self.level}", self.driver]
+        level = None if self.level is None else f"-O{self.level}"
+        where = [f"seed {self.program.recipe.seed}", level, self.driver, self.build_options]
         lines = self.detail.strip().splitlines()
         return f"{self.verdict}: {' '.join(filter(None, where))}: {' | '.join(line.strip() for line in lines if line)[:400]}"
 
