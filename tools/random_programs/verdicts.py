@@ -40,8 +40,8 @@ class Failure:
     def __str__(self) -> str:
         level = None if self.level is None else f"-O{self.level}"
         where = [f"seed {self.program.recipe.seed}", level, self.driver, self.build_options]
-        lines = self.detail.strip().splitlines()
-        return f"{self.verdict}: {' '.join(filter(None, where))}: {' | '.join(line.strip() for line in lines if line)[:400]}"
+        detail = " | ".join(line.strip() for line in self.detail.splitlines() if line.strip())
+        return f"{self.verdict}: {' '.join(filter(None, where))}: {detail[:400]}"
 
 
 def narrowed(programs: Sequence[Program], run: Callable[[Module], bytes]) -> list[bytes | Fault]:
