@@ -1,0 +1,114 @@
+"""Analyses of control flow, and of any other graph."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import TypeVar
+
+from spirvgen.ir.values import Block, Function
+
+_Node = TypeVar("_Node")
+
+
+def postorder(roots: Iterable[_Node], successors: Callable[[_Node], Iterable[_Node]]) -> list[_Node]:
+    """The nodes that `roots` reach, each after its successors, cycles aside."""
+    order: list[_Node] = []
+    seen: set[_Node] = set()
+    path: list[_Node] = []
+    pending = [iter(roots)]
+    while pending:
+        for node in pending[-1]:
+            if node not in seen:
+                seen.add(node)
+                path.append(node)
+                pending.append(iter(successors(node)))
+                break
+        else:
+            pending.pop()
+            if path:
+                order.append(path.pop())
+    return order
+
+
+def reverse_postorder(function: Function) -> list[Block]:
+    """The reachable blocks, each after its dominators, with the first arm of a branch before the second."""
+    return postorder(function.blocks[:1], lambda block: reversed(block.successors))[::-1]
+
+
+def order_blocks(function: Function) -> None:
+    """Put each block after its dominators, so that a sweep meets definitions before uses. Drop unreachable blocks."""
+    ordered = reverse_postorder(function)
+    if len(ordered) < len(function.blocks):
+        reachable = set(ordered)
+        for block in ordered:
+            for phi in block.phis():
+                phi.operands = [
+                    value for value, parent in zip(phi.operands, phi.blocks, strict=True) if parent in reachable
+                ]
+                phi.blocks = [parent for parent in phi.blocks if parent in reachable]
+    function.blocks = ordered
+
+
+def predecessors(blocks: Sequence[Block]) -> dict[Block, list[Block]]:
+    """The parents of each block, once each."""
+    parents: dict[Block, list[Block]] = {block: [] for block in blocks}
+    for block in blocks:
+        for successor in dict.fromkeys(block.successors):
+            parents[successor].append(block)
+    return parents
+
+
+def blocks_in_cycles(function: Function) -> set[Block]:
+    """By Kosaraju's algorithm: backwards from each block in reverse postorder lies just its own component."""
+    order = reverse_postorder(function)
+    parents = predecessors(order)
+    unplaced, cyclic = set(order), set()
+    for block in order:
+        if block in unplaced:
+            component = postorder([block], lambda one: [parent for parent in parents[one] if parent in unplaced])
+            unplaced.difference_update(component)
+            if len(component) > 1 or block in block.successors:
+                cyclic.update(component)
+    return cyclic
+
+
+class Dominators:
+    """The dominator tree, by the iterative algorithm of Cooper, Harvey and Kennedy."""
+
+    def __init__(self, function: Function) -> None:
+        order = reverse_postorder(function)
+        self._rank = {block: rank for rank, block in enumerate(order)}
+        self.parent: dict[Block, Block] = {order[0]: order[0]}
+        self._settle(order)
+        self.children: dict[Block, list[Block]] = {block: [] for block in order}
+        for block in order[1:]:
+            self.children[self.parent[block]].append(block)
+        # A block's subtree is a range of the tree's postorder, which makes a query constant-time.
+        self._span: dict[Block, range] = {}
+        for place, block in enumerate(postorder(order[:1], self.children.__getitem__)):
+            below = self.children[block]
+            self._span[block] = range(self._span[below[0]].start if below else place, place + 1)
+
+    def dominates(self, above: Block, below: Block) -> bool:
+        return self._span[below][-1] in self._span[above]
+
+    def common(self, one: Block, other: Block) -> Block:
+        """The nearest block that dominates both."""
+        while one is not other:
+            if self._rank[one] < self._rank[other]:
+                one, other = other, one
+            one = self.parent[one]
+        return one
+
+    def _settle(self, order: list[Block]) -> None:
+        parents = predecessors(order)
+        changed = True
+        while changed:
+            changed = False
+            for block in order[1:]:
+                # Latest first, so that the walk up the tree never starts over.
+                nearest, *others = (parent for parent in reversed(parents[block]) if parent in self.parent)
+                for other in others:
+                    nearest = self.common(nearest, other)
+                changed |= self.parent.get(block) is not nearest
+                self.parent[block] = nearest

@@ -1,0 +1,123 @@
+"""The IR as text, for dumps. It reads like LLVM's, but every instruction has the same shape."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from spirvgen.ir.constants import float_value
+from spirvgen.ir.types import I1, VOID, WIDE_FLOATS, ArrayType, FloatType, StructType
+from spirvgen.ir.values import (
+    FLAG_NAMES,
+    Atomic,
+    Bytes,
+    Composite,
+    Expression,
+    Foreign,
+    Function,
+    Global,
+    Instruction,
+    Module,
+    Null,
+    Scalar,
+    Undef,
+    Value,
+    Variable,
+)
+
+
+def print_module(module: Module) -> str:
+    printer = Printer()
+    lines = [printer.variable(variable) for variable in module.variables]
+    lines += [f"@{alias.name} = alias {printer.typed(alias.aliasee)}" for alias in module.aliases]
+    lines += [Printer().function(function) for function in module.functions]
+    return "\n".join(lines) + "\n"
+
+
+class Printer:
+    """Numbers the unnamed values as it meets them."""
+
+    def __init__(self) -> None:
+        self._names: dict[Value, str] = {}
+        self._taken: set[str] = set()
+
+    def variable(self, variable: Variable) -> str:
+        kind = "constant" if variable.is_constant else "global"
+        content = self.typed(variable.initializer) if variable.initializer else variable.value_type.text
+        return f"@{variable.name} = {variable.linkage} {variable.type} {kind} {content}{_notes(variable)}"
+
+    def function(self, function: Function) -> str:
+        arguments = [f"{argument.annotation} {self.name(argument)}" for argument in function.arguments]
+        words = [
+            "define" if function.blocks else "declare",
+            function.linkage,
+            function.convention,
+            function.result.text,
+        ]
+        lines = [
+            f"{' '.join(filter(None, words))} @{function.name}({', '.join(arguments + ['...'] * function.variadic)})"
+        ]
+        if not function.blocks:
+            return lines[0]
+        lines[0] = f"\n{lines[0]} {{"
+        if function.constants:
+            lines.append("  ; constants: " + ", ".join(map(self.typed, function.constants)))
+        for block in function.blocks:
+            lines.append(f"{self.name(block)[1:]}:")
+            lines += [f"  {self.instruction(instruction)}" for instruction in block.instructions]
+        return "\n".join([*lines, "}"])
+
+    def instruction(self, instruction: Instruction) -> str:
+        has_result = instruction.type is not VOID
+        words = [f"{self.name(instruction)} = {instruction.op}" if has_result else instruction.op]
+        words += [name for name, flag in FLAG_NAMES.items() if instruction.flags & flag]
+        words.append(_detail(instruction.detail))
+        operands = [*map(self.typed, instruction.operands), *map(self.name, instruction.blocks)]
+        words.append(", ".join(operands + [f"align {instruction.align}"] * bool(instruction.align)))
+        words.append(f"-> {instruction.type}" * has_result)
+        return " ".join(filter(None, words)) + _notes(instruction)
+
+    def typed(self, value: Value) -> str:
+        return f"{value.type} {self.name(value)}"
+
+    def name(self, value: Value) -> str:
+        if isinstance(value, Global):
+            return f"@{value.name}"
+        if isinstance(value, Scalar):
+            return _scalar(value)
+        if isinstance(value, Composite):
+            brackets = (
+                "{}" if isinstance(value.type, StructType) else "[]" if isinstance(value.type, ArrayType) else "<>"
+            )
+            return brackets[0] + ", ".join(map(self.typed, value.operands)) + brackets[1]
+        if isinstance(value, Expression):
+            parts = [_detail(value.detail), *map(self.typed, value.operands)]
+            return f"{value.op} ({', '.join(filter(None, parts))})"
+        if isinstance(value, Null | Undef):
+            return "null" if isinstance(value, Null) else "undef"
+        if isinstance(value, Bytes | Foreign):
+            return repr(value.data) if isinstance(value, Bytes) else value.text
+        if value not in self._names:
+            name = value.name if value.name and value.name not in self._taken else f"{value.name}{len(self._names)}"
+            self._names[value] = f"%{name}"
+            self._taken.add(name)
+        return self._names[value]
+
+
+def _scalar(value: Scalar) -> str:
+    if isinstance(value.type, FloatType):
+        return hex(value.bits) if value.type in WIDE_FLOATS else repr(float_value(value.bits, value.type))
+    return str(bool(value.bits)).lower() if value.type is I1 else str(value.signed)
+
+
+def _detail(detail: Any) -> str:
+    if isinstance(detail, Atomic):
+        return " ".join(filter(None, detail))
+    return (
+        "" if detail is None or isinstance(detail, list) else str(list(detail) if isinstance(detail, tuple) else detail)
+    )
+
+
+def _notes(value: Value) -> str:
+    notes = [value.annotation.text] * (value.annotation is not value.type)
+    notes += [" ".join(map(str, decoration)) for decoration in value.decorations]
+    return "  ; " + ", ".join(notes) if notes else ""

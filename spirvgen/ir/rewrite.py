@@ -1,0 +1,102 @@
+"""Replacing instructions and globals, in one sweep."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+
+from spirvgen.diagnostics import CompileError
+from spirvgen.ir.builder import Builder
+from spirvgen.ir.constants import NESTED, leaves, substitute
+from spirvgen.ir.values import Block, Constant, Function, Global, Instruction, Module, Value, Variable
+
+
+class Rewriter(Builder):
+    """Rebuilds a function whose blocks are in dominance order, handing each instruction to `visit`.
+
+    `visit` emits the instruction or builds something else in its place, branches and loops included, and returns the
+    value that later instructions are to use. It sees operands that are already replaced, except in a phi: those may be
+    defined further on, so `finish_phi` deals with them at the end.
+    """
+
+    def __init__(self, function: Function) -> None:
+        super().__init__(function)
+        self.replaced: dict[Value, Value] = {}
+        self.exits: dict[Block, Block] = {}  # where control now leaves each block that was split
+
+    def visit(self, instruction: Instruction) -> Value:
+        return self.emit(instruction)
+
+    def begin(self) -> None:
+        """Called at the top of the entry block."""
+
+    def finish_phi(self, phi: Instruction) -> None:
+        phi.operands = [self.replaced.get(value, value) for value in phi.operands]
+        phi.blocks = [self.exits.get(parent, parent) for parent in phi.blocks]
+
+    def run(self) -> None:
+        blocks, self.function.blocks = self.function.blocks, []
+        phis = [phi for block in blocks for phi in block.phis()]
+        for block in blocks:
+            instructions, block.instructions = block.instructions, []
+            self.enter(block)
+            if block is blocks[0]:
+                self.begin()
+            try:
+                self._sweep(instructions)
+            except CompileError as failure:
+                failure.locate(instruction=self.source.strip())
+                raise
+            if self.block is not block:
+                self.exits[block] = self.block
+        for phi in phis:
+            self.finish_phi(phi)
+
+    def _sweep(self, instructions: list[Instruction]) -> None:
+        replaced = self.replaced
+        untouched = replaced.keys().isdisjoint
+        for instruction in instructions:
+            if not untouched(instruction.operands) and instruction.op != "phi":
+                instruction.operands = [replaced.get(value, value) for value in instruction.operands]
+            self.source = instruction.source
+            result = self.visit(instruction)
+            if result is not instruction:
+                replaced[instruction] = result
+                if isinstance(result, Instruction) and not result.name:
+                    result.name = instruction.name
+
+
+class _Substitution(Rewriter):
+    def __init__(self, function: Function, rule: Callable[[Builder, Instruction], Value | None]) -> None:
+        super().__init__(function)
+        self.rule = rule
+
+    def visit(self, instruction: Instruction) -> Value:
+        return self.rule(self, instruction) or self.emit(instruction)
+
+
+def rewrite(function: Function, rule: Callable[[Builder, Instruction], Value | None]) -> None:
+    """Replace each instruction by what `rule` builds for it. Where it returns None, the instruction stays."""
+    _Substitution(function, rule).run()
+
+
+def replace_constants(module: Module, replacements: Mapping[Value, Value]) -> None:
+    """Replace globals wherever they are used, inside other constants too."""
+
+    def replace(value: Value) -> Value:
+        return replacements.get(value, value)
+
+    for variable in module.variables:
+        if variable.initializer:
+            variable.initializer = substitute(variable.initializer, replace)
+    for function in module.functions:
+        for instruction in function.instructions():
+            if any(value in replacements or isinstance(value, NESTED) for value in instruction.operands):
+                instruction.operands = [substitute(value, replace) for value in instruction.operands]
+
+
+def globals_used_by(symbol: Value) -> list[Value]:
+    """The globals that a function's instructions or a variable's initializer name."""
+    used = symbol.operands() if isinstance(symbol, Function) else []
+    if isinstance(symbol, Variable) and symbol.initializer:
+        used = [symbol.initializer]
+    return [leaf for leaf in leaves([one for one in used if isinstance(one, Constant)]) if isinstance(leaf, Global)]

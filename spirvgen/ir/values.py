@@ -1,0 +1,312 @@
+"""Values: constants, instructions, blocks, globals and the module that holds them.
+
+There are no use lists. A pass that replaces values does so in one sweep, through `rewrite.Rewriter`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import Any, Final, NamedTuple
+
+from spirvgen.ir.layout import DataLayout
+from spirvgen.ir.metadata import MetadataTable
+from spirvgen.ir.types import LABEL, FunctionType, Type, function_type, pointer_type
+
+# A name and its operands, carried along for the target: ("FPRoundingMode", "RTE").
+Decoration = tuple[Any, ...]
+# Each attribute's argument: a type for `byval`, the text for most, "" where it has none.
+Attributes = dict[str, Any]
+
+# The bits of `Instruction.flags`. Plain integers, as they are tested on the hot path.
+NUW: Final = 1 << 0
+NSW: Final = 1 << 1
+INBOUNDS: Final = 1 << 2
+VOLATILE: Final = 1 << 3
+NNAN: Final = 1 << 4
+NINF: Final = 1 << 5
+NSZ: Final = 1 << 6
+ARCP: Final = 1 << 7
+CONTRACT: Final = 1 << 8
+AFN: Final = 1 << 9
+REASSOC: Final = 1 << 10
+NONTEMPORAL: Final = 1 << 11
+FAST: Final = NNAN | NINF | NSZ | ARCP | CONTRACT | AFN | REASSOC
+FLAG_NAMES: Final = {
+    "nuw": NUW,
+    "nsw": NSW,
+    "inbounds": INBOUNDS,
+    "volatile": VOLATILE,
+    "nnan": NNAN,
+    "ninf": NINF,
+    "nsz": NSZ,
+    "arcp": ARCP,
+    "contract": CONTRACT,
+    "afn": AFN,
+    "reassoc": REASSOC,
+    "nontemporal": NONTEMPORAL,
+}
+
+KERNEL_CONVENTIONS: Final = frozenset({"spir_kernel"})
+INTERNAL_LINKAGES: Final = frozenset({"internal", "private"})
+
+
+class Value:
+    """`annotation` is `type` with pointee types, once they are deduced. The two ids are 0 until they are bound."""
+
+    __slots__ = ("annotation", "decorations", "id", "name", "type", "type_id")
+
+    def __init__(self, type: Type, name: str = "") -> None:
+        self.type = type
+        self.name = name
+        self.annotation = type
+        self.decorations: tuple[Decoration, ...] = ()
+        self.id = 0
+        self.type_id = 0
+
+
+class Constant(Value):
+    """Constants belong to one module, since they hold its ids: never keep one in a global variable."""
+
+    __slots__ = ()
+
+
+class Scalar(Constant):
+    """An integer or a float, as its unsigned bit pattern."""
+
+    __slots__ = ("bits",)
+
+    def __init__(self, type: Type, bits: int) -> None:
+        super().__init__(type)
+        self.bits = bits & ((1 << type.bits) - 1)
+
+    @property
+    def signed(self) -> int:
+        return self.bits - (self.bits >> (self.type.bits - 1) << self.type.bits)
+
+
+class Null(Constant):
+    """All zero bits, of any type but an integer or a float."""
+
+    __slots__ = ()
+
+
+class Undef(Constant):
+    """`undef` or `poison`."""
+
+    __slots__ = ()
+
+
+class Bytes(Constant):
+    """An array of `i8`."""
+
+    __slots__ = ("data",)
+
+    def __init__(self, type: Type, data: bytes) -> None:
+        super().__init__(type)
+        self.data = data
+
+
+class Composite(Constant):
+    """A vector, array or struct, by its members."""
+
+    __slots__ = ("operands",)
+
+    def __init__(self, type: Type, operands: list[Value]) -> None:
+        super().__init__(type)
+        self.operands = operands
+
+
+class Expression(Constant):
+    """An operation on constants. Its fields are those of `Instruction`."""
+
+    __slots__ = ("detail", "flags", "op", "operands")
+
+    def __init__(self, op: str, type: Type, operands: list[Value], detail: Any = None, flags: int = 0) -> None:
+        super().__init__(type)
+        self.op = op
+        self.operands = operands
+        self.detail = detail
+        self.flags = flags
+
+
+class Foreign(Constant):
+    """An operand that we keep only as text: metadata, inline assembly or a block's address. `kind` says which."""
+
+    __slots__ = ("kind", "text")
+
+    def __init__(self, type: Type, kind: str, text: str) -> None:
+        super().__init__(type)
+        self.kind = kind
+        self.text = text
+
+
+class Atomic(NamedTuple):
+    ordering: str
+    scope: str = ""
+    operation: str = ""  # of an atomicrmw
+    failure: str = ""  # the ordering of a cmpxchg that fails
+
+
+class Instruction(Value):
+    """One operation. `op` is LLVM's opcode, or the canonical name of a builtin (`llvm.ctpop`, `ocl.exp`).
+
+    | op                           | detail                                | blocks                  |
+    | icmp, fcmp                   | the predicate                         |                         |
+    | alloca, getelementptr        | the type that is allocated or indexed |                         |
+    | extractvalue, insertvalue    | the indices                           |                         |
+    | shufflevector                | the lanes; -1 is undefined            |                         |
+    | load, store, fence, atomics  | an `Atomic`, or None                  |                         |
+    | call (callee first), llvm.*  | the `Attributes` of each argument     |                         |
+    | any other builtin            | {operand index: its pointee}, or None |                         |
+    | phi                          |                                       | one for each operand    |
+    | br                           |                                       | the targets             |
+    | switch                       | the case values                       | the default, then cases |
+    | dbg.declare, dbg.value, ...  | the metadata operands, as text        |                         |
+
+    `compose`, which builds a vector or an aggregate from its members, is ours. `source` is the line of LLVM IR that
+    the instruction came from, or was expanded from: errors quote it, and metadata attachments are looked up in it.
+    """
+
+    __slots__ = ("align", "blocks", "detail", "flags", "op", "operands", "source")
+
+    def __init__(
+        self, op: str, type: Type, operands: list[Value], detail: Any = None, flags: int = 0, align: int = 0
+    ) -> None:
+        # Value.__init__, written out: this is the hottest constructor.
+        self.type = self.annotation = type
+        self.name = self.source = ""
+        self.decorations = ()
+        self.id = self.type_id = 0
+        self.op = op
+        self.operands = operands
+        self.detail = detail
+        self.flags = flags
+        self.align = align
+        self.blocks: Sequence[Block] = ()
+
+    def copy(self, type: Type, operands: list[Value]) -> Instruction:
+        """The same operation on other operands."""
+        twin = Instruction(self.op, type, operands, self.detail, self.flags, self.align)
+        twin.blocks = self.blocks
+        twin.decorations = self.decorations
+        twin.source = self.source
+        return twin
+
+
+class Block(Value):
+    __slots__ = ("instructions",)
+
+    def __init__(self, name: str = "") -> None:
+        super().__init__(LABEL, name)
+        self.instructions: list[Instruction] = []
+
+    @property
+    def successors(self) -> Sequence[Block]:
+        return self.instructions[-1].blocks
+
+    def phis(self) -> Iterator[Instruction]:
+        for instruction in self.instructions:
+            if instruction.op != "phi":
+                return
+            yield instruction
+
+
+class Argument(Value):
+    __slots__ = ("attributes",)
+
+    def __init__(self, type: Type, name: str = "", attributes: Attributes | None = None) -> None:
+        super().__init__(type, name)
+        self.attributes = attributes or {}
+
+
+class Global(Constant):
+    """Something with a symbol. As a value it is its own address. `source` is the line that declares it."""
+
+    __slots__ = ("linkage", "source")
+
+    def __init__(self, name: str, space: int, linkage: str) -> None:
+        super().__init__(pointer_type(space), name)
+        self.linkage = linkage
+        self.source = ""
+
+    @property
+    def is_internal(self) -> bool:
+        return self.linkage in INTERNAL_LINKAGES
+
+
+class Variable(Global):
+    __slots__ = ("align", "initializer", "is_constant", "value_type")
+
+    def __init__(self, name: str, value_type: Type, space: int, linkage: str = "internal") -> None:
+        super().__init__(name, space, linkage)
+        self.value_type = value_type
+        self.initializer: Value | None = None
+        self.is_constant = False
+        self.align = 0
+
+
+class Alias(Global):
+    __slots__ = ("aliasee",)
+
+    def __init__(self, name: str, space: int, linkage: str) -> None:
+        super().__init__(name, space, linkage)
+        self.aliasee: Value = self
+
+
+class Function(Global):
+    """A declaration if it has no blocks. Once tracked, `constants` holds each constant and global that it uses."""
+
+    __slots__ = (
+        "arguments",
+        "attributes",
+        "blocks",
+        "constants",
+        "convention",
+        "modes",
+        "result",
+        "result_attributes",
+        "variadic",
+    )
+
+    def __init__(
+        self, name: str, result: Type, arguments: list[Argument], linkage: str = "internal", space: int = 0
+    ) -> None:
+        super().__init__(name, space, linkage)
+        self.result = result
+        self.arguments = arguments
+        self.variadic = False
+        self.convention = ""
+        self.attributes: Attributes = {}
+        self.result_attributes: Attributes = {}
+        self.modes: list[Decoration] = []  # how a kernel is to be run: ("LocalSize", 8, 8, 1)
+        self.blocks: list[Block] = []
+        self.constants: list[Constant] = []
+
+    @property
+    def is_kernel(self) -> bool:
+        return self.convention in KERNEL_CONVENTIONS and bool(self.blocks)
+
+    @property
+    def signature(self) -> FunctionType:
+        return function_type(self.result, [argument.type for argument in self.arguments], self.variadic)
+
+    def instructions(self) -> list[Instruction]:
+        return [instruction for block in self.blocks for instruction in block.instructions]
+
+    def operands(self) -> list[Value]:
+        """Each value that the function uses, once, in the order of first use."""
+        return list({value: None for block in self.blocks for one in block.instructions for value in one.operands})
+
+
+class Module:
+    def __init__(self) -> None:
+        self.triple = ""
+        self.layout = DataLayout("")
+        self.assembly = ""
+        self.variables: list[Variable] = []
+        self.aliases: list[Alias] = []
+        self.functions: list[Function] = []
+        self.metadata = MetadataTable()
+
+    def definitions(self) -> list[Function]:
+        return [function for function in self.functions if function.blocks]
