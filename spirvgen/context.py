@@ -1,0 +1,77 @@
+"""The state of one compilation, which the passes hand to each other."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from spirvgen.diagnostics import CompileError, Diagnostic
+from spirvgen.ir.layout import DataLayout
+from spirvgen.ir.types import IntType, int_type
+from spirvgen.ir.values import Function, Module
+from spirvgen.spirv.registry import Registry
+from spirvgen.spirv.requirements import Requirements
+from spirvgen.spirv.sections import Sections
+from spirvgen.target import Target, native_layout
+
+
+@dataclass(frozen=True)
+class Options:
+    """The keywords of `spirvgen.compile`."""
+
+    opt_level: int = 0
+    strip: bool = False
+    isolate: bool = True
+    verify_each: bool = False
+    print_after: tuple[str, ...] = ()
+
+
+class Context:
+    # These exist once the module is read.
+    module: Module
+    native_layout: DataLayout  # a driver's; the module may state another
+    size_type: IntType  # size_t
+    requirements: Requirements
+    sections: Sections
+    registry: Registry
+
+    def __init__(self, source: object, target: Target, options: Options) -> None:
+        self.source = source
+        self.target = target
+        self.options = options
+        self.text = ""  # the module as LLVM prints it, until it is read
+        self.binary = b""  # the result, once it is encoded
+        self.warnings: list[Diagnostic] = []
+        self.timings: dict[str, float] = {}
+        self.expansions: Counter[object] = Counter()  # how often each rule fired, for tests to see their coverage
+        self.function: Function | None = None  # the one in hand, for diagnostics to name
+
+    def adopt(self, module: Module) -> None:
+        self.module = module
+        self.size_type = int_type(module.layout.pointer_bits())
+        self.native_layout = DataLayout(native_layout(self.size_type.bits))
+        self.requirements = Requirements(self.target.limits_for(module.triple))
+        self.requirements.capability("Addresses")
+        self.requirements.capability("Kernel")
+        self.sections = Sections(self.requirements, keep_names=not self.options.strip)
+        self.registry = Registry(self.sections)
+
+    def for_each_function(self, work: Callable[[Function], None]) -> None:
+        """Do `work` on each definition. An error in one doesn't hide those in the others."""
+        errors: list[Diagnostic] = []
+        for function in self.module.definitions():
+            self.function = function
+            try:
+                work(function)
+            except CompileError as failure:
+                failure.locate(function=function.name)
+                errors += failure.diagnostics
+        self.function = None
+        if errors:
+            raise CompileError(*errors)
+
+    def warn(self, code: str, message: str, fix: str | None = None) -> None:
+        self.warnings.append(
+            Diagnostic(code, message, fix, "warning", function=self.function.name if self.function else None)
+        )

@@ -1,0 +1,1 @@
+"""SPIR-V itself: its grammar, what a module requires, its sections, its binary and text forms, and its validator."""

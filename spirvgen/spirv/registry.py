@@ -1,0 +1,167 @@
+"""The global registry: one id for each distinct type and constant, declared on first use, after what it is made of."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from typing import Any, Final
+
+from spirvgen.diagnostics import unsupported
+from spirvgen.ir.constants import members
+from spirvgen.ir.types import (
+    I1,
+    I8,
+    I32,
+    I64,
+    VOID,
+    ArrayType,
+    FloatType,
+    FunctionType,
+    IntType,
+    PointerType,
+    StructType,
+    TargetType,
+    Type,
+    VectorType,
+)
+from spirvgen.ir.values import Bytes, Composite, Expression, Null, Scalar, Undef, Value
+from spirvgen.spirv import grammar
+from spirvgen.spirv.sections import Sections, append, number_words
+from spirvgen.tablegen_data import spirv_types
+
+_OP_CONSTANT: Final = grammar.opcode("OpConstant")
+
+
+class Registry:
+    """Types are IR types, and annotated ones wherever a pointer is not to bytes."""
+
+    def __init__(self, sections: Sections) -> None:
+        self.sections = sections
+        self.requirements = sections.requirements
+        self.type_ids: dict[Type, int] = {}
+        self._declared: dict[Hashable, int] = {}
+        self._specialized: set[int] = set()
+
+    def type(self, type: Type) -> int:
+        known = self.type_ids.get(type)
+        if known is None:
+            known = self.type_ids[type] = self._struct(type) if isinstance(type, StructType) else self._plain(type)
+        return known
+
+    def constant(self, value: Value) -> int:
+        """The id of a constant, which is noted in it. A global must have been given its own."""
+        if not value.id:
+            value.type_id = self.type(value.annotation)
+            value.id = self._constant(value)
+        return value.id
+
+    def number(self, bits: int, type: Type = I32) -> int:
+        key = (type, bits)
+        if key not in self._declared:
+            type_id, id = self.type(type), self.sections.new_id()
+            append(self.sections.globals, _OP_CONSTANT, [type_id, id, *number_words(bits, type.bits)])
+            self._declared[key] = id
+        return self._declared[key]
+
+    def _declare(self, name: str, result_type: int | None, *operands: Any) -> int:
+        key = (name, result_type, *operands)
+        if key not in self._declared:
+            id = self._declared[key] = self.sections.new_id()
+            self.sections.emit(self.sections.globals, name, *([result_type, id] if result_type else [id]), *operands)
+        return self._declared[key]
+
+    def _plain(self, type: Type) -> int:
+        name, *operands = self._describe(type)
+        return self._declare(name, None, *operands)
+
+    def _describe(self, type: Type) -> tuple[Any, ...]:
+        if type is VOID or type is I1:
+            return ("OpTypeVoid" if type is VOID else "OpTypeBool",)
+        if isinstance(type, IntType):
+            capability = spirv_types.INTEGER_CAPABILITIES.get(type.bits, spirv_types.ANY_WIDTH_CAPABILITY)
+            self.requirements.capability(capability, f"the type {type}")
+            return "OpTypeInt", type.bits, 0
+        if isinstance(type, FloatType) and type.text in spirv_types.FLOAT_CAPABILITIES:
+            self.requirements.capability(spirv_types.FLOAT_CAPABILITIES[type.text], f"the type {type}")
+            return "OpTypeFloat", type.bits
+        if isinstance(type, VectorType) and type.count in spirv_types.VECTOR_CAPABILITIES:
+            self.requirements.capability(spirv_types.VECTOR_CAPABILITIES[type.count], f"the type {type}")
+            return "OpTypeVector", self.type(type.element), type.count
+        if isinstance(type, ArrayType):
+            return "OpTypeArray", self.type(type.element), self.number(type.count, I64 if type.count >> 32 else I32)
+        if isinstance(type, PointerType):
+            return "OpTypePointer", self.storage_class(type.space), self.type(type.pointee or I8)
+        if isinstance(type, FunctionType):
+            return "OpTypeFunction", self.type(type.result), *map(self.type, type.parameters)
+        if isinstance(type, TargetType):
+            return self._describe_handle(type)
+        raise unsupported(f"the type {type}")
+
+    def storage_class(self, space: int) -> str:
+        if space not in spirv_types.STORAGE_CLASSES:
+            raise unsupported(f"address space {space}")
+        name = spirv_types.STORAGE_CLASSES[space]
+        return self.requirements.require("StorageClass", name, f"a pointer to address space {space}").name
+
+    def _describe_handle(self, type: TargetType) -> tuple[Any, ...]:
+        """`target("spirv.X", types..., numbers...)` is `OpTypeX` with those operands."""
+        name = type.name.removeprefix("spirv.").replace("SignedImage", "Image")
+        entry = grammar.find("Op", f"OpType{name}") if type.name.startswith("spirv.") else None
+        if entry is None:
+            raise unsupported(f"the type {type}")
+        if name == "SampledImage":  # it is spelled with the parameters of its image
+            return entry.name, self._plain(TargetType("spirv.Image", type.types, type.numbers))
+        if name == "Image":
+            self.requirements.capability("ImageBasic", "an image")
+            if type.numbers[6:] == (grammar.get("AccessQualifier", "ReadWrite").number,):
+                self.requirements.capability("ImageReadWrite", "a read_write image")
+        kinds = entry.operands[1 + len(type.types) :]
+        numbers = [self.number(n) if k.startswith("Id") else n for k, n in zip(kinds, type.numbers, strict=False)]
+        return entry.name, *map(self.type, type.types), *numbers
+
+    def _struct(self, type: StructType) -> int:
+        """Unlike other types, structs with the same fields stay apart: each has its own name and packing."""
+        fields = [self.type(field) for field in type.fields]
+        id = self.sections.new_id()
+        self.sections.emit(self.sections.globals, "OpTypeStruct", id, *fields)
+        self.sections.name(id, type.name)
+        if type.packed:
+            self.sections.decorate(id, "CPacked")
+        return id
+
+    def _constant(self, value: Value) -> int:
+        if isinstance(value, Scalar):
+            if value.type is I1:
+                return self._declare("OpConstantTrue" if value.bits else "OpConstantFalse", value.type_id)
+            return self.number(value.bits, value.type)
+        if isinstance(value, Null | Undef):
+            is_null = isinstance(value, Null) and not (isinstance(value.type, TargetType) and _has_no_null(value.type))
+            return self._declare("OpConstantNull" if is_null else "OpUndef", value.type_id)
+        if isinstance(value, Composite | Bytes):
+            ids = [self.constant(member) for member in members(value)]
+            if self._specialized.isdisjoint(ids):
+                return self._declare("OpConstantComposite", value.type_id, *ids)
+            return self._specialize("OpSpecConstantComposite", value.type_id, *ids)
+        assert isinstance(value, Expression) and value.op.startswith("spirv."), "only `expand` makes constants legal"
+        return self._operation(value)
+
+    def _operation(self, value: Expression) -> int:
+        """A constant instruction such as `spirv.ConstantSampler`, or any other as a specialization constant."""
+        entry = grammar.get("Op", value.op.replace("spirv.", "Op"))
+        if entry.name.startswith("OpConstant"):
+            return self._declare(entry.name, value.type_id, *(getattr(one, "bits", None) for one in value.operands))
+        ids = [self.constant(operand) for operand in value.operands]
+        return self._specialize(
+            "OpSpecConstantOp", value.type_id, self.requirements.require("Op", entry.name).number, *ids
+        )
+
+    def _specialize(self, name: str, type_id: int, *words: int) -> int:
+        key = (name, type_id, *words)
+        if key not in self._declared:
+            id = self._declared[key] = self.sections.new_id()
+            append(self.sections.globals, grammar.opcode(name), [type_id, id, *words])
+            self._specialized.add(id)
+        return self._declared[key]
+
+
+def _has_no_null(type: TargetType) -> bool:
+    return type.name.removeprefix("spirv.") not in spirv_types.NULLABLE_HANDLES

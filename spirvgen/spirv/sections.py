@@ -1,0 +1,137 @@
+"""A module under construction: a flat list of words for each section of the logical layout."""
+
+from __future__ import annotations
+
+import struct
+from collections.abc import Callable, Sequence
+from typing import Any, Final
+
+from spirvgen.diagnostics import error
+from spirvgen.spirv import grammar
+from spirvgen.spirv.requirements import Requirements
+
+MAX_INSTRUCTION_WORDS: Final = 0xFFFF
+_LONGEST_NAME: Final = 1024  # names are only for people
+
+
+def string_words(text: str) -> tuple[int, ...]:
+    data = text.encode(errors="surrogateescape")
+    if b"\0" in data:
+        raise error("limit", f"the string {text!r} holds a NUL, which would end it in SPIR-V")
+    return struct.unpack(f"<{len(data) // 4 + 1}I", data + bytes(4 - len(data) % 4))
+
+
+def number_words(bits: int, width: int) -> list[int]:
+    return [bits >> shift & 0xFFFFFFFF for shift in range(0, width, 32)]
+
+
+def append(section: list[int], opcode: int, words: Sequence[int]) -> None:
+    if len(words) >= MAX_INSTRUCTION_WORDS:
+        name = grammar.get("Op", opcode).name
+        raise error("limit", f"an {name} needs {len(words) + 1} words, and SPIR-V allows {MAX_INSTRUCTION_WORDS}")
+    section.append((len(words) + 1) << 16 | opcode)
+    section += words
+
+
+class Sections:
+    def __init__(self, requirements: Requirements, keep_names: bool) -> None:
+        self.requirements = requirements
+        self.keep_names = keep_names
+        self.bound = 1  # the next id
+        self.capabilities: list[int] = []
+        self.extensions: list[int] = []
+        self.imports: list[int] = []
+        self.memory_model: list[int] = []
+        self.entry_points: list[int] = []
+        self.execution_modes: list[int] = []
+        self.sources: list[int] = []
+        self.names: list[int] = []
+        self.annotations: list[int] = []
+        self.globals: list[int] = []
+        self.declarations: list[int] = []
+        self.definitions: list[int] = []
+        # These wait for the final version.
+        self.kernels: list[tuple[int, str, list[int], list[int]]] = []  # id, name, inputs, other variables
+        self.hints: dict[str, list[int]] = {}  # for a decoration, the ids that get it if it costs nothing
+        self._instruction_sets: dict[str, int] = {}
+
+    def in_order(self) -> list[list[int]]:
+        return [
+            *(self.capabilities, self.extensions, self.imports, self.memory_model, self.entry_points),
+            *(self.execution_modes, self.sources, self.names, self.annotations, self.globals),
+            *(self.declarations, self.definitions),
+        ]
+
+    def new_id(self) -> int:
+        self.bound += 1
+        return self.bound - 1
+
+    def emit(self, section: list[int], name: str, *operands: Any) -> None:
+        """Append an instruction, and require it and each enumerant in it. See `operand_words`."""
+        entry = self.requirements.require("Op", name)
+        append(section, entry.number, self.operand_words(entry, operands))
+
+    def operand_words(
+        self, entry: grammar.Entry, operands: Sequence[Any], skip: int = 0, id_of: Callable[[Any], int] = int
+    ) -> list[int]:
+        """The words of the operands of `entry` after the first `skip`, as the grammar describes them.
+
+        An enumerant is a name or a number, and a string is a `str`. An id or another literal is a number, or an
+        IR value, of which the grammar wants either the `id_of` or the constant's `bits`.
+        """
+        words: list[int] = []
+        kinds = list(reversed(entry.operands[skip:]))
+        for operand in operands:
+            if not kinds:
+                raise error("operands", f"{entry.name} has too many operands")
+            kind = kinds[-1][:-1] if kinds[-1][-1] == "*" else kinds.pop().rstrip("?")
+            category = grammar.CATEGORIES[kind]
+            if " " in category:
+                kind, second = category.split()
+                category = grammar.CATEGORIES[kind]
+                kinds.append(second)
+            if category == "Id":
+                words.append(id_of(operand))
+            elif kind == "LiteralString":
+                if not isinstance(operand, str):
+                    raise error("operands", f"an operand of {entry.name} must be a string")
+                words += string_words(operand)
+            elif category == "Literal":
+                words.append(_literal(entry, operand))
+            else:
+                enumerants = self._enumerants(kind, operand if isinstance(operand, str) else _literal(entry, operand))
+                words.append(sum(enumerant.number for enumerant in enumerants))
+                kinds += reversed([kind for enumerant in enumerants for kind in enumerant.operands])
+        if kinds and kinds[-1][-1] not in "?*":
+            raise error("operands", f"{entry.name} has too few operands")
+        return words
+
+    def _enumerants(self, kind: str, key: str | int) -> list[grammar.Entry]:
+        is_mask = grammar.CATEGORIES[kind] == "BitEnum" and isinstance(key, int)
+        keys = [1 << bit for bit in range(32) if int(key) >> bit & 1] if is_mask else [key]
+        if not all(grammar.find(kind, one) for one in keys):
+            raise error("operands", f"{key} is no {kind}")
+        return [self.requirements.require(kind, one) for one in keys]
+
+    def decorate(self, id: int, *decoration: Any) -> None:
+        self.emit(self.annotations, "OpDecorate", id, *decoration)
+
+    def name(self, id: int, name: str) -> None:
+        if name and self.keep_names:
+            append(self.names, _OP_NAME, (id, *string_words(name[:_LONGEST_NAME].replace("\0", " "))))
+
+    def instruction_set(self, name: str) -> int:
+        if name not in self._instruction_sets:
+            self._instruction_sets[name] = self.new_id()
+            self.emit(self.imports, "OpExtInstImport", self._instruction_sets[name], name)
+        return self._instruction_sets[name]
+
+
+_OP_NAME: Final = grammar.opcode("OpName")
+
+
+def _literal(entry: grammar.Entry, operand: Any) -> int:
+    number = operand if isinstance(operand, int) else getattr(operand, "bits", None)
+    if not isinstance(number, int):
+        raise error("operands", f"an operand of {entry.name} must be a constant number")
+    return number & 0xFFFFFFFF

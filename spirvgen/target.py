@@ -1,0 +1,101 @@
+"""What a module is compiled for."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Final
+
+from spirvgen.diagnostics import did_you_mean, error, usage_error
+from spirvgen.spirv import grammar
+from spirvgen.spirv.requirements import Limits
+from spirvgen.tablegen_data.environments import ENVIRONMENTS
+
+_TRIPLE: Final = re.compile(r"spirv?(32|64)?(?:v(1\.\d))?(?:-.*)?$")
+_VERSIONS: Final = {f"1.{minor}": 10 + minor for minor in range(7)}
+
+
+def native_layout(pointer_bits: int) -> str:
+    """The data layout of OpenCL C, which is how a driver lays out SPIR-V types."""
+    vectors = "v16:16-v24:32-v32:32-v48:64-v96:128-v192:256-v256:256-v512:512-v1024:1024"
+    return f"e-p:{pointer_bits}:{pointer_bits}-i64:64-{vectors}-n8:16:32:64-G1"
+
+
+@dataclass(frozen=True, init=False)
+class Target:
+    """An environment, and what a module may use in it.
+
+    `extensions` may be used, and are declared only where they are. `spirv_version` (such as "1.4") fixes the module's
+    version, and `spirv_max_version` bounds it; by default it is the lowest that serves. `triple` overrides the
+    module's.
+    """
+
+    environment: str
+    extensions: tuple[str, ...]
+    spirv_version: str | None
+    spirv_max_version: str | None
+    triple: str | None
+
+    def __init__(
+        self,
+        environment: str = "opencl",
+        *,
+        extensions: Iterable[str] = (),
+        spirv_version: str | None = None,
+        spirv_max_version: str | None = None,
+        triple: str | None = None,
+    ) -> None:
+        names = extensions.split(",") if isinstance(extensions, str) else extensions
+        fields = (environment, _extension_set(names), spirv_version, spirv_max_version, triple)
+        for name, value in zip(self.__dataclass_fields__, fields, strict=True):
+            object.__setattr__(self, name, value)
+        if environment not in ENVIRONMENTS:
+            raise usage_error(f"unknown target environment {environment!r}", f"use one of {', '.join(ENVIRONMENTS)}")
+        if triple is not None and not (_TRIPLE.match(triple) and re.match(r"spirv(32|64)|spir(64)?\b", triple)):
+            raise usage_error(
+                f"{triple!r} is no triple for SPIR-V kernels", "use spirv32 or spirv64, as in spirv64v1.4"
+            )
+        self.limits_for("")  # refuses versions that contradict each other
+
+    def pointer_bits_for(self, module_triple: str) -> int | None:
+        """The width of a pointer, if our triple or else the module's is a SPIR one."""
+        triple = self.triple or module_triple
+        found = _TRIPLE.match(triple)
+        if found is None:
+            return None
+        return int(found[1]) if found[1] else 64 if triple.startswith("spirv") else 32
+
+    def limits_for(self, module_triple: str) -> Limits:
+        environment = ENVIRONMENTS[self.environment]
+        highest, reason = environment.highest_version, f"--target-env={self.environment}"
+        if self.spirv_max_version is not None and _version(self.spirv_max_version) < highest:
+            highest, reason = _version(self.spirv_max_version), f"--spirv-max-version={self.spirv_max_version}"
+        lowest = 10
+        in_triple = _TRIPLE.match(self.triple or module_triple)
+        fixed = self.spirv_version if self.spirv_version is not None else in_triple[2] if in_triple else None
+        if fixed is not None:
+            if _version(fixed) > highest:
+                message = f"SPIR-V {fixed} is asked for, but {reason} allows at most {grammar.version_text(highest)}"
+                raise error("version", message) if module_triple else usage_error(message)
+            lowest = highest = _version(fixed)
+            reason = f"--spirv-version={fixed}" if self.spirv_version else f"the triple's version {fixed}"
+        return Limits(self.environment, lowest, highest, reason, frozenset(self.extensions), environment.capabilities)
+
+
+def _version(text: str) -> int:
+    if text not in _VERSIONS:
+        raise usage_error(f"unknown SPIR-V version {text!r}", f"use one of {', '.join(_VERSIONS)}, as a string")
+    return _VERSIONS[text]
+
+
+def _extension_set(items: Iterable[str]) -> tuple[str, ...]:
+    """Each item is a name, `all` or `khr`, and adds to the set unless it begins with `-`. Later items win."""
+    enabled: set[str] = set()
+    for item in filter(None, map(str.strip, items)):
+        name, known = item.lstrip("+-"), grammar.extension_names()
+        named = {"all": known, "khr": [one for one in known if one.startswith("SPV_KHR_")]}.get(name.lower(), [name])
+        if named[0] not in known:
+            raise usage_error(f"unknown extension {name!r}", did_you_mean(name, known))
+        enabled = enabled.difference(*map(grammar.spellings, named)) if item[0] == "-" else enabled.union(named)
+    return tuple(sorted(enabled))
