@@ -1,0 +1,185 @@
+"""Tokens, types and attributes. The text is what LLVM prints, so it is well formed and has one item a line."""
+
+from __future__ import annotations
+
+import re
+from typing import Final
+
+from spirvgen.diagnostics import unsupported
+from spirvgen.ir import types
+from spirvgen.ir.opcodes import CASTS, INTEGER_BINARY
+from spirvgen.ir.types import Type
+from spirvgen.ir.values import Attributes
+
+END: Final = "!end"  # like a metadata attachment, it follows the last operand
+_TOKEN: Final = re.compile(r'[%@!$c]?"[^"]*"|[^\s,()\[\]{}<>="]+|[^\s,]')
+_ESCAPE: Final = re.compile(rb"\\(\\|[0-9A-Fa-f]{2})")
+_INTEGER_TYPE: Final = re.compile(r"i\d+$")
+_SIMPLE_TYPES: Final = {
+    type.text: type
+    for type in (
+        *(types.VOID, types.LABEL, types.METADATA, types.TOKEN),
+        *(types.HALF, types.BFLOAT, types.FLOAT, types.DOUBLE, *types.WIDE_FLOATS),
+    )
+}
+_TYPED_ATTRIBUTES: Final = frozenset({"byval", "byref", "sret", "elementtype", "inalloca", "preallocated"})
+# The words that begin a type or a value. Any other lower-case word in front of one is an attribute.
+_NOT_ATTRIBUTES: Final = frozenset(
+    {
+        *(*_SIMPLE_TYPES, "ptr", "target", "x86_amx"),
+        *("true", "false", "null", "none", "undef", "poison", "zeroinitializer", "splat", "asm", "blockaddress"),
+        *("dso_local_equivalent", "no_cfi", "ptrauth", "getelementptr", "ptrtoaddr", *CASTS, *INTEGER_BINARY),
+        *("extractelement", "insertelement", "shufflevector"),
+    }
+)
+
+
+def space_out(text: str) -> str:
+    """Set punctuation apart, so that `split` finds the tokens of any line that holds no string. Commas say nothing."""
+    text = text.replace(",", " ")
+    for mark in "()[]{}<>":
+        text = text.replace(mark, f" {mark} ")
+    return text
+
+
+def unescape(quoted: str) -> bytes:
+    """The bytes of a string token, whatever its sigil."""
+    inside = quoted[quoted.index('"') + 1 : -1].encode()
+    return _ESCAPE.sub(lambda found: b"\\" if found[1] == b"\\" else bytes([int(found[1], 16)]), inside)
+
+
+def string_of(quoted: str) -> str:
+    return unescape(quoted).decode(errors="surrogateescape")
+
+
+def name_of(token: str) -> str:
+    """The name in `%name` or `@"name"`."""
+    return string_of(token) if token[-1] == '"' else token[1:]
+
+
+class SyntaxParser:
+    """`tokens` holds the rest of the line backwards, since `pop` is the fastest way to take the next."""
+
+    def __init__(self) -> None:
+        self.tokens: list[str] = []
+        self.struct_texts: dict[str, str] = {}
+        self.attribute_groups: dict[str, Attributes] = {}
+        self._types: dict[object, Type] = dict(_SIMPLE_TYPES.items())  # ahead of the slower, shared table
+        self._is_attribute: dict[str, bool] = {}
+
+    def start(self, line: str) -> None:
+        self.tokens = [END, *reversed(_TOKEN.findall(line))]
+
+    def accept(self, word: str) -> bool:
+        if self.tokens[-1] != word:
+            return False
+        self.tokens.pop()
+        return True
+
+    def bracketed(self) -> list[str]:
+        """Take the tokens from an opening bracket to its match. Returns those between."""
+        inside, depth = [], 0
+        while True:
+            inside.append(self.tokens.pop())
+            depth += (inside[-1] in ("(", "{")) - (inside[-1] in (")", "}"))
+            if not depth:
+                return inside[1:-1]
+
+    def begins_type(self, word: str) -> bool:
+        return (
+            word in _SIMPLE_TYPES or word in ("ptr", "target") or word[0] in "%<[{" or bool(_INTEGER_TYPE.match(word))
+        )
+
+    def type(self) -> Type:
+        tokens = self.tokens
+        word = tokens.pop()
+        known = self._types.get(word)
+        if known is not None:
+            return known
+        if word == "ptr":
+            space = 0
+            if tokens[-1] == "addrspace":
+                space = int(tokens[-3])
+                del tokens[-4:]
+            return self._types.get(space) or self._types.setdefault(space, types.pointer_type(space))
+        if word == "{" or (word == "<" and tokens[-1] == "{"):
+            return self._struct(word == "<", "")
+        if word in ("<", "["):
+            return self._sequence(word)
+        if word == "target":
+            return self._target_type()
+        return self._types.setdefault(word, self._named_type(word))
+
+    def _sequence(self, bracket: str) -> Type:
+        count = self.tokens.pop()
+        if count == "vscale":
+            raise unsupported("a scalable vector")
+        self.tokens.pop()
+        element = self.type()
+        self.tokens.pop()
+        key = (bracket, count, element)
+        if key not in self._types:
+            self._types[key] = (types.vector_type if bracket == "<" else types.array_type)(element, int(count))
+        return self._types[key]
+
+    def _struct(self, packed: bool, name: str) -> Type:
+        if packed:
+            self.tokens.pop()
+        fields = []
+        while not self.accept("}"):
+            fields.append(self.type())
+        if packed:
+            self.tokens.pop()
+        return types.struct_type(fields, packed, name)
+
+    def _target_type(self) -> Type:
+        self.tokens.pop()
+        name = string_of(self.tokens.pop())
+        parameters, numbers = [], []
+        while not self.accept(")"):
+            if self.tokens[-1].isdigit():
+                numbers.append(int(self.tokens.pop()))
+            else:
+                parameters.append(self.type())
+        return types.target_type(name, parameters, numbers)
+
+    def _named_type(self, word: str) -> Type:
+        if _INTEGER_TYPE.match(word):
+            return types.int_type(int(word[1:]))
+        if word not in self.struct_texts:
+            raise unsupported(f"the type {word}")
+        outer = self.tokens
+        self.start("{}" if self.struct_texts[word] == "opaque" else self.struct_texts[word])
+        struct = self._struct(self.tokens.pop() == "<", name_of(word))
+        self.tokens = outer
+        return struct
+
+    def attributes(self) -> Attributes:
+        """Take every attribute that comes next. Linkages, conventions and flags have the same form, so they count."""
+        tokens = self.tokens
+        found: Attributes = {}
+        while True:
+            word = tokens[-1]
+            is_attribute = self._is_attribute.get(word)
+            if is_attribute is None:
+                is_word = word[0].islower() and word[-1] != '"' and not _INTEGER_TYPE.match(word)
+                is_attribute = self._is_attribute[word] = word[0] in '"#' or (is_word and word not in _NOT_ATTRIBUTES)
+            if not is_attribute:
+                return found
+            tokens.pop()
+            if word[0] == "#":
+                found.update(self.attribute_groups[word])
+            else:
+                found[string_of(word) if word[0] == '"' else word] = self._argument_of(word)
+
+    def _argument_of(self, attribute: str) -> object:
+        tokens = self.tokens
+        if attribute in _TYPED_ATTRIBUTES and self.accept("("):
+            type = self.type()
+            tokens.pop()
+            return type
+        if tokens[-1] == "(":
+            return " ".join(self.bracketed())
+        if self.accept("=") or attribute in ("align", "cc", "section", "partition", "gc", "code_model"):
+            return string_of(tokens.pop()) if tokens[-1][0] == '"' else tokens.pop()
+        return ""
