@@ -1,0 +1,82 @@
+"""A call of a builtin, and the helpers that the forms which lower one share."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from spirvgen.context import Context
+from spirvgen.dialects.itanium import CType
+from spirvgen.ir.builder import Builder
+from spirvgen.ir.constants import i32
+from spirvgen.ir.types import I1, INPUT, FloatType, IntType, PointerType, TargetType, Type, VectorType
+from spirvgen.ir.values import Instruction, Value, Variable
+from spirvgen.spirv import grammar
+
+
+@dataclass(slots=True)
+class Call:
+    context: Context
+    builder: Builder
+    name: str  # demangled
+    parameters: Sequence[CType]  # none if the name is not mangled
+    arguments: list[Value]
+    type: Type
+    flags: int
+    inputs: dict[str, Variable]  # the module's builtin variables
+
+    def is_unsigned(self, index: int = 0) -> bool:
+        return index < len(self.parameters) and self.parameters[index].is_unsigned
+
+    def pointee(self, index: int) -> Type | None:
+        """What the mangled name says that an argument points at."""
+        pointee = self.parameters[index].pointee if index < len(self.parameters) else None
+        return pointee.ir_type if pointee else None
+
+    def spell(self, operation: str) -> str:
+        """Fill in a row's operation: `{name}`, and `{s}` or `{S}` for the signedness of the first argument."""
+        sign = "u" if self.is_unsigned() else "s"
+        return operation.format(name=self.name, s=sign, S=sign.upper())
+
+    def emit(
+        self,
+        operation: str,
+        operands: Sequence[Value],
+        type: Type | None = None,
+        pointees: dict[int, Type] | None = None,
+    ) -> Value:
+        """The canonical operation, by default with the call's type. Pointers without a pointee are to bytes."""
+        return self.builder.op(self.spell(operation), type or self.type, *operands, detail=pointees, flags=self.flags)
+
+    def truth(self, condition: Value) -> Value:
+        """A condition as the call's result: in OpenCL C true is 1, but in a vector it is -1."""
+        return self.builder.resize(condition, self.type, signed=isinstance(self.type, VectorType))
+
+    def condition(self, value: Value) -> Value:
+        return value if value.type.scalar is I1 else self.builder.icmp("ne", value, 0)
+
+    def read_input(self, name: str, type: Type) -> Value:
+        if name not in self.inputs:
+            variable = self.inputs[name] = Variable(f"__spirv_BuiltIn{name}", type, INPUT, "external")
+            variable.is_constant = True
+            variable.decorations = (("BuiltIn", name),)
+            self.context.module.variables.append(variable)
+        return self.builder.load(type, self.inputs[name], 0)
+
+
+def enumerant(kind: str, *names: str) -> Value:
+    """An enumerant, or a mask of several, as an operand."""
+    return i32(grammar.mask_of(kind, *names))
+
+
+def decorate(value: Value, *decoration: object) -> Value:
+    assert isinstance(value, Instruction), "only an instruction's own result may be decorated"
+    value.decorations += (decoration,)
+    return value
+
+
+def class_of(type: Type) -> str:
+    """The letter that stands for a type in a row's pattern."""
+    if isinstance(type, TargetType):
+        return {"spirv.Image": "I", "spirv.SignedImage": "I", "spirv.Sampler": "S"}.get(type.name, "H")
+    return {IntType: "i", FloatType: "f", PointerType: "p"}.get(type.scalar.__class__, "x")

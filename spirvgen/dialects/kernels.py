@@ -1,0 +1,58 @@
+"""What metadata and mangled names say about functions and their arguments."""
+
+from __future__ import annotations
+
+from typing import Any, Final
+
+from spirvgen.context import Context
+from spirvgen.dialects.itanium import demangle
+from spirvgen.ir.types import DOUBLE, FLOAT, HALF, I8, I16, I32, I64, PointerType, Type
+from spirvgen.ir.values import Function, Scalar, Value
+
+# For each kind of metadata: the execution mode, and how many numbers it takes.
+_MODES: Final = {
+    "reqd_work_group_size": ("LocalSize", 3),
+    "work_group_size_hint": ("LocalSizeHint", 3),
+    "intel_reqd_sub_group_size": ("SubgroupSize", 1),
+}
+_HINTED_TYPES: Final[tuple[Type, ...]] = (I8, I16, I32, I64, HALF, FLOAT, DOUBLE)  # in the order of their codes
+_QUALIFIER_ATTRIBUTES: Final = {"restrict": "noalias", "volatile": "volatile"}
+
+
+def read_signatures(context: Context) -> None:
+    for function in context.module.functions:
+        if function.is_kernel:
+            _read_kernel_metadata(context, function)
+        else:
+            _note_mangled_pointees(function)
+
+
+def _read_kernel_metadata(context: Context, kernel: Function) -> None:
+    def attached(kind: str) -> list[Any]:
+        return context.module.metadata.items(context.module.metadata.attached(kernel.source, kind))
+
+    for kind, (mode, count) in _MODES.items():
+        numbers = [item.bits for item in attached(kind) if isinstance(item, Scalar)]
+        if numbers:
+            kernel.modes.append((mode, *[*numbers, 1, 1][:count]))
+    for example in attached("vec_type_hint")[:1]:
+        if isinstance(example, Value) and example.type.scalar in _HINTED_TYPES:
+            lanes = example.type.lanes if example.type.lanes > 1 else 0
+            kernel.modes.append(("VecTypeHint", lanes << 16 | _HINTED_TYPES.index(example.type.scalar)))
+    for argument, name in zip(kernel.arguments, attached("kernel_arg_name"), strict=False):
+        argument.name = name if isinstance(name, str) else argument.name
+    for argument, qualifiers in zip(kernel.arguments, attached("kernel_arg_type_qual"), strict=False):
+        if isinstance(argument.type, PointerType):
+            words = [word for word in str(qualifiers).split() if word in _QUALIFIER_ATTRIBUTES]
+            argument.attributes = argument.attributes | {_QUALIFIER_ATTRIBUTES[word]: "" for word in words}
+
+
+def _note_mangled_pointees(function: Function) -> None:
+    """Modules link only if they agree on pointee types, and a function's name is all that they share."""
+    if function.is_internal or not any(isinstance(argument.type, PointerType) for argument in function.arguments):
+        return
+    signature = demangle(function.name)
+    if signature and len(signature.parameters) == len(function.arguments):
+        for argument, parameter in zip(function.arguments, signature.parameters, strict=True):
+            if parameter.pointee and parameter.pointee.ir_type and isinstance(argument.type, PointerType):
+                argument.attributes = argument.attributes | {"elementtype": parameter.pointee.ir_type}

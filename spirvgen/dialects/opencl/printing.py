@@ -1,0 +1,37 @@
+"""`printf`."""
+
+from __future__ import annotations
+
+from spirvgen.diagnostics import unsupported
+from spirvgen.dialects.call import Call
+from spirvgen.ir.constants import known_bits
+from spirvgen.ir.types import CONSTANT, I32, PointerType, space_of
+from spirvgen.ir.values import Bytes, Expression, Instruction, Value, Variable
+
+
+def printf(call: Call) -> Value:
+    format, *values = (_in_constant_memory(call, argument) for argument in call.arguments)
+    if space_of(format.type) != CONSTANT:
+        raise unsupported("a printf format that is not in the constant address space and is no string literal")
+    written = call.emit("ocl.printf", [format, *values], I32)
+    return call.builder.resize(written, call.type, signed=True) if call.type.bits else written
+
+
+def _in_constant_memory(call: Call, argument: Value) -> Value:
+    """A string literal that a front end put elsewhere, copied to where OpenCL wants it. Anything else as it is."""
+    if not isinstance(argument.type, PointerType) or argument.type.space == CONSTANT:
+        return argument
+    string = argument
+    while isinstance(string, Expression | Instruction) and string.op in ("addrspacecast", "getelementptr"):
+        if any(known_bits(index) != 0 for index in string.operands[1:]):
+            break
+        string = string.operands[0]
+    if not (isinstance(string, Variable) and string.is_constant and isinstance(string.initializer, Bytes)):
+        return argument
+    copy = Variable(f"{string.name}.constant", string.value_type, CONSTANT)
+    copy.initializer, copy.is_constant = string.initializer, True
+    call.context.module.variables.append(copy)
+    return copy
+
+
+FORMS = (printf,)
