@@ -1,0 +1,63 @@
+"""Aggregates that can't be values as they are, and what all illegal types do alike: part by part."""
+
+from __future__ import annotations
+
+from typing import Final
+
+from spirvgen.expand.calls import split_call, split_ret
+from spirvgen.expand.expander import Expander, Parts, Rule
+from spirvgen.ir.layout import align_at
+from spirvgen.ir.values import Instruction, Value
+
+
+def select_parts(x: Expander, select: Instruction) -> Value:
+    condition, *arms = select.operands
+    return Parts(select.type, [x.select(condition, *pair) for pair in zip(*map(x.parts, arms), strict=True)])
+
+
+def split_phi(x: Expander, phi: Instruction) -> Value:
+    return x.split_phi(phi)
+
+
+def compose_members(x: Expander, compose: Instruction) -> Value:
+    return Parts(compose.type, compose.operands)
+
+
+def extract_member(x: Expander, extract: Instruction) -> Value:
+    first, *rest = extract.detail
+    member = x.parts(extract.operands[0])[first]
+    return x.op("extractvalue", extract.type, member, detail=tuple(rest)) if rest else member
+
+
+def insert_member(x: Expander, insert: Instruction) -> Value:
+    (aggregate, value), (first, *rest) = insert.operands, insert.detail
+    parts = list(x.parts(aggregate))
+    parts[first] = x.op("insertvalue", parts[first].type, parts[first], value, detail=tuple(rest)) if rest else value
+    return Parts(insert.type, parts)
+
+
+def load_members(x: Expander, load: Instruction) -> Value:
+    loaded = []
+    for index, type in enumerate(x.legality.part_types(load.type)):
+        offset = x.layout.offset(load.type, index)
+        loaded.append(x.load(type, x.advance(load.operands[0], offset), align_at(load.align, offset), load.flags))
+    return Parts(load.type, loaded)
+
+
+def store_members(x: Expander, store: Instruction) -> Value:
+    value, pointer = store.operands
+    for index, part in enumerate(x.parts(value)):
+        offset = x.layout.offset(value.type, index)
+        x.store(part, x.advance(pointer, offset), align_at(store.align, offset), store.flags)
+    return store
+
+
+ANY_KIND: Final[dict[str, Rule]] = {"phi": split_phi, "select": select_parts, "call": split_call, "ret": split_ret}
+RULES: Final[dict[str, Rule]] = {
+    **ANY_KIND,
+    "compose": compose_members,
+    "extractvalue": extract_member,
+    "insertvalue": insert_member,
+    "load": load_members,
+    "store": store_members,
+}

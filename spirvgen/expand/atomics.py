@@ -1,0 +1,178 @@
+"""Atomics. SPIR-V has some operations on words of 32 and 64 bits; the rest are compare-exchange loops on a word."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Final
+
+from spirvgen.diagnostics import unsupported
+from spirvgen.expand.expander import Expander, Rule
+from spirvgen.ir.constants import constant, i32
+from spirvgen.ir.types import CONSTANT, I32, PRIVATE, VOID, PointerType, Type, int_type, space_of
+from spirvgen.ir.values import Instruction, Value
+from spirvgen.spirv import grammar
+
+Update = Callable[[Value], Value]
+
+_SCOPES: Final = {
+    **dict.fromkeys(["singlethread", "work_item"], "Invocation"),
+    **dict.fromkeys(["subgroup", "sub_group", "wavefront"], "Subgroup"),
+    **dict.fromkeys(["workgroup", "work_group", "block"], "Workgroup"),
+    **dict.fromkeys(["device", "agent", "cluster"], "Device"),
+}  # any other is the whole system
+_ORDERINGS: Final = {
+    "acquire": "Acquire",
+    "release": "Release",
+    "acq_rel": "AcquireRelease",
+    "seq_cst": "SequentiallyConsistent",
+}
+_NATIVE: Final = {
+    **{"xchg": "Exchange", "add": "IAdd", "sub": "ISub", "and": "And", "or": "Or", "xor": "Xor"},
+    **{"max": "SMax", "min": "SMin", "umax": "UMax", "umin": "UMin"},
+}
+_SAME_AS: Final = {
+    **{op: op for op in ("add", "sub", "and", "or", "xor", "fadd", "fsub")},
+    **{"max": "llvm.smax", "min": "llvm.smin", "umax": "llvm.umax", "umin": "llvm.umin", "usub_sat": "llvm.usub.sat"},
+    **{"fmax": "llvm.maxnum", "fmin": "llvm.minnum", "fmaximum": "llvm.maximum", "fminimum": "llvm.minimum"},
+}
+_UPDATES: Final[dict[str, Callable[[Expander, Value, Value], Value]]] = {
+    "xchg": lambda x, old, value: value,
+    "nand": lambda x, old, value: x.not_(x.and_(old, value)),
+    "usub_cond": lambda x, old, value: x.select(x.icmp("uge", old, value), x.sub(old, value), old),
+    "uinc_wrap": lambda x, old, value: x.select(x.icmp("ult", old, value), x.add(old, 1), 0),
+    "udec_wrap": lambda x, old, value: x.select(x.icmp("ult", x.sub(old, 1), value), x.sub(old, 1), value),
+}
+
+
+def scope_of(instruction: Instruction) -> Value:
+    return i32(grammar.mask_of("Scope", _SCOPES.get(instruction.detail.scope.removesuffix("-one-as"), "CrossDevice")))
+
+
+def semantics_of(ordering: str) -> Value:
+    """In LLVM an ordering covers all memory, not just the address space of the access."""
+    if ordering not in _ORDERINGS:
+        return i32(0)
+    return i32(grammar.mask_of("MemorySemantics", _ORDERINGS[ordering], "WorkgroupMemory", "CrossWorkgroupMemory"))
+
+
+def _success_ordering(instruction: Instruction) -> str:
+    """LLVM lets a cmpxchg that fails be ordered more strongly than one that succeeds; SPIR-V doesn't."""
+    success, failure = str(instruction.detail.ordering), str(instruction.detail.failure)
+    if failure == "acquire":
+        return {"monotonic": "acquire", "release": "acq_rel"}.get(success, success)
+    return failure if failure == "seq_cst" else success
+
+
+class _Word:
+    """The word of 32 or 64 bits that holds the value at `pointer`, and where in it the value lies."""
+
+    def __init__(self, x: Expander, access: Instruction, pointer: Value, type: Type) -> None:
+        self.x, self.access, self.value_type = x, access, type
+        self.field = int_type(x.layout.bit_size(type))
+        if self.field.bits > 64 or 8 * access.align < self.field.bits:
+            raise unsupported(f"an atomic access of {self.field.bits} bits that is aligned to {8 * access.align}")
+        if self.field.bits == 64:
+            x.context.requirements.capability("Int64Atomics", "a 64-bit atomic")
+        self.type = self.field if self.field.bits >= 32 else I32
+        self.is_whole = self.type is self.field
+        self.pointer, self.shift = pointer, constant(self.type, 0)
+        if access.align < 4:
+            skew = x.and_(x.cast("ptrtoint", pointer, I32), 3)
+            self.pointer, self.shift = x.advance(pointer, x.negate(skew)), x.shl(skew, 3)
+
+    def emit(self, name: str, ordering: str, *operands: Value) -> Value:
+        arguments = (self.pointer, scope_of(self.access), semantics_of(ordering), *operands)
+        return self.x.op(
+            f"spirv.Atomic{name}", VOID if name == "Store" else self.type, *arguments, detail={0: self.type}
+        )
+
+    def encode(self, value: Value) -> Value:
+        bits = self.x.cast("ptrtoint" if isinstance(value.type, PointerType) else "bitcast", value, self.field)
+        return self.x.shl(self.x.resize(bits, self.type), self.shift)
+
+    def decode(self, word: Value) -> Value:
+        bits = self.x.resize(self.x.lshr(word, self.shift), self.field)
+        return self.x.cast("inttoptr" if isinstance(self.value_type, PointerType) else "bitcast", bits, self.value_type)
+
+    def exchange_if(self, expected: Value, desired: Value) -> Value:
+        failure = semantics_of(self.access.detail.failure)
+        return self.emit("CompareExchange", _success_ordering(self.access), failure, desired, expected)
+
+    def update(self, update: Update) -> Value:
+        """Replace the value by `update` of it. Returns the old value."""
+        x = self.x
+        others = x.not_(x.shl(constant(self.type, (1 << self.field.bits) - 1), self.shift))
+
+        def turn(state: list[Value]) -> tuple[list[Value], Value]:
+            (expected,) = state
+            seen = self.exchange_if(
+                expected, x.or_(x.and_(expected, others), self.encode(update(self.decode(expected))))
+            )
+            return [seen], x.icmp("ne", seen, expected)
+
+        return self.decode(x.repeat([self.emit("Load", "monotonic")], turn)[0])
+
+
+def _is_unshared(pointer: Value) -> bool:
+    """No other work-item can write this memory, and drivers have no atomics for it."""
+    return space_of(pointer.type) in (PRIVATE, CONSTANT)
+
+
+def _update_in_place(x: Expander, access: Instruction, type: Type, update: Update) -> Value:
+    old = x.load(type, access.operands[0], access.align)
+    x.store(update(old), access.operands[0], access.align)
+    return old
+
+
+def atomic_load(x: Expander, load: Instruction) -> Value:
+    (pointer,) = load.operands
+    if _is_unshared(pointer):
+        return x.load(load.type, pointer, load.align, load.flags)
+    word = _Word(x, load, pointer, load.type)
+    return word.decode(word.emit("Load", load.detail.ordering))
+
+
+def atomic_store(x: Expander, store: Instruction) -> Value:
+    value, pointer = store.operands
+    if _is_unshared(pointer):
+        return x.store(value, pointer, store.align, store.flags)
+    word = _Word(x, store, pointer, value.type)
+    return (
+        word.emit("Store", store.detail.ordering, word.encode(value)) if word.is_whole else word.update(lambda _: value)
+    )
+
+
+def read_modify_write(x: Expander, instruction: Instruction) -> Value:
+    (pointer, value), operation = instruction.operands, instruction.detail.operation
+
+    def update(old: Value) -> Value:
+        return x.apply(_SAME_AS[operation], old, value) if operation in _SAME_AS else _UPDATES[operation](x, old, value)
+
+    if _is_unshared(pointer):
+        return _update_in_place(x, instruction, value.type, update)
+    word = _Word(x, instruction, pointer, value.type)
+    if word.is_whole and operation in _NATIVE:
+        return word.decode(word.emit(_NATIVE[operation], instruction.detail.ordering, word.encode(value)))
+    return word.update(update)
+
+
+def compare_exchange(x: Expander, instruction: Instruction) -> Value:
+    pointer, expected, desired = instruction.operands
+
+    def update(old: Value) -> Value:
+        return x.select(x.icmp("eq", old, expected), desired, old)
+
+    if _is_unshared(pointer):
+        old = _update_in_place(x, instruction, expected.type, update)
+    elif (word := _Word(x, instruction, pointer, expected.type)).is_whole:
+        old = word.decode(word.exchange_if(word.encode(expected), word.encode(desired)))
+    else:
+        old = word.update(update)
+    return x.compose(instruction.type, [old, x.icmp("eq", old, expected)])
+
+
+def fence(x: Expander, instruction: Instruction) -> Value:
+    return x.op("spirv.MemoryBarrier", VOID, scope_of(instruction), semantics_of(instruction.detail.ordering))
+
+
+RULES: Final[dict[str, Rule]] = {"atomicrmw": read_modify_write, "cmpxchg": compare_exchange, "fence": fence}

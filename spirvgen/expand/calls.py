@@ -1,0 +1,83 @@
+"""Arguments and results. A value of an illegal type is passed as its only leaf, or as a struct of its leaves."""
+
+from __future__ import annotations
+
+from typing import Final
+
+from spirvgen.expand.expander import Expander
+from spirvgen.expand.legality import Legality, container
+from spirvgen.ir.types import I1, I8, PRIVATE, IntType, Type, is_aggregate, pointer_type, struct_type
+from spirvgen.ir.values import Argument, Function, Instruction, Scalar, Value
+
+_EXTENSIONS: Final = ("signext", "zeroext")
+
+
+def passed_type(legality: Legality, type: Type) -> Type:
+    leaves = legality.leaf_types(type) or [I8]
+    return leaves[0] if len(leaves) == 1 else struct_type(leaves)
+
+
+def _pack(x: Expander, value: Value) -> Value:
+    leaves = x.leaves(value) or [Scalar(I8, 0)]
+    return (
+        leaves[0] if len(leaves) == 1 else x.keep(Instruction("compose", passed_type(x.legality, value.type), leaves))
+    )
+
+
+def _unpack(x: Expander, type: Type, packed: Value) -> Value:
+    types = x.legality.leaf_types(type)
+    if len(types) == 1:
+        return x.from_leaves(type, iter([packed]))
+    leaves = [x.keep(Instruction("extractvalue", leaf, [packed], (index,))) for index, leaf in enumerate(types)]
+    return x.from_leaves(type, iter(leaves))
+
+
+def split_call(x: Expander, call: Instruction) -> Value:
+    packed = call.copy(passed_type(x.legality, call.type), [_pack(x, operand) for operand in call.operands])
+    return _unpack(x, call.type, x.keep(packed))
+
+
+def split_ret(x: Expander, ret: Instruction) -> Value:
+    return x.keep(ret.copy(ret.type, [_pack(x, ret.operands[0])]))
+
+
+def legalize_signature(legality: Legality, function: Function) -> list[Argument]:
+    """Returns the old arguments, which `receive_arguments` gives their values."""
+    old = function.arguments
+    function.arguments = [_legal_argument(legality, argument, function.is_kernel) for argument in old]
+    function.variadic = False
+    if legality.kind(function.result):
+        function.result, function.result_attributes = passed_type(legality, function.result), {}
+    return old
+
+
+def _legal_argument(legality: Legality, argument: Argument, of_kernel: bool) -> Argument:
+    type, attributes = argument.type, argument.attributes
+    if of_kernel and (type.scalar is I1 or is_aggregate(type) or legality.kind(type)):
+        # The host passes the bytes that the value has in memory.
+        if isinstance(type, IntType) and type.bits <= 64:
+            return Argument(container(type), argument.name)
+        if type.scalar is not type or isinstance(type, IntType) or is_aggregate(type):
+            layout = {"byval": legality.in_memory(type), "align": legality.layout.align(type)}
+            return Argument(pointer_type(PRIVATE), argument.name, layout)
+    if legality.kind(type):
+        return Argument(passed_type(legality, type), argument.name)
+    for key in ("byval", "sret", "elementtype"):
+        if key in attributes and not legality.is_native(attributes[key]):
+            align = {"align": legality.layout.align(attributes[key])} if key == "byval" else {}
+            argument.attributes = align | attributes | {key: legality.in_memory(attributes[key])}
+    if type is I1:  # SPIR-V extends only integers, and a boolean is none
+        argument.attributes = {key: value for key, value in attributes.items() if key not in _EXTENSIONS}
+    return argument
+
+
+def receive_arguments(x: Expander, old: list[Argument]) -> None:
+    for before, now in zip(old, x.function.arguments, strict=True):
+        if before is now:
+            continue
+        if "byval" in now.attributes:
+            x.replaced[before] = x.load(before.type, now, now.attributes["align"])
+        elif x.function.is_kernel and isinstance(before.type, IntType):
+            x.replaced[before] = x.resize(now, before.type)
+        else:
+            x.replaced[before] = _unpack(x, before.type, now)

@@ -1,0 +1,141 @@
+"""The sweep that applies the rules, and the values that it keeps in parts."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from spirvgen.context import Context
+from spirvgen.diagnostics import unsupported
+from spirvgen.expand.legality import LEGAL, LIMB_BITS, VECTOR, Legality
+from spirvgen.ir import constants
+from spirvgen.ir.rewrite import Rewriter
+from spirvgen.ir.types import Type, VectorType
+from spirvgen.ir.values import NSW, NUW, Block, Function, Instruction, Null, Scalar, Undef, Value
+
+# A rule returns what stands for the instruction, or None if it leaves the instruction to others.
+Rule = Callable[["Expander", Instruction], Value | None]
+
+
+class Rules(NamedTuple):
+    by_operation: Mapping[str, Rule]  # tried first, whatever the types
+    by_kind: Mapping[int, Mapping[str, Rule]]  # for an instruction with an illegal type; "*" is for any operation
+    lanewise: frozenset[str]  # operations that treat each lane alone; so does every `ocl.*` that we emit
+
+
+class Parts(Value):
+    """A value of an illegal type, as values of simpler types, which may be `Parts` again."""
+
+    __slots__ = ("parts",)
+
+    def __init__(self, type: Type, parts: Sequence[Value]) -> None:
+        super().__init__(type)
+        self.parts = parts
+
+
+class Expander(Rewriter):
+    def __init__(self, context: Context, legality: Legality, rules: Rules, function: Function) -> None:
+        super().__init__(function)
+        self.context = context
+        self.legality = legality
+        self.layout = legality.layout
+        self.rules = rules
+        self.result_type = function.result  # as it was, since the signature changes first
+        self.has_dead_blocks = False
+        self._split_phis: dict[Instruction, Value] = {}
+
+    def emit(self, instruction: Instruction) -> Value:
+        kinds, op = self.legality.kinds, instruction.op
+        try:
+            kind = kinds[instruction.type]
+            for operand in instruction.operands:
+                if kinds[operand.type] > kind:
+                    kind = kinds[operand.type]
+        except KeyError:
+            kind = max(self.legality.kind(value.type) for value in (instruction, *instruction.operands))
+        is_lanewise = kind == VECTOR and (op in self.rules.lanewise or op.startswith("ocl."))
+        rule = None if is_lanewise else self.rules.by_operation.get(op)
+        result = rule(self, instruction) if rule else None
+        if result is None and kind:
+            rules = self.rules.by_kind[kind]
+            rule = rules.get("lanewise" if is_lanewise else op) or rules.get("*")
+            result = rule(self, instruction) if rule else None
+            if result is None:
+                illegal = (one.type for one in (instruction, *instruction.operands) if kinds[one.type] == kind)
+                raise unsupported(f"`{op}` on the type {next(illegal)}")
+        if result is None:
+            self.block.instructions.append(instruction)
+            return instruction
+        self.context.expansions[rule] += 1
+        return result
+
+    def keep(self, instruction: Instruction) -> Value:
+        """Emit an instruction that is known to be legal, past all rules."""
+        instruction.source = self.source
+        return super().emit(instruction)
+
+    def is_legal(self, type: Type) -> bool:
+        return self.legality.kind(type) == LEGAL
+
+    def redo(self, instruction: Instruction, type: Type, *operands: Value) -> Value:
+        """The same operation on other operands, without the promise not to wrap, which held only for the old ones."""
+        twin = instruction.copy(type, list(operands))
+        twin.flags &= ~(NSW | NUW)
+        return self.emit(twin)
+
+    # Parts
+
+    def parts(self, value: Value) -> Sequence[Value]:
+        if isinstance(value, Parts):
+            return value.parts
+        types = self.legality.part_types(value.type)
+        if isinstance(value, Scalar):
+            return [Scalar(type, value.bits >> LIMB_BITS * index) for index, type in enumerate(types)]
+        if isinstance(value, Null | Undef):  # zero, so that the spare bits of an odd integer are
+            return [
+                Undef(type) if isinstance(value, Undef) and not type.bits else constants.zero(type) for type in types
+            ]
+        members = constants.members(value)
+        return self.pieces(value.type, members) if isinstance(value.type, VectorType) else members
+
+    def pieces(self, type: Type, lanes: Sequence[Value]) -> list[Value]:
+        """The parts of the illegal vector that has these lanes."""
+        pieces, start = [], 0
+        for piece in self.legality.part_types(type):
+            is_vector = isinstance(piece, VectorType)
+            pieces.append(self.compose(piece, lanes[start : start + piece.lanes]) if is_vector else lanes[start])
+            start += piece.lanes
+        return pieces
+
+    def lanes(self, value: Value) -> list[Value]:
+        if self.legality.kind(value.type) != VECTOR:
+            return super().lanes(value)
+        return [lane for piece in self.parts(value) for lane in Rewriter.lanes(self, piece)]
+
+    def leaves(self, value: Value) -> list[Value]:
+        if not isinstance(value, Parts) and self.is_legal(value.type):
+            return [value]
+        return [leaf for part in self.parts(value) for leaf in self.leaves(part)]
+
+    def from_leaves(self, type: Type, leaves: Iterator[Value]) -> Value:
+        if self.is_legal(type):
+            return next(leaves)
+        return Parts(type, [self.from_leaves(part, leaves) for part in self.legality.part_types(type)])
+
+    # Phis: one for each leaf
+
+    def phi(self, type: Type) -> Value:
+        return self.from_leaves(type, iter([Rewriter.phi(self, leaf) for leaf in self.legality.leaf_types(type)]))
+
+    def add_incoming(self, phi: Value, value: Value, parent: Block) -> None:
+        for leaf_phi, leaf in zip(self.leaves(phi), self.leaves(value), strict=True):
+            super().add_incoming(leaf_phi, leaf, parent)
+
+    def split_phi(self, phi: Instruction) -> Value:
+        return self._split_phis.setdefault(phi, self.phi(phi.type))
+
+    def finish_phi(self, phi: Instruction) -> None:
+        super().finish_phi(phi)
+        if phi in self._split_phis:
+            for value, parent in zip(phi.operands, phi.blocks, strict=True):
+                self.add_incoming(self._split_phis[phi], value, parent)

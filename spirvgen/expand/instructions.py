@@ -1,0 +1,96 @@
+"""The cases of LLVM's plain instructions that SPIR-V has no instruction for, whatever types it has."""
+
+from __future__ import annotations
+
+from typing import Final
+
+from spirvgen.expand.booleans import compare_booleans
+from spirvgen.expand.expander import Expander, Rule
+from spirvgen.expand.legality import LIMB_BITS, container, is_standard
+from spirvgen.ir.constants import constant, i32, zero
+from spirvgen.ir.types import I32, VOID, PointerType, TargetType, VectorType, is_aggregate
+from spirvgen.ir.values import Block, Instruction, Scalar, Undef, Value
+
+
+def compare_integers(x: Expander, compare: Instruction) -> Value | None:
+    type = compare.operands[0].type
+    if isinstance(type, PointerType):
+        size_type = x.context.size_type
+        left, right = (x.op("ptrtoint", size_type, pointer) for pointer in compare.operands)
+        return x.icmp(compare.detail, left, right)
+    return compare_booleans(x, compare) if type.bits == 1 else None
+
+
+def constant_comparison(x: Expander, compare: Instruction) -> Value | None:
+    return constant(compare.type, compare.detail == "true") if compare.detail in ("true", "false") else None
+
+
+def select_composite(x: Expander, select: Instruction) -> Value | None:
+    """Before SPIR-V 1.4, OpSelect needs a condition for each lane. It never takes handles."""
+    (condition, if_true, if_false), type = select.operands, select.type
+    if isinstance(type, VectorType) and not isinstance(condition.type, VectorType):
+        return x.redo(select, type, x.splat(condition, type), if_true, if_false)
+    if (is_aggregate(type) and x.is_legal(type)) or isinstance(type, TargetType):
+        return x.when(condition, lambda: if_true, if_false)
+    return None
+
+
+def lane_index(x: Expander, access: Instruction) -> Value | None:
+    *operands, index = access.operands
+    if isinstance(index, Undef) or (isinstance(index, Scalar) and index.bits >= operands[0].type.lanes):
+        return Undef(access.type)
+    if index.type is I32 or (is_standard(index.type) and x.is_legal(operands[0].type) and index.type.bits > 8):
+        return None
+    return x.redo(access, access.type, *operands, x.resize(index, I32))
+
+
+def switch_on_odd_type(x: Expander, switch: Instruction) -> Value | None:
+    """Drivers mishandle a switch on an integer of any other width, even if they have such integers."""
+    (selector,), cases = switch.operands, switch.detail
+    if is_standard(selector.type):
+        return None
+    if selector.type.bits <= LIMB_BITS:
+        return x.redo(switch, VOID, x.resize(selector, container(selector.type)))
+    chosen = i32(0)
+    for number, case in enumerate(cases, 1):
+        chosen = x.select(x.icmp("eq", selector, case), i32(number), chosen)
+    return x.terminate("switch", [chosen], switch.blocks, tuple(range(1, len(cases) + 1)))
+
+
+def float_remainder(x: Expander, instruction: Instruction) -> Value:
+    """Drivers turn OpFRem into a call of a C library that they don't all link."""
+    return x.apply("ocl.fmod", *instruction.operands)
+
+
+def frozen(x: Expander, freeze: Instruction) -> Value:
+    """`poison.py` has seen to it that the operand is some one value."""
+    return freeze.operands[0]
+
+
+def _leave_function(x: Expander) -> Value:
+    return x.terminate("ret", [] if x.result_type is VOID else [zero(x.result_type)])
+
+
+def trap(x: Expander, instruction: Instruction) -> Value:
+    """SPIR-V can't stop a work-item, and OpUnreachable would let a driver delete the check that led here."""
+    _leave_function(x)
+    x.enter(Block())
+    x.has_dead_blocks = True
+    return instruction
+
+
+def unreachable_after_call(x: Expander, instruction: Instruction) -> Value | None:
+    """A callee that traps does come back."""
+    return _leave_function(x) if x.block.instructions and x.block.instructions[-1].op == "call" else None
+
+
+RULES: Final[dict[str, Rule]] = {
+    **dict.fromkeys(["extractelement", "insertelement"], lane_index),
+    "icmp": compare_integers,
+    "fcmp": constant_comparison,
+    "select": select_composite,
+    "switch": switch_on_odd_type,
+    "frem": float_remainder,
+    "freeze": frozen,
+    "unreachable": unreachable_after_call,
+}

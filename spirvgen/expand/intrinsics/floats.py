@@ -1,0 +1,182 @@
+"""Floating-point intrinsics."""
+
+from __future__ import annotations
+
+import math
+from typing import Final
+
+from spirvgen.diagnostics import unsupported
+from spirvgen.expand.expander import Expander, Rule
+from spirvgen.expand.intrinsics.integers import bounds
+from spirvgen.ir.constants import constant, float_constant, known_bits, zero
+from spirvgen.ir.opcodes import FLOAT_BINARY, NUMERIC_CASTS
+from spirvgen.ir.types import FLOAT, HALF, I32, bits_type, float_format, member_type
+from spirvgen.ir.values import REASSOC, Foreign, Instruction, Value
+
+_SAME_IN_OPENCL: Final = (
+    "sqrt sin cos tan asin acos atan atan2 sinh cosh tanh pow exp exp2 exp10 log log2 log10 "
+    "fma fabs copysign floor ceil trunc rint round"
+)
+_OPENCL_NAMES: Final = {
+    **{name: name for name in _SAME_IN_OPENCL.split()},
+    **{"nearbyint": "rint", "roundeven": "rint", "minnum": "fmin", "maxnum": "fmax"},
+    "fmuladd": "fma",  # not `mad`, which may be less precise than either form that the IR allows
+}
+_ROUNDING_MODES: Final = {"tonearest": "RTE", "towardzero": "RTZ", "upward": "RTP", "downward": "RTN"}
+
+
+def opencl_function(x: Expander, instruction: Instruction) -> Value:
+    name = _OPENCL_NAMES[instruction.op.removeprefix("llvm.")]
+    return x.op(f"ocl.{name}", instruction.type, *instruction.operands, flags=instruction.flags)
+
+
+def with_exponent(x: Expander, instruction: Instruction) -> Value:
+    value, exponent = instruction.operands
+    if exponent.type.bits > 32:
+        lowest, highest = bounds(32, "s")
+        exponent = x.apply("llvm.smax", x.apply("llvm.smin", exponent, highest), lowest)
+    exponent = x.splat(x.resize(exponent, exponent.type.with_scalar(I32), signed=True), value.type)
+    return x.apply("ocl.pown" if instruction.op == "llvm.powi" else "ocl.ldexp", value, exponent)
+
+
+def ordered_extremum(x: Expander, instruction: Instruction) -> Value:
+    """`minimum` and `minimumnum` and their twins: -0 is less than +0, and a NaN always wins or always loses."""
+    (left, right), type = instruction.operands, instruction.type
+    is_minimum = instruction.op.startswith("llvm.min")
+    zeros = (x.or_ if is_minimum else x.and_)(*(x.bitcast(one, bits_type(type)) for one in (left, right)))
+    result = x.select(x.fcmp("olt" if is_minimum else "ogt", left, right), left, right)
+    result = x.select(x.fcmp("oeq", left, right), x.bitcast(zeros, type), result)
+    if instruction.op.endswith("imumnum"):
+        return x.select(x.fcmp("uno", right, right), left, result)
+    return x.select(x.fcmp("uno", left, right), constant(type, float_format(type).quiet_nan), result)
+
+
+def classify(x: Expander, instruction: Instruction) -> Value:
+    """Each class is a range of bit patterns, and neighbouring ranges are tested as one."""
+    value, wanted = instruction.operands[0], known_bits(instruction.operands[1]) or 0
+    format = float_format(value.type)
+    starts = (0, 1, 1 << format.fraction_bits, format.infinity, format.infinity + 1, format.quiet_nan, format.sign_bit)
+    ranges: list[list[int]] = []
+    for sign, mask_bits in ((0, (6, 7, 8, 9, 0, 1)), (format.sign_bit, (5, 4, 3, 2, 0, 1))):
+        for bit, start, end in zip(mask_bits, starts, starts[1:], strict=False):
+            if wanted >> bit & 1:
+                ranges.append(
+                    [ranges.pop()[0] if ranges and ranges[-1][1] == sign + start else sign + start, sign + end]
+                )
+    bits, result = x.bitcast(value, bits_type(value.type)), constant(instruction.type, 0)
+    for start, end in ranges:
+        result = x.or_(result, x.icmp("ule", x.sub(bits, start), end - start - 1))
+    return result
+
+
+def round_to_integer(x: Expander, instruction: Instruction) -> Value:
+    rounded = x.apply("llvm.round" if instruction.op.endswith("round") else "llvm.rint", instruction.operands[0])
+    return x.cast("fptosi", rounded, instruction.type)
+
+
+def saturating_conversion(x: Expander, instruction: Instruction) -> Value:
+    (value,), type, sign = instruction.operands, instruction.type, instruction.op[len("llvm.fpto")]
+    if value.type.bits < 32:
+        value = x.resize_float(value, value.type.with_scalar(FLOAT))
+    (lowest, highest), power = bounds(type.bits, sign), type.bits - (sign == "s")
+    too_large = 2.0**power if power <= float_format(value.type).bias else math.inf
+    above = x.fcmp("oge", value, float_constant(value.type, too_large))
+    below = x.fcmp("ole", value, float_constant(value.type, -too_large if sign == "s" else 0))
+    in_range = x.select(x.or_(x.or_(above, below), x.fcmp("uno", value, value)), zero(value.type), value)
+    converted = x.cast(f"fpto{sign}i", in_range, type)
+    return x.select(above, constant(type, highest), x.select(below, constant(type, lowest), converted))
+
+
+def split_exponent(x: Expander, instruction: Instruction) -> Value:
+    (value,) = instruction.operands
+    type, format = value.type, float_format(value.type)
+    point, bits = format.fraction_bits, x.bitcast(value, bits_type(type))
+    magnitude = x.and_(bits, format.sign_bit - 1)
+    shift = x.apply("llvm.usub.sat", x.apply("llvm.ctlz", magnitude), format.bits - point - 1)  # 0 unless denormal
+    normal = x.shl(magnitude, shift)
+    exponent = x.sub(x.sub(x.lshr(normal, point), shift), format.bias - 1)
+    fraction = x.or_(x.or_(x.and_(normal, (1 << point) - 1), x.and_(bits, format.sign_bit)), format.bias - 1 << point)
+    is_ordinary = x.icmp("ult", x.sub(magnitude, 1), format.infinity - 1)
+    exponent = x.resize(x.select(is_ordinary, exponent, 0), member_type(instruction.type, 1), signed=True)
+    return x.compose(instruction.type, [x.select(is_ordinary, x.bitcast(fraction, type), value), exponent])
+
+
+def split_fraction(x: Expander, instruction: Instruction) -> Value:
+    (value,) = instruction.operands
+    whole = x.apply("llvm.trunc", value)
+    fraction = x.select(x.fcmp("oeq", value, whole), zero(value.type), x.binary("fsub", value, whole))
+    return x.compose(instruction.type, [x.apply("llvm.copysign", fraction, value), whole])
+
+
+def sine_and_cosine(x: Expander, instruction: Instruction) -> Value:
+    suffix = instruction.op.removeprefix("llvm.sincos")
+    return x.compose(
+        instruction.type, [x.apply(f"ocl.{name}{suffix}", *instruction.operands) for name in ("sin", "cos")]
+    )
+
+
+def canonicalize(x: Expander, instruction: Instruction) -> Value:
+    return x.binary("fmul", instruction.operands[0], float_constant(instruction.type, 1))
+
+
+def arithmetic_fence(x: Expander, instruction: Instruction) -> Value:
+    """Nothing can be reassociated across a value whose own operation doesn't allow it."""
+    for leaf in x.leaves(instruction.operands[0]):
+        if isinstance(leaf, Instruction):
+            leaf.flags &= ~REASSOC
+    return instruction.operands[0]
+
+
+def _options(instruction: Instruction) -> list[str]:
+    """The metadata strings among the operands, without their prefixes: `round.upward` gives "upward"."""
+    return [one.text.strip('!"').rpartition(".")[2] for one in instruction.operands if isinstance(one, Foreign)]
+
+
+def truncate_with_rounding(x: Expander, instruction: Instruction) -> Value:
+    value, mode = instruction.operands[0], _options(instruction)[0]
+    if mode not in _ROUNDING_MODES or not x.is_legal(instruction.type):
+        raise unsupported(f"rounding {mode} to {instruction.type}")
+    rounded = Instruction("fptrunc", instruction.type, [value])
+    rounded.decorations = (("FPRoundingMode", _ROUNDING_MODES[mode]),)
+    return x.keep(rounded)
+
+
+def constrained(x: Expander, instruction: Instruction) -> Value:
+    """A kernel always rounds to nearest and sees no exceptions, so these are the plain operations."""
+    name, options = instruction.op.rpartition(".")[2], _options(instruction)
+    operands = [operand for operand in instruction.operands if not isinstance(operand, Foreign)]
+    if name in ("fcmp", "fcmps"):
+        return x.fcmp(options[0], *operands)
+    if len(options) > 1 and options[0] not in ("dynamic", "tonearest"):
+        raise unsupported(f"arithmetic that rounds {options[0]}")
+    return x.op(name if name in (*FLOAT_BINARY, *NUMERIC_CASTS) else f"llvm.{name}", instruction.type, *operands)
+
+
+def half_bits(x: Expander, instruction: Instruction) -> Value:
+    (value,) = instruction.operands
+    if instruction.op == "llvm.convert.to.fp16":
+        return x.bitcast(x.resize_float(value, HALF), instruction.type)
+    return x.resize_float(x.bitcast(value, HALF), instruction.type)
+
+
+_CONSTRAINED: Final = (
+    "fadd fsub fmul fdiv frem fptosi fptoui sitofp uitofp fptrunc fpext fcmp fcmps fma fmuladd sqrt powi ldexp "
+    "sin cos tan asin acos atan atan2 sinh cosh tanh pow exp exp2 log log2 log10 minnum maxnum minimum maximum "
+    "ceil floor round roundeven trunc rint nearbyint lrint llrint lround llround"
+)
+RULES: Final[dict[str, Rule]] = {
+    **dict.fromkeys(_OPENCL_NAMES, opencl_function),
+    **dict.fromkeys(["powi", "ldexp"], with_exponent),
+    **dict.fromkeys(["minimum", "maximum", "minimumnum", "maximumnum"], ordered_extremum),
+    **dict.fromkeys(["lround", "llround", "lrint", "llrint"], round_to_integer),
+    **dict.fromkeys(["fptosi.sat", "fptoui.sat"], saturating_conversion),
+    **dict.fromkeys(["sincos", "sincospi"], sine_and_cosine),
+    **dict.fromkeys(["convert.to.fp16", "convert.from.fp16"], half_bits),
+    **{f"experimental.constrained.{name}": constrained for name in _CONSTRAINED.split()},
+    "is.fpclass": classify,
+    "frexp": split_exponent,
+    "modf": split_fraction,
+    "canonicalize": canonicalize,
+    "arithmetic.fence": arithmetic_fence,
+    "fptrunc.round": truncate_with_rounding,
+}

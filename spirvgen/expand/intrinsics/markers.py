@@ -1,0 +1,52 @@
+"""Intrinsics that compute nothing: hints to an optimizer, queries that have a safe answer, and traps."""
+
+from __future__ import annotations
+
+from typing import Final
+
+from spirvgen.expand.expander import Expander, Rule
+from spirvgen.expand.instructions import trap
+from spirvgen.ir.constants import constant, known_bits, zero
+from spirvgen.ir.values import Instruction, Value
+
+_NO_EFFECT: Final = (
+    "assume donothing sideeffect fake.use prefetch pcmarker pseudoprobe debugtrap reloc.none "
+    "lifetime.start lifetime.end invariant.start invariant.end stacksave stackrestore "
+    "var.annotation codeview.annotation experimental.noalias.scope.decl "
+    "experimental.convergence.entry experimental.convergence.anchor experimental.convergence.loop"
+)
+_FIRST_OPERAND: Final = (
+    "expect expect.with.probability annotation ptr.annotation ssa.copy preserve.static.offset "
+    "launder.invariant.group strip.invariant.group"
+)
+_ANSWERS: Final = {
+    **dict.fromkeys(["allow.runtime.check", "allow.ubsan.check", "experimental.widenable.condition"], 1),
+    "is.constant": 0,
+    "get.rounding": 1,  # to nearest
+    "vscale": 1,
+}
+
+
+def no_effect(x: Expander, instruction: Instruction) -> Value:
+    return zero(instruction.type)
+
+
+def first_operand(x: Expander, instruction: Instruction) -> Value:
+    return instruction.operands[0]
+
+
+def fixed_answer(x: Expander, instruction: Instruction) -> Value:
+    return constant(instruction.type, _ANSWERS[instruction.op.removeprefix("llvm.")])
+
+
+def unknown_size(x: Expander, instruction: Instruction) -> Value:
+    return constant(instruction.type, 0 if known_bits(instruction.operands[1]) else -1)
+
+
+RULES: Final[dict[str, Rule]] = {
+    **dict.fromkeys(_NO_EFFECT.split(), no_effect),
+    **dict.fromkeys(_FIRST_OPERAND.split(), first_operand),
+    **dict.fromkeys(_ANSWERS, fixed_answer),
+    **dict.fromkeys(["trap", "ubsantrap"], trap),
+    "objectsize": unknown_size,
+}

@@ -1,0 +1,96 @@
+"""`memcpy`, `memmove` and `memset`."""
+
+from __future__ import annotations
+
+from typing import Final
+
+from spirvgen.expand.expander import Expander, Rule
+from spirvgen.ir.constants import i32, known_bits
+from spirvgen.ir.layout import align_at
+from spirvgen.ir.types import CONSTANT, GENERIC, VOID, Type, int_type, pointer_type, space_of
+from spirvgen.ir.values import VOLATILE, Instruction, Value
+from spirvgen.spirv import grammar
+
+_MOST_UNROLLED: Final = 16  # accesses
+
+
+def stated_align(instruction: Instruction, index: int, default: int = 1) -> int:
+    """The alignment that an intrinsic's pointer operand is declared to have."""
+    return int(instruction.detail[index].get("align", default))
+
+
+def _flags(instruction: Instruction) -> int:
+    return VOLATILE if known_bits(instruction.operands[3]) else 0
+
+
+def _in_units(x: Expander, length: Value, align: int) -> tuple[Type, Value]:
+    """The widest unit that both the alignment and the length allow, and how many of them there are."""
+    known = known_bits(length)
+    size = 1 if known is None else align_at(min(align, 4), known)
+    return int_type(8 * size), x.lshr(x.resize(length, x.context.size_type), size.bit_length() - 1)
+
+
+def copy_memory(x: Expander, instruction: Instruction) -> Value:
+    target, source, length, _ = instruction.operands
+    if known_bits(length) == 0:
+        return instruction
+    access = grammar.mask_of("MemoryAccess", "Aligned", *["Volatile"] * bool(_flags(instruction)))
+    align = min(stated_align(instruction, 0), stated_align(instruction, 1))
+    return x.op(
+        "spirv.CopyMemorySized", VOID, target, source, x.resize(length, x.context.size_type), i32(access), i32(align)
+    )
+
+
+def move_memory(x: Expander, instruction: Instruction) -> Value:
+    (target, source, length, _), flags = instruction.operands, _flags(instruction)
+    spaces = {space_of(target.type), space_of(source.type)}
+    if CONSTANT in spaces or (len(spaces) == 2 and GENERIC not in spaces):
+        return copy_memory(x, instruction)  # they can't overlap
+    unit, count = _in_units(x, length, min(stated_align(instruction, 0), stated_align(instruction, 1)))
+    size, known = unit.bits // 8, known_bits(count)
+    if known is not None and known <= _MOST_UNROLLED:
+        for index, value in enumerate([x.load(unit, x.advance(source, at, unit), size, flags) for at in range(known)]):
+            x.store(value, x.advance(target, index, unit), size, flags)
+        return instruction
+    common = pointer_type(max(spaces))  # generic, if either is
+    is_forward = x.icmp("ule", *(x.cast("addrspacecast", pointer, common) for pointer in (target, source)))
+    last = x.sub(count, 1)
+
+    def move_one(turn: Value) -> None:
+        index = x.select(is_forward, turn, x.sub(last, turn))
+        x.store(x.load(unit, x.advance(source, index, unit), size, flags), x.advance(target, index, unit), size, flags)
+
+    return x.for_each(count, move_one)
+
+
+def _fill(x: Expander, instruction: Instruction, value: Value, count: Value) -> Value:
+    target, known = instruction.operands[0], known_bits(count)
+    align = align_at(stated_align(instruction, 0), x.layout.size(value.type))
+
+    def store(index: Value | int) -> Value:
+        return x.store(value, x.advance(target, index, value.type), align, _flags(instruction))
+
+    if known is None or known > _MOST_UNROLLED:
+        return x.for_each(count, store)
+    for index in range(known):
+        store(index)
+    return instruction
+
+
+def set_memory(x: Expander, instruction: Instruction) -> Value:
+    _, byte, length, _ = instruction.operands
+    unit, count = _in_units(x, length, stated_align(instruction, 0))
+    return _fill(x, instruction, x.mul(x.resize(byte, unit), 0x01010101), count)
+
+
+def set_pattern(x: Expander, instruction: Instruction) -> Value:
+    _, pattern, count, _ = instruction.operands
+    return _fill(x, instruction, pattern, x.resize(count, x.context.size_type))
+
+
+RULES: Final[dict[str, Rule]] = {
+    **dict.fromkeys(["memcpy", "memcpy.inline"], copy_memory),
+    **dict.fromkeys(["memset", "memset.inline"], set_memory),
+    "memmove": move_memory,
+    "experimental.memset.pattern": set_pattern,
+}

@@ -1,0 +1,126 @@
+"""Which types the target has, and what stands in for the others."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Final
+
+from spirvgen.context import Context
+from spirvgen.diagnostics import unsupported
+from spirvgen.ir.layout import power_of_two_above, round_up
+from spirvgen.ir.types import (
+    BFLOAT,
+    I8,
+    I16,
+    I64,
+    WIDE_FLOATS,
+    ArrayType,
+    IntType,
+    PointerType,
+    StructType,
+    Type,
+    VectorType,
+    array_type,
+    int_type,
+    member_types,
+    vector_type,
+)
+from spirvgen.tablegen_data.spirv_types import ANY_WIDTH_CAPABILITY, INTEGER_CAPABILITIES, VECTOR_CAPABILITIES
+
+# The kinds of type. An instruction is expanded for the highest kind among its types.
+LEGAL: Final = 0
+WIDE: Final = 1  # an integer of several times 64 bits: limbs of i64, lowest first
+ODD: Final = 2  # any other integer: the next legal or wide one, with the spare bits always zero
+SOFT_FLOAT: Final = 3  # bfloat: its bits
+VECTOR: Final = 4  # pieces of legal length if the lanes are legal numbers, else the lanes
+AGGREGATE: Final = 5  # its members
+
+LIMB_BITS: Final = 64
+_PIECE_LENGTHS: Final = (16, 8, 4, 2, 1)  # not 3: a driver may store such a vector as four lanes
+_MOST_MEMBERS: Final = 16383  # SPIR-V's limit for a struct
+
+
+def is_standard(type: Type) -> bool:
+    """Whether a number or its lanes have a width that OpenCL's builtins take."""
+    return type.bits in INTEGER_CAPABILITIES
+
+
+def container(type: Type) -> Type:
+    """The next standard or wide integer, lane by lane."""
+    bits = max(8, power_of_two_above(type.bits)) if type.bits <= LIMB_BITS else round_up(type.bits, LIMB_BITS)
+    return type.with_scalar(int_type(bits))
+
+
+class Legality:
+    def __init__(self, context: Context) -> None:
+        self.layout = context.module.layout
+        self.native_layout = context.native_layout
+        self.has_any_width = context.requirements.allows("Capability", ANY_WIDTH_CAPABILITY)
+        self.kinds: dict[Type, int] = {}
+        self._native: dict[Type, bool] = {}
+        self._part_types: dict[Type, Sequence[Type]] = {}
+
+    def kind(self, type: Type) -> int:
+        if type not in self.kinds:
+            self.kinds[type] = self._classify(type)
+        return self.kinds[type]
+
+    def _classify(self, type: Type) -> int:
+        if isinstance(type, IntType):
+            if type.bits == 1 or is_standard(type) or self.has_any_width:
+                return LEGAL
+            return ODD if type.bits % LIMB_BITS else WIDE
+        if isinstance(type, VectorType):
+            return LEGAL if type.count in VECTOR_CAPABILITIES and self._may_be_lane(type.element) else VECTOR
+        if isinstance(type, ArrayType | StructType):
+            return LEGAL if self.is_native(type) else AGGREGATE
+        if type in WIDE_FLOATS:
+            raise unsupported(f"the type {type}", "use double")
+        return SOFT_FLOAT if type is BFLOAT else LEGAL
+
+    def _may_be_lane(self, type: Type) -> bool:
+        return self.kind(type) == LEGAL and type.bits > 0
+
+    def is_native(self, type: Type) -> bool:
+        """Whether the type can be in memory as it is: a driver has it, and lays it out as the module does."""
+        if type not in self._native:
+            self._native[type] = self._is_native(type) and self.layout.size(type) == self.native_layout.size(type)
+        return self._native[type]
+
+    def _is_native(self, type: Type) -> bool:
+        if isinstance(type, ArrayType):
+            return type.count > 0 and self.is_native(type.element)
+        if isinstance(type, StructType):
+            return 0 < len(type.fields) <= _MOST_MEMBERS and all(
+                self.is_native(field) and self.layout.offset(type, index) == self.native_layout.offset(type, index)
+                for index, field in enumerate(type.fields)
+            )
+        if isinstance(type, PointerType) and self.layout.pointer_bits(type.space) != self.layout.pointer_bits():
+            raise unsupported(f"a `{type}` in memory, where the data layout gives it a width of its own,")
+        return type not in WIDE_FLOATS and type.bits != 1 and self.kind(type) == LEGAL
+
+    def in_memory(self, type: Type) -> Type:
+        """The type of a variable that holds a `type`: itself, or as many bytes."""
+        return type if self.is_native(type) else array_type(I8, max(1, self.layout.size(type)))
+
+    def part_types(self, type: Type) -> Sequence[Type]:
+        if type not in self._part_types:
+            self._part_types[type] = self._split(type)
+        return self._part_types[type]
+
+    def _split(self, type: Type) -> Sequence[Type]:
+        if isinstance(type, IntType):
+            return [container(type)] if self.kind(type) == ODD else [I64] * (type.bits // LIMB_BITS)
+        if isinstance(type, VectorType) and self._may_be_lane(type.element):
+            pieces, rest = [], type.count
+            for length in _PIECE_LENGTHS:
+                count, rest = divmod(rest, length)
+                pieces += [vector_type(type.element, length) if length > 1 else type.element] * count
+            return pieces
+        return [I16] if type is BFLOAT else member_types(type)
+
+    def leaf_types(self, type: Type) -> list[Type]:
+        """The legal types that a value comes to in the end."""
+        if self.kind(type) == LEGAL:
+            return [type]
+        return [leaf for part in self.part_types(type) for leaf in self.leaf_types(part)]

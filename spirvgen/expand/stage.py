@@ -1,0 +1,80 @@
+"""The table of all rules, and the pass that applies them."""
+
+from __future__ import annotations
+
+from typing import Final
+
+from spirvgen.context import Context
+from spirvgen.diagnostics import unsupported
+from spirvgen.expand import (
+    aggregates,
+    atomics,
+    bfloat,
+    bits,
+    booleans,
+    instructions,
+    intrinsics,
+    memory,
+    odd_integers,
+    vectors,
+    wide_integers,
+)
+from spirvgen.expand.calls import legalize_signature, receive_arguments
+from spirvgen.expand.expander import Expander, Rule, Rules
+from spirvgen.expand.legality import AGGREGATE, ODD, SOFT_FLOAT, VECTOR, WIDE, Legality
+from spirvgen.ir.cfg import order_blocks
+from spirvgen.ir.opcodes import FLOAT_BINARY, INTEGER_BINARY, NUMERIC_CASTS
+from spirvgen.ir.values import Function, Instruction, Value
+
+
+def _merged(*tables: dict[str, Rule]) -> dict[str, Rule]:
+    merged = {op: rule for table in tables for op, rule in table.items()}
+    assert len(merged) == sum(map(len, tables)), "an operation has two rules"
+    return merged
+
+
+RULES: Final = Rules(
+    by_operation=_merged(
+        instructions.RULES, booleans.RULES, memory.RULES, atomics.RULES, intrinsics.RULES, {"bitcast": bits.bitcast}
+    ),
+    by_kind={
+        WIDE: wide_integers.RULES,
+        ODD: odd_integers.RULES,
+        SOFT_FLOAT: bfloat.RULES,
+        VECTOR: vectors.RULES,
+        AGGREGATE: aggregates.RULES,
+    },
+    lanewise=intrinsics.LANEWISE
+    | {*INTEGER_BINARY, *FLOAT_BINARY, *NUMERIC_CASTS, "fneg", "icmp", "fcmp", "select"}
+    | {"getelementptr", "ptrtoint", "inttoptr", "addrspacecast"},
+)
+
+
+class _FunctionExpander(Expander):
+    def __init__(self, context: Context, legality: Legality, function: Function) -> None:
+        super().__init__(context, legality, RULES, function)
+        self.old_arguments = legalize_signature(legality, function)
+
+    def begin(self) -> None:
+        receive_arguments(self, self.old_arguments)
+
+    def visit(self, instruction: Instruction) -> Value:
+        if instruction.op.startswith("llvm.") and instruction.op not in RULES.by_operation:
+            raise unsupported(f"the intrinsic {instruction.op}")
+        return self.emit(instruction)
+
+
+def expand(context: Context) -> None:
+    legality = Legality(context)
+
+    def expand_function(function: Function) -> None:
+        expander = _FunctionExpander(context, legality, function)
+        expander.run()
+        if expander.has_dead_blocks:
+            order_blocks(function)
+
+    for function in context.module.functions:
+        if not function.blocks:
+            context.function = function
+            legalize_signature(legality, function)
+    context.for_each_function(expand_function)

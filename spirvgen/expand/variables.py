@@ -1,0 +1,141 @@
+"""Global variables: their types and initializers, and an order in which each can be declared."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Final
+
+from spirvgen.context import Context
+from spirvgen.diagnostics import CompileError, unsupported
+from spirvgen.expand.legality import Legality
+from spirvgen.ir.cfg import postorder
+from spirvgen.ir.constants import NESTED
+from spirvgen.ir.rewrite import globals_used_by
+from spirvgen.ir.types import (
+    GENERIC,
+    I8,
+    INPUT,
+    StructType,
+    Type,
+    VectorType,
+    array_type,
+    member_type,
+    space_of,
+    struct_type,
+)
+from spirvgen.ir.values import Bytes, Composite, Expression, Null, Scalar, Undef, Value, Variable
+
+_MOST_CONSTITUENTS: Final = 65_000  # a little under what one instruction holds
+_OPERATIONS: Final = {
+    "add": "spirv.IAdd",
+    "sub": "spirv.ISub",
+    "xor": "spirv.BitwiseXor",
+    "trunc": "spirv.UConvert",
+    "bitcast": "spirv.Bitcast",
+    "ptrtoint": "spirv.ConvertPtrToU",
+    "inttoptr": "spirv.ConvertUToPtr",
+}
+
+
+def legalize_variables(context: Context) -> None:
+    module = context.module
+    if module.layout.big_endian:
+        raise unsupported("a big-endian data layout")
+    initializers = _Initializers(context)
+    ordered: list[Value] = postorder(module.variables, globals_used_by)
+    module.variables = [one for one in ordered if isinstance(one, Variable)]
+    declared: set[Value] = set()
+    for variable in module.variables:
+        try:
+            if not declared.issuperset(globals_used_by(variable)):
+                raise unsupported(f"a cycle of initializers, through @{variable.name},", "set the pointer in a kernel")
+            declared.add(variable)
+            if space_of(variable.type) != INPUT:
+                initializers.legalize(variable)
+        except CompileError as failure:
+            failure.locate(instruction=variable.source[:200])
+            raise
+
+
+def _is_too_long(value: Value) -> bool:
+    if isinstance(value, Composite):
+        return len(value.operands) > _MOST_CONSTITUENTS or any(map(_is_too_long, value.operands))
+    return isinstance(value, Bytes) and len(value.data) > _MOST_CONSTITUENTS
+
+
+class _Initializers:
+    def __init__(self, context: Context) -> None:
+        self.legality = Legality(context)
+        self.layout = context.module.layout
+        self.size_type = context.size_type
+
+    def legalize(self, variable: Variable) -> None:
+        type, initializer = variable.value_type, variable.initializer
+        variable.align = variable.align or self.layout.align(type)
+        if initializer is None or isinstance(initializer, Null | Undef):
+            variable.value_type = self.legality.in_memory(type)
+            variable.initializer = initializer and initializer.__class__(variable.value_type)
+        else:
+            fits = self.legality.is_native(type) and not _is_too_long(initializer)
+            variable.initializer = self._constant(initializer) if fits else self._as_bytes(initializer)
+            variable.value_type = variable.initializer.type
+
+    def _constant(self, value: Value) -> Value:
+        """The same constant, with SPIR-V's operations for LLVM's, and with every pointer pointing at bytes."""
+        if isinstance(value, Variable):
+            return Expression("spirv.Bitcast", value.type, [value])
+        if not isinstance(value, NESTED) or (isinstance(value, Expression) and value.op.startswith("spirv.")):
+            return value
+        if isinstance(value, Composite):
+            return Composite(value.type, [self._constant(operand) for operand in value.operands])
+        if value.op == "getelementptr" and not isinstance(value.type, VectorType):
+            offset = self._offset(value.detail, value.operands[1:])
+            return Expression("spirv.PtrAccessChain", value.type, [self._constant(value.operands[0]), offset])
+        op = _OPERATIONS.get(value.op)
+        if value.op == "addrspacecast":
+            op = "spirv.PtrCastToGeneric" if space_of(value.type) == GENERIC else "spirv.GenericCastToPtr"
+        if op is None or not all(self.legality.is_native(one.type) for one in (value, *value.operands)):
+            raise unsupported(f"a `{value.op}` of type {value.type} in an initializer")
+        return Expression(op, value.type, [self._constant(operand) for operand in value.operands])
+
+    def _offset(self, indexed: Type, indices: list[Value]) -> Value:
+        type: Type = array_type(indexed, 0)
+        offset = 0
+        for index in indices:
+            if not isinstance(index, Scalar):
+                raise unsupported("an index that depends on an address, in an initializer,")
+            offset += self.layout.offset(type, index.signed)
+            type = member_type(type, index.bits if isinstance(type, StructType) else 0)
+        return Scalar(self.size_type, offset)
+
+    def _as_bytes(self, initializer: Value) -> Value:
+        """A packed struct of runs of bytes, with the addresses, which only a driver knows, between them."""
+        image = bytearray(max(1, self.layout.size(initializer.type)))
+        fields: list[Value] = []
+        done = 0
+        for offset, symbolic in [*self._draw(initializer, image, 0), (len(image), None)]:
+            for start in range(done, offset, _MOST_CONSTITUENTS):
+                run = bytes(image[start : min(offset, start + _MOST_CONSTITUENTS)])
+                type = array_type(I8, len(run))
+                fields.append(Bytes(type, run) if any(run) else Null(type))
+            if symbolic:
+                fields.append(self._constant(symbolic))
+                done = offset + self.layout.store_size(symbolic.type)
+        return fields[0] if len(fields) == 1 else Composite(struct_type([one.type for one in fields], True), fields)
+
+    def _draw(self, value: Value, image: bytearray, offset: int) -> Iterator[tuple[int, Value]]:
+        """Write what is known of `value` into `image`. Yields the rest, with its offset."""
+        type, lanes = value.type, value.operands if isinstance(value, Composite) else [value]
+        if isinstance(value, Null | Undef):
+            return
+        if isinstance(value, Bytes):
+            image[offset : offset + len(value.data)] = value.data
+        elif type.bits and all(isinstance(lane, Scalar | Undef) for lane in lanes):  # which may be packed as bits
+            bits = sum(lane.bits << index * type.bits for index, lane in enumerate(lanes) if isinstance(lane, Scalar))
+            size = self.layout.store_size(type)
+            image[offset : offset + size] = bits.to_bytes(size, "little")
+        elif isinstance(value, Composite):
+            for index, member in enumerate(value.operands):
+                yield from self._draw(member, image, offset + self.layout.offset(type, index))
+        else:
+            yield offset, value

@@ -1,0 +1,133 @@
+"""Vectors of a length or a lane type that the target lacks."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Final
+
+from spirvgen.expand import bits
+from spirvgen.expand.aggregates import ANY_KIND
+from spirvgen.expand.expander import Expander, Parts, Rule
+from spirvgen.expand.legality import is_standard
+from spirvgen.ir.layout import align_at
+from spirvgen.ir.types import Type, VectorType
+from spirvgen.ir.values import Instruction, Scalar, Undef, Value
+
+
+def lanewise(x: Expander, instruction: Instruction) -> Value:
+    """Piece by piece if all the vectors are cut alike, else lane by lane. A scalar operand serves every lane."""
+    type, operands = instruction.type, instruction.operands
+    vectors = [value.type for value in (instruction, *operands) if isinstance(value.type, VectorType)]
+    counts = {0 if x.is_legal(vector) else len(x.legality.part_types(vector)) for vector in vectors}
+    by_piece = len(counts) == 1
+    types = x.legality.part_types(type) if by_piece else [type.scalar] * type.lanes
+    split = x.parts if by_piece else x.lanes
+    columns = [split(value) if isinstance(value.type, VectorType) else [value] * len(types) for value in operands]
+    results = [x.emit(instruction.copy(piece, row)) for piece, *row in zip(types, *columns, strict=True)]
+    return Parts(type, results) if by_piece else x.compose(type, results)
+
+
+def compose_lanes(x: Expander, compose: Instruction) -> Value:
+    return Parts(compose.type, x.pieces(compose.type, compose.operands))
+
+
+def _places(x: Expander, vector: Value) -> list[tuple[Value, int]]:
+    """For each lane: the piece that holds it, and where."""
+    pieces = [vector] if x.is_legal(vector.type) else x.parts(vector)
+    return [(piece, lane) for piece in pieces for lane in range(piece.type.lanes)]
+
+
+def _lane(x: Expander, piece: Value, lane: int) -> Value:
+    return x.member(piece, lane) if isinstance(piece.type, VectorType) else piece
+
+
+def _starts(pieces: Sequence[Value]) -> list[int]:
+    starts = [0]
+    for piece in pieces[:-1]:
+        starts.append(starts[-1] + piece.type.lanes)
+    return starts
+
+
+def extract_lane(x: Expander, extract: Instruction) -> Value:
+    vector, index = extract.operands
+    if isinstance(index, Scalar):
+        return _lane(x, *_places(x, vector)[index.bits])
+    pieces, result = x.parts(vector), None
+    for piece, start in zip(pieces, _starts(pieces), strict=True):
+        if isinstance(piece.type, VectorType):  # each piece starts at a multiple of its length
+            piece = x.op("extractelement", extract.type, piece, x.and_(index, piece.type.count - 1))
+        result = x.select(x.icmp("uge", index, start), piece, result) if result else piece
+    assert result
+    return result
+
+
+def insert_lane(x: Expander, insert: Instruction) -> Value:
+    vector, value, index = insert.operands
+    pieces = list(x.parts(vector))
+    for at, start in enumerate(_starts(pieces)):
+        piece, length = pieces[at], pieces[at].type.lanes
+        if isinstance(index, Scalar) and not start <= index.bits < start + length:
+            continue
+        changed = value
+        if isinstance(piece.type, VectorType):
+            changed = x.op("insertelement", piece.type, piece, value, x.and_(index, length - 1))
+        pieces[at] = x.select(x.icmp("eq", x.and_(index, -length), start), changed, piece)
+    return Parts(insert.type, pieces)
+
+
+def shuffle_pieces(x: Expander, shuffle: Instruction) -> Value:
+    places = [*_places(x, shuffle.operands[0]), *_places(x, shuffle.operands[1])]
+    wanted = iter([places[lane] if lane >= 0 else None for lane in shuffle.detail])
+    is_legal = x.is_legal(shuffle.type)
+    types = [shuffle.type] if is_legal else x.legality.part_types(shuffle.type)
+    pieces = [_gather(x, type, [next(wanted) for _ in range(type.lanes)]) for type in types]
+    return pieces[0] if is_legal else Parts(shuffle.type, pieces)
+
+
+def _gather(x: Expander, type: Type, places: list[tuple[Value, int] | None]) -> Value:
+    """One piece of a shuffle's result: by a legal shuffle if two like pieces hold all its lanes."""
+    sources = list(dict.fromkeys(place[0] for place in places if place))
+    is_vector = isinstance(type, VectorType)
+    if is_vector and 0 < len(sources) <= 2 and sources[0].type is sources[-1].type and sources[0].type.lanes > 1:
+        length = sources[0].type.lanes
+        lanes = [place[1] + length * sources.index(place[0]) if place else -1 for place in places]
+        is_unchanged = sources[0].type is type and lanes == list(range(length))
+        return sources[0] if is_unchanged else x.shuffle(sources[0], sources[-1], lanes)
+    values = [_lane(x, *place) if place else Undef(type.scalar) for place in places]
+    return x.compose(type, values) if is_vector else values[0]
+
+
+def _is_bit_packed(type: Type) -> bool:
+    return type.bits > 0 and not is_standard(type)
+
+
+def load_pieces(x: Expander, load: Instruction) -> Value:
+    if _is_bit_packed(load.type):
+        return bits.load_bits(x, load)
+    loaded, offset = [], 0
+    for type in x.legality.part_types(load.type):
+        loaded.append(x.load(type, x.advance(load.operands[0], offset), align_at(load.align, offset), load.flags))
+        offset += x.layout.store_size(type)
+    return Parts(load.type, loaded)
+
+
+def store_pieces(x: Expander, store: Instruction) -> Value:
+    (value, pointer), offset = store.operands, 0
+    if _is_bit_packed(value.type):
+        return bits.store_bits(x, store)
+    for piece in x.parts(value):
+        x.store(piece, x.advance(pointer, offset), align_at(store.align, offset), store.flags)
+        offset += x.layout.store_size(piece.type)
+    return store
+
+
+RULES: Final[dict[str, Rule]] = {
+    **ANY_KIND,
+    "lanewise": lanewise,
+    "compose": compose_lanes,
+    "extractelement": extract_lane,
+    "insertelement": insert_lane,
+    "shufflevector": shuffle_pieces,
+    "load": load_pieces,
+    "store": store_pieces,
+}

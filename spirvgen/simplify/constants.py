@@ -1,0 +1,33 @@
+"""Constant expressions in functions become instructions, so that no later pass has to know both forms."""
+
+from __future__ import annotations
+
+from spirvgen.context import Context
+from spirvgen.ir.constants import NESTED
+from spirvgen.ir.values import Composite, Expression, Function, Global, Instruction, Value
+
+
+def unfold_constants(context: Context, function: Function) -> None:
+    """They can't trap, so each is computed once, at the entry."""
+    unfolded: dict[Value, Value] = {}
+    computed: list[Instruction] = []
+
+    def unfold(value: Value) -> Value:
+        if not isinstance(value, NESTED) or (isinstance(value, Expression) and value.op.startswith("spirv.")):
+            return value
+        operands = [unfold(operand) for operand in value.operands]
+        if isinstance(value, Expression):
+            computed.append(Instruction(value.op, value.type, operands, value.detail, value.flags))
+        elif isinstance(value, Composite) and any(isinstance(one, Instruction | Global) for one in operands):
+            computed.append(Instruction("compose", value.type, operands))
+        else:
+            return value
+        return computed[-1]
+
+    for value in function.operands():
+        if isinstance(value, NESTED) and (result := unfold(value)) is not value:
+            unfolded[value] = result
+    if unfolded:
+        for instruction in function.instructions():
+            instruction.operands = [unfolded.get(value, value) for value in instruction.operands]
+        function.blocks[0].instructions[:0] = computed

@@ -1,0 +1,114 @@
+"""Indirect calls, by dispatch: a function's address becomes its number, and a call switches on that."""
+
+from __future__ import annotations
+
+from typing import Final
+
+from spirvgen.context import Context
+from spirvgen.diagnostics import error, unsupported
+from spirvgen.ir.builder import Builder
+from spirvgen.ir.constants import leaves, substitute
+from spirvgen.ir.rewrite import rewrite
+from spirvgen.ir.types import VOID, FunctionType, function_type
+from spirvgen.ir.values import Argument, Block, Constant, Expression, Function, Instruction, Scalar, Value
+
+_SPACING: Final = 16  # of the numbers, since an optimizer may count on a function being aligned
+
+
+def dispatch_calls(context: Context) -> None:
+    dispatch = _Dispatch(context)
+    for variable in context.module.variables:
+        if variable.initializer:
+            variable.initializer = dispatch.numbered(variable.initializer)
+    irregular = {function for function in context.module.definitions() if dispatch.number_addresses(function)}
+    context.for_each_function(lambda function: rewrite(function, dispatch.lower) if function in irregular else None)
+
+
+def _signature(call: Instruction) -> FunctionType:
+    return function_type(call.type, [argument.type for argument in call.operands[1:]])
+
+
+def _fits(call: Instruction) -> bool:
+    callee = call.operands[0]
+    if not isinstance(callee, Function) or callee.variadic or callee.result is not call.type:
+        return False
+    return [one.type for one in callee.arguments] == [one.type for one in call.operands[1:]]
+
+
+def _first_value(instruction: Instruction) -> int:
+    """The index of the first operand that is used as a value, which the callee of a direct call is not."""
+    return int(instruction.op == "call" and isinstance(instruction.operands[0], Function))
+
+
+class _Dispatch:
+    def __init__(self, context: Context) -> None:
+        self.context = context
+        self.numbers: dict[Function, int] = {}
+        self.candidates: dict[FunctionType, list[Function]] = {}
+        self.dispatchers: dict[FunctionType, Function] = {}
+
+    def numbered(self, constant: Value) -> Value:
+        return substitute(constant, self._address)
+
+    def _address(self, value: Value) -> Value:
+        if not isinstance(value, Function):
+            return value
+        if value not in self.numbers:
+            self.numbers[value] = (len(self.numbers) + 1) * _SPACING
+            self.candidates.setdefault(value.signature, []).append(value)
+        return Expression("inttoptr", value.type, [Scalar(self.context.size_type, self.numbers[value])])
+
+    def number_addresses(self, function: Function) -> bool:
+        """Replace each function that is used as a value. Returns whether some call is not a plain direct one."""
+        is_irregular, values = False, set()
+        instructions = function.instructions()
+        for instruction in instructions:
+            if instruction.op == "call":
+                is_irregular |= not _fits(instruction)
+                values.update(instruction.operands[_first_value(instruction) :])
+            else:
+                values.update(instruction.operands)
+        if any(isinstance(leaf, Function) for leaf in leaves(one for one in values if isinstance(one, Constant))):
+            for instruction in instructions:
+                first = _first_value(instruction)
+                instruction.operands[first:] = map(self.numbered, instruction.operands[first:])
+        return is_irregular
+
+    def lower(self, b: Builder, call: Instruction) -> Value | None:
+        if call.op != "call" or _fits(call):
+            return None
+        callee, *arguments = call.operands
+        if not isinstance(callee, Function):
+            number = b.cast("ptrtoint", callee, self.context.size_type)
+            return b.call(self._dispatcher(_signature(call)), [number, *arguments])
+        if callee.variadic and not callee.blocks:
+            raise unsupported(f"a call of the variadic function @{callee.name}")
+        arguments = arguments[: len(callee.arguments)]  # the callee has no way to read any others
+        if (
+            call.type not in (VOID, callee.result)
+            or tuple(one.type for one in arguments) != callee.signature.parameters
+        ):
+            raise error(
+                "call-type", f"@{callee.name} has the type {callee.signature}, but is called as {_signature(call)}"
+            )
+        return b.call(callee, arguments)
+
+    def _dispatcher(self, signature: FunctionType) -> Function:
+        if signature in self.dispatchers:
+            return self.dispatchers[signature]
+        if signature not in self.candidates:
+            fix = f"define the callee in this module: no function of type {signature} has its address taken"
+            raise unsupported("an indirect call of a function from outside the module", fix)
+        number, *arguments = (Argument(type) for type in (self.context.size_type, *signature.parameters))
+        dispatcher = Function(f"dispatch.{len(self.dispatchers)}", signature.result, [number, *arguments])
+        b, targets = Builder(dispatcher), self.candidates[signature]
+        arms = [Block() for _ in targets]
+        b.enter(Block())
+        # Any other number is undefined behaviour, so the first candidate may serve as the default.
+        b.terminate("switch", [number], arms, tuple(self.numbers[target] for target in targets[1:]))
+        for arm, target in zip(arms, targets, strict=True):
+            b.enter(arm)
+            result = b.call(target, arguments)
+            b.terminate("ret", [] if signature.result is VOID else [result])
+        self.context.module.functions.append(dispatcher)
+        return self.dispatchers.setdefault(signature, dispatcher)

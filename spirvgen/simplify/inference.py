@@ -1,0 +1,87 @@
+"""Inferring address spaces: memory is accessed through a specific pointer wherever a generic one provably is one.
+
+Each such generic pointer gets a twin in its own space. Accesses use the twin, and what only they needed is dropped.
+"""
+
+from __future__ import annotations
+
+from typing import Final
+
+from spirvgen.context import Context
+from spirvgen.ir.cfg import postorder
+from spirvgen.ir.types import GENERIC, PointerType, pointer_type, space_of
+from spirvgen.ir.values import Function, Instruction, Null, Undef, Value
+
+_GENERIC_POINTER: Final = pointer_type(GENERIC)
+_DERIVING: Final = frozenset({"getelementptr", "phi", "select", "addrspacecast"})
+# The operands through which an operation only accesses memory.
+_ACCESSED: Final = {
+    **dict.fromkeys(["load", "atomicrmw", "cmpxchg", "llvm.memset", "llvm.memset.inline", "llvm.masked.load"], (0,)),
+    **dict.fromkeys(["llvm.lifetime.start", "llvm.lifetime.end"], (0,)),
+    **dict.fromkeys(["store", "llvm.masked.store", "ocl.vloadn", "ocl.vload_half", "ocl.vload_halfn"], (1,)),
+    **dict.fromkeys(["llvm.memcpy", "llvm.memcpy.inline", "llvm.memmove"], (0, 1)),
+    **dict.fromkeys(["ocl.fract", "ocl.frexp", "ocl.lgamma_r", "ocl.modf", "ocl.sincos", "ocl.vloada_halfn"], (1,)),
+    **dict.fromkeys(["ocl.remquo", "ocl.vstoren", "ocl.vstore_half", "ocl.vstore_halfn", "ocl.vstorea_halfn"], (2,)),
+}
+
+
+def infer_address_spaces(context: Context, function: Function) -> None:
+    instructions = function.instructions()
+    derived = [one for one in instructions if one.type is _GENERIC_POINTER and one.op in _DERIVING]
+    spaces = _solve(derived)
+    if not spaces:
+        return
+    twins = _make_twins(spaces)
+    for instruction in instructions:
+        for index in _ACCESSED.get(instruction.op, ()):
+            instruction.operands[index] = twins.get(instruction.operands[index], instruction.operands[index])
+    optional: set[Value] = {*spaces, *(twins[one] for one in spaces if one.op != "addrspacecast")}
+    roots: list[Value] = [one for one in instructions if one not in optional]
+    needed = set(postorder(roots, lambda value: value.operands if isinstance(value, Instruction) else ()))
+    for block in function.blocks:
+        pairs = (
+            (one, twins[one]) if one in spaces and one.op != "addrspacecast" else (one,) for one in block.instructions
+        )
+        block.instructions = [one for pair in pairs for one in pair if one in needed and isinstance(one, Instruction)]
+
+
+def _sources(pointer: Instruction) -> list[Value]:
+    """Null and undefined pointers fit any space, as nothing may be accessed through them."""
+    return [one for one in pointer.operands if isinstance(one.type, PointerType) and not isinstance(one, Null | Undef)]
+
+
+def _solve(derived: list[Instruction]) -> dict[Instruction, int]:
+    """The space of each pointer that has just one. A pointer only ever moves from unknown to specific to generic."""
+    users: dict[Value, list[Instruction]] = {pointer: [] for pointer in derived}
+    arrivals: list[tuple[Instruction, int]] = []
+    for pointer in derived:
+        for source in _sources(pointer):
+            if source in users:
+                users[source].append(pointer)
+            else:
+                arrivals.append((pointer, space_of(source.type)))
+    spaces: dict[Instruction, int] = {}
+
+    def spread() -> None:
+        while arrivals:
+            pointer, space = arrivals.pop()
+            joined = space if spaces.get(pointer, space) == space else GENERIC
+            if spaces.get(pointer) != joined:
+                spaces[pointer] = joined
+                arrivals.extend((user, joined) for user in users[pointer])
+
+    spread()
+    arrivals += [(pointer, GENERIC) for pointer in derived if pointer not in spaces]  # made of nulls alone
+    spread()
+    return {pointer: spaces[pointer] for pointer in derived if spaces[pointer] != GENERIC}
+
+
+def _make_twins(spaces: dict[Instruction, int]) -> dict[Value, Value]:
+    copies = {one: one.copy(pointer_type(space), []) for one, space in spaces.items() if one.op != "addrspacecast"}
+    twins: dict[Value, Value] = {one: copies.get(one) or one.operands[0] for one in spaces}
+    for original, twin in copies.items():
+        twin.name, twin.blocks = original.name, list(original.blocks)
+        for operand in original.operands:
+            is_neutral = operand.type is _GENERIC_POINTER and isinstance(operand, Null | Undef)
+            twin.operands.append(Null(twin.type) if is_neutral else twins.get(operand, operand))
+    return twins

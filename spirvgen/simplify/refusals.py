@@ -1,0 +1,40 @@
+"""Refusing what no expansion can give."""
+
+from __future__ import annotations
+
+from typing import Final
+
+from spirvgen.context import Context
+from spirvgen.diagnostics import unsupported
+from spirvgen.ir.constants import leaves
+from spirvgen.ir.opcodes import EXCEPTION_HANDLING
+from spirvgen.ir.values import Constant, Foreign, Function
+
+_CONSTRUCTS: Final = {
+    **{op: f"exception handling (`{op}`)" for op in EXCEPTION_HANDLING},
+    **dict.fromkeys(["va_arg", "llvm.va_start"], "reading variable arguments"),
+    "indirectbr": "a computed goto (`indirectbr`)",
+    "callbr": "inline assembly",
+}
+
+
+def refuse_inexpressible(context: Context) -> None:
+    for variable in context.module.variables:
+        if " thread_local" in variable.source.partition('"')[0]:
+            raise unsupported(f"the thread-local variable @{variable.name}")
+    context.for_each_function(_check)
+
+
+def _check(function: Function) -> None:
+    instructions = function.instructions()
+    constants = [value for value in function.operands() if isinstance(value, Constant)]
+    is_foreign = any(isinstance(leaf, Foreign) and leaf.kind != "metadata" for leaf in leaves(constants))
+    if not is_foreign and _CONSTRUCTS.keys().isdisjoint([instruction.op for instruction in instructions]):
+        return
+    for instruction in instructions:
+        kinds = [leaf.kind for leaf in leaves(instruction.operands) if isinstance(leaf, Foreign)]
+        construct = _CONSTRUCTS.get(instruction.op) or next((kind for kind in kinds if kind != "metadata"), None)
+        if construct:
+            failure = unsupported(construct)
+            failure.locate(instruction=instruction.source.strip())
+            raise failure

@@ -1,0 +1,106 @@
+"""Putting variables and kernel arguments in address spaces where OpenCL can have them.
+
+A module-level variable can't be private or generic, and neither can a buffer that a kernel is given. Such a one moves,
+and its users get a generic pointer to it. If it was private, then any private pointer may now be one of those, so all
+become generic; `inference` wins back what it can.
+"""
+
+from __future__ import annotations
+
+from spirvgen.context import Context
+from spirvgen.ir.builder import Builder
+from spirvgen.ir.cfg import postorder
+from spirvgen.ir.constants import i32
+from spirvgen.ir.retype import map_address_spaces
+from spirvgen.ir.rewrite import Rewriter, globals_used_by, replace_constants
+from spirvgen.ir.types import CONSTANT, GENERIC, GLOBAL, I1, LOCAL, PRIVATE, VOID, PointerType, pointer_type, space_of
+from spirvgen.ir.values import Argument, Expression, Function, Instruction, Scalar, Undef, Value, Variable
+from spirvgen.spirv import grammar
+
+
+def relocate(context: Context) -> None:
+    module = context.module
+    kernels = [function for function in module.functions if function.is_kernel]
+    roots = [
+        *module.variables,
+        *(argument for kernel in kernels for argument in kernel.arguments if _is_buffer(argument)),
+    ]
+    spaces = {space_of(root.type) for root in roots}
+    if PRIVATE in spaces:
+        map_address_spaces(module, {PRIVATE: GENERIC})
+    if PRIVATE in spaces or GENERIC in spaces:
+        casts: dict[Value, Value] = {}
+        for variable in module.variables:
+            if space_of(variable.type) == GENERIC:
+                casts[variable] = Expression("addrspacecast", variable.type, [variable])
+                _move(variable, CONSTANT if variable.is_constant and variable.initializer else GLOBAL)
+        replace_constants(module, casts)
+        for argument in (one for function in module.functions for one in function.arguments if not function.blocks):
+            if "byval" in argument.attributes:
+                _move(argument, PRIVATE)
+        context.for_each_function(lambda function: _Anchoring(context, function).run())
+    if any(space_of(one.type) == LOCAL and not isinstance(one.initializer, Undef | None) for one in module.variables):
+        _initialize_local_variables(context, kernels)
+
+
+def _is_buffer(argument: Argument) -> bool:
+    return isinstance(argument.type, PointerType) and "byval" not in argument.attributes
+
+
+def _move(pointer: Value, space: int) -> None:
+    pointer.type = pointer.annotation = pointer_type(space)
+
+
+def _copy(b: Builder, target: Value, source: Value, size: int, align: int) -> None:
+    attributes = [{"align": align}] * 2
+    b.op("llvm.memcpy", VOID, target, source, i32(size), Scalar(I1, 0), detail=attributes)
+
+
+class _Anchoring(Rewriter):
+    """Gives allocas and arguments their own address spaces back, with a cast for their users."""
+
+    def __init__(self, context: Context, function: Function) -> None:
+        super().__init__(function)
+        self.layout = context.module.layout
+
+    def begin(self) -> None:
+        for argument in self.function.arguments:
+            is_copy = "byval" in argument.attributes
+            if argument.type is pointer_type(GENERIC) and (is_copy or self.function.is_kernel):
+                _move(argument, PRIVATE if is_copy else GLOBAL)
+                self.replaced[argument] = self.cast("addrspacecast", argument, pointer_type(GENERIC))
+
+    def visit(self, instruction: Instruction) -> Value:
+        if instruction.op == "alloca" and space_of(instruction.type) == GENERIC:
+            _move(instruction, PRIVATE)
+            return self.cast("addrspacecast", self.emit(instruction), pointer_type(GENERIC))
+        callee = instruction.operands[0] if instruction.op == "call" else None
+        for index, parameter in enumerate(callee.arguments if isinstance(callee, Function) else (), 1):
+            if "byval" in parameter.attributes and instruction.operands[index].type is pointer_type(GENERIC):
+                type = parameter.attributes["byval"]
+                copy = self.alloca(type, int(parameter.attributes.get("align", self.layout.align(type))))
+                _copy(self, copy, instruction.operands[index], self.layout.size(type), 1)
+                instruction.operands[index] = copy
+        return self.emit(instruction)
+
+
+def _initialize_local_variables(context: Context, kernels: list[Function]) -> None:
+    """Local memory starts undefined, so each kernel that may see such a variable first fills it from a constant."""
+    module = context.module
+    reached: dict[Value, list[Value]] = {kernel: postorder([kernel], globals_used_by) for kernel in kernels}
+    images: dict[Value, Variable] = {}
+    for variable in list(module.variables):
+        if space_of(variable.type) == LOCAL and not isinstance(variable.initializer, Undef | None):
+            image = images[variable] = Variable(f"{variable.name}.initial", variable.value_type, CONSTANT)
+            image.initializer, image.is_constant = variable.initializer, True
+            variable.initializer, variable.is_constant = Undef(variable.value_type), False
+            module.variables.append(image)
+    for kernel in kernels:
+        b = Builder(kernel)
+        for symbol in filter(images.__contains__, reached[kernel]):  # every work-item writes the same bytes
+            _copy(b, symbol, images[symbol], module.layout.size(images[symbol].value_type), 1)
+        if b.block.instructions:
+            scope = i32(grammar.mask_of("Scope", "Workgroup"))
+            semantics = i32(grammar.mask_of("MemorySemantics", "SequentiallyConsistent", "WorkgroupMemory"))
+            b.op("spirv.ControlBarrier", VOID, scope, scope, semantics)
+            kernel.blocks[0].instructions[:0] = b.block.instructions

@@ -1,0 +1,67 @@
+"""Aliases, calls of kernels, and the symbols that never reach the module."""
+
+from __future__ import annotations
+
+from spirvgen.context import Context
+from spirvgen.diagnostics import unsupported
+from spirvgen.ir.builder import Builder
+from spirvgen.ir.cfg import postorder
+from spirvgen.ir.constants import leaves, substitute
+from spirvgen.ir.rewrite import globals_used_by, replace_constants
+from spirvgen.ir.types import VOID
+from spirvgen.ir.values import Alias, Argument, Block, Composite, Function, Module, Value
+
+
+def resolve_symbols(context: Context) -> None:
+    module = context.module
+    if module.assembly:
+        raise unsupported("module-level inline assembly")
+    for variable in module.variables:
+        if variable.name in ("llvm.global_ctors", "llvm.global_dtors") and isinstance(variable.initializer, Composite):
+            raise unsupported(f"a function that runs outside any kernel (@{variable.name})", "call it from a kernel")
+    module.variables = [variable for variable in module.variables if not variable.name.startswith("llvm.")]
+    if module.aliases:
+        _resolve_aliases(context)
+    used = {one for symbol in (*module.variables, *module.functions) for one in globals_used_by(symbol)}
+    module.variables = [variable for variable in module.variables if variable.initializer or variable in used]
+    module.functions = [function for function in module.functions if function.blocks or function in used]
+    called_kernels = [function for function in module.functions if function.is_kernel and function in used]
+    for kernel in called_kernels:
+        _split_kernel(module, kernel)
+
+
+def _resolve_aliases(context: Context) -> None:
+    module = context.module
+    targets: dict[Value, Value] = {}
+    for alias in postorder(module.aliases, lambda one: [x for x in leaves([one.aliasee]) if isinstance(x, Alias)]):
+        target = targets[alias] = substitute(alias.aliasee, lambda leaf: targets.get(leaf, leaf))
+        if isinstance(target, Function) and not alias.is_internal:
+            module.functions.append(forwarder(alias.name, alias.linkage, target))
+        elif not alias.is_internal:
+            context.warn("alias", f"the alias @{alias.name} works inside the module, but can't be exported")
+    module.aliases = []
+    replace_constants(module, targets)
+
+
+def _split_kernel(module: Module, kernel: Function) -> None:
+    """SPIR-V lets nothing call an entry point, so the kernel becomes a function that a new entry point calls."""
+    entry = forwarder(kernel.name, kernel.linkage, kernel)
+    entry.modes, entry.source, entry.decorations = kernel.modes, kernel.source, kernel.decorations
+    kernel.name, kernel.linkage, kernel.convention = f"{kernel.name}.body", "internal", ""
+    kernel.modes, kernel.decorations = [], ()
+    module.functions.append(entry)
+
+
+def forwarder(name: str, linkage: str, target: Function) -> Function:
+    """A function that only calls `target`."""
+    arguments = [Argument(one.type, one.name, one.attributes) for one in target.arguments]
+    for argument, original in zip(arguments, target.arguments, strict=True):
+        argument.decorations = original.decorations
+    function = Function(name, target.result, arguments, linkage)
+    function.convention, function.modes = target.convention, list(target.modes)
+    function.result_attributes = target.result_attributes
+    builder = Builder(function)
+    builder.enter(Block())
+    result = builder.call(target, arguments)
+    builder.terminate("ret", [] if target.result is VOID else [result])
+    return function
