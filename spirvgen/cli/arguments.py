@@ -1,0 +1,73 @@
+"""The command line's options."""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Sequence
+from typing import Any, Final
+
+import spirvgen
+from spirvgen.tablegen_data.environments import ENVIRONMENTS
+
+STANDARD_STREAM: Final = "-"
+
+
+def parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        prog="spirvgen",
+        description="Compile LLVM IR to SPIR-V.",
+        epilog="Exit status: 0 done; 1 bad or inexpressible input; 2 wrong usage or a missing tool; 70 a bug of ours.",
+        allow_abbrev=False,
+    )
+    parser.add_argument("inputs", nargs="+", metavar="INPUT", help="IR text or bitcode; - is standard input")
+    parser.add_argument("--version", action="version", version=f"spirvgen {spirvgen.__version__}")
+
+    add = parser.add_argument_group("output").add_argument
+    add("-o", dest="output", metavar="FILE|DIR|-", help="default: beside each input, as .spv or .spvasm")
+    add("--filetype", "-filetype", choices=["asm", "obj"], default="obj", help="assembly, or a binary module")
+    add("-S", dest="filetype", action="store_const", const="asm", help="the same as --filetype=asm")
+    add("--strip", action="store_true", help="leave names out")
+    add("--validate", action="store_true", help="run spirv-val on each module")
+
+    add = parser.add_argument_group("target").add_argument
+    add("--target-env", default="opencl", metavar="ENV", help=f"{', '.join(ENVIRONMENTS)}; opencl is OpenCL 3.0")
+    add(
+        *("--spirv-extensions", "--spirv-ext", "-spirv-ext"),
+        dest="extensions",
+        action="append",
+        default=[],
+        metavar="A,B",
+        help="the extensions that may be used; +A adds, -A removes, all and khr stand for many",
+    )
+    add("-mtriple", "--mtriple", metavar="TRIPLE", help="spirv32 or spirv64[v1.N]; default: the module's, else 64-bit")
+    add("--spirv-version", metavar="1.N", help="the module's version; default: the lowest that serves")
+    add("--spirv-max-version", metavar="1.N", help="the highest version that the module may have")
+
+    add = parser.add_argument_group("compilation").add_argument
+    add("-O", dest="opt_level", type=int, choices=range(4), default=0, help="run LLVM's optimizer first")
+    add("-j", dest="jobs", type=_positive, default=1, metavar="N", help="compile N inputs at a time")
+
+    add = parser.add_argument_group("debugging spirvgen").add_argument
+    add("--print-after", action="append", default=[], metavar="PASS|all", help="print the IR after a pass")
+    add("--verify-each", action="store_true", help="check the IR after each pass")
+    add("--time-passes", action="store_true", help="print the time that each pass takes")
+    return parser.parse_intermixed_args(argv)
+
+
+def _positive(text: str) -> int:
+    if not text.isdecimal() or int(text) == 0:
+        raise argparse.ArgumentTypeError(f"{text!r} is no positive number")
+    return int(text)
+
+
+def compile_keywords(arguments: argparse.Namespace) -> dict[str, Any]:
+    target = spirvgen.Target(
+        arguments.target_env,
+        extensions=",".join(arguments.extensions).split(","),
+        spirv_version=arguments.spirv_version,
+        spirv_max_version=arguments.spirv_max_version,
+        triple=arguments.mtriple,
+    )
+    passes = [name for names in arguments.print_after for name in names.split(",")]
+    flags = {name: getattr(arguments, name) for name in ("opt_level", "validate", "strip", "verify_each")}
+    return {"target": target, "print_after": passes, **flags}

@@ -1,0 +1,131 @@
+"""The passes, and the one loop that runs them."""
+
+from __future__ import annotations
+
+import sys
+import time
+from collections.abc import Callable
+from typing import Final, NamedTuple
+
+from spirvgen import stage_checks
+from spirvgen.context import Context
+from spirvgen.diagnostics import CompileError, Diagnostic, InternalError
+from spirvgen.dialects.calls import map_calls
+from spirvgen.dialects.kernels import read_signatures
+from spirvgen.emit_intrinsics.constants import track_constants
+from spirvgen.emit_intrinsics.pointees import deduce_pointees
+from spirvgen.expand.allocas import check_allocas
+from spirvgen.expand.poison import defuse_poison
+from spirvgen.expand.stage import expand
+from spirvgen.expand.variables import legalize_variables
+from spirvgen.frontend.source import parse_with_llvm
+from spirvgen.frontend.stage import read
+from spirvgen.ir.printer import print_module
+from spirvgen.ir.values import Function
+from spirvgen.ir.verifier import module_globals, verify_function
+from spirvgen.prelegalize.binding import bind_globals, bind_values
+from spirvgen.prelegalize.casts import insert_casts
+from spirvgen.prelegalize.shape import shape_blocks
+from spirvgen.selection.entry_points import select_entry_points
+from spirvgen.selection.symbols import select_functions
+from spirvgen.simplify.constants import unfold_constants
+from spirvgen.simplify.indirect_calls import dispatch_calls
+from spirvgen.simplify.inference import infer_address_spaces
+from spirvgen.simplify.refusals import refuse_inexpressible
+from spirvgen.simplify.relocation import relocate
+from spirvgen.simplify.space_casts import legalize_space_casts
+from spirvgen.simplify.symbols import resolve_symbols
+from spirvgen.spirv.disassembler import disassemble
+from spirvgen.spirv.encoder import encode
+
+FunctionWork = Callable[[Context, Function], None]
+
+
+class Pass(NamedTuple):
+    name: str
+    run: Callable[[Context], None]
+    check: FunctionWork | None = None  # of the last pass of a stage: what holds from here on
+
+
+def _each_function(work: FunctionWork) -> Callable[[Context], None]:
+    return lambda context: context.for_each_function(lambda function: work(context, function))
+
+
+def _encode(context: Context) -> None:
+    context.binary = encode(context.sections)
+
+
+PASSES: Final = (
+    Pass("llvm", parse_with_llvm),
+    Pass("read", read),
+    # Map dialects
+    Pass("read-signatures", read_signatures),
+    Pass("map-calls", map_calls, stage_checks.after_dialects),
+    # Simplify
+    Pass("resolve-symbols", resolve_symbols),
+    Pass("refuse", refuse_inexpressible),
+    Pass("dispatch-calls", dispatch_calls),
+    Pass("relocate", relocate),
+    Pass("unfold-constants", _each_function(unfold_constants)),
+    Pass("infer-address-spaces", _each_function(infer_address_spaces)),
+    Pass("legalize-space-casts", legalize_space_casts, stage_checks.after_simplify),
+    # Expand
+    Pass("check-allocas", _each_function(check_allocas)),
+    Pass("defuse-poison", defuse_poison),
+    Pass("legalize-variables", legalize_variables),
+    Pass("expand", expand, stage_checks.after_expand),
+    # Emit intrinsics
+    Pass("deduce-pointees", deduce_pointees),
+    Pass("track-constants", _each_function(track_constants)),
+    # Pre-legalize
+    Pass("shape-blocks", _each_function(shape_blocks)),
+    Pass("insert-casts", _each_function(insert_casts)),
+    Pass("bind-globals", bind_globals),
+    Pass("bind-values", _each_function(bind_values), stage_checks.after_prelegalize),
+    # Select
+    Pass("select", select_functions),
+    Pass("select-entry-points", select_entry_points),
+    Pass("encode", _encode),
+)
+
+
+def run_passes(context: Context) -> None:
+    options, checks = context.options, []
+    for step in PASSES:
+        checks += [step.check] if step.check else []
+        start = time.perf_counter()
+        try:
+            step.run(context)
+            context.timings[step.name] = time.perf_counter() - start
+            if step.name in options.print_after or "all" in options.print_after:
+                print(f"; after {step.name}\n{_dump(context)}", file=sys.stderr)
+            if options.verify_each and not context.text:
+                _verify(context, checks)
+        except CompileError as failure:
+            failure.locate(function=_function_in_hand(context))
+            raise
+        except RecursionError:
+            raise CompileError(Diagnostic("limit", "types or constants are nested too deeply")) from None
+        except Exception as bug:
+            message = f"pass {step.name} failed: {type(bug).__name__}: {bug}"
+            fix = "this is a bug in spirvgen: please report it, with the input"
+            raise InternalError(Diagnostic("internal", message, fix, function=_function_in_hand(context))) from bug
+
+
+def _function_in_hand(context: Context) -> str | None:
+    return context.function.name if context.function else None
+
+
+def _dump(context: Context) -> str:
+    return context.text or (disassemble(context.binary) if context.binary else print_module(context.module))
+
+
+def _verify(context: Context, checks: list[FunctionWork]) -> None:
+    known_globals = module_globals(context.module)
+
+    def verify(function: Function) -> None:
+        verify_function(function, known_globals)
+        for check in checks:
+            check(context, function)
+
+    context.for_each_function(verify)

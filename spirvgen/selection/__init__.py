@@ -1,0 +1,1 @@
+"""Select: each instruction becomes words, and what it needs of the target is required as it does."""

@@ -1,0 +1,210 @@
+"""The instruction selector: one rule for each operation, writing words straight into the function's section."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Final
+
+from spirvgen.context import Context
+from spirvgen.diagnostics import CompileError, error
+from spirvgen.ir import values
+from spirvgen.ir.types import GENERIC, space_of
+from spirvgen.ir.values import Block, Instruction, Scalar
+from spirvgen.spirv import grammar
+from spirvgen.spirv.sections import append, number_words
+from spirvgen.tablegen_data.instructions import COMPARISONS, INSTRUCTION_SETS, OPERATIONS
+
+_VOLATILE, _ALIGNED, _NONTEMPORAL = (grammar.mask_of("MemoryAccess", n) for n in ("Volatile", "Aligned", "Nontemporal"))
+_ALIGNMENT: Final = grammar.get("Decoration", "Alignment").number
+_FUNCTION_STORAGE: Final = grammar.get("StorageClass", "Function").number
+_UNDEFINED_LANE: Final = 0xFFFFFFFF
+_MAY_WRAP: Final = frozenset({"add", "sub", "mul", "shl"})
+_FLOAT_ARITHMETIC: Final = frozenset({"fadd", "fsub", "fmul", "fdiv"})
+_FAST_MATH_MODES: Final = {
+    flags: grammar.mask_of("FPFastMathMode", name)
+    for flags, name in (
+        (values.NNAN, "NotNaN"),
+        (values.NINF, "NotInf"),
+        (values.NSZ, "NSZ"),
+        (values.ARCP, "AllowRecip"),
+        (values.FAST, "Fast"),
+    )
+}
+
+
+class _Opcodes(dict[str, int]):
+    """Opcodes by name. The first look-up of each requires it, so later ones cost one dictionary access."""
+
+    def __init__(self, context: Context) -> None:
+        super().__init__()
+        self.requirements = context.requirements
+
+    def __missing__(self, name: str) -> int:
+        return self.setdefault(name, self.requirements.require("Op", name).number)
+
+
+class Selector:
+    def __init__(self, context: Context) -> None:
+        self.context = context
+        self.sections = context.sections
+        self.words = context.sections.definitions
+        self.opcodes = _Opcodes(context)
+        self.no_signed_wrap = self.sections.hints.setdefault("NoSignedWrap", [])
+        self.no_unsigned_wrap = self.sections.hints.setdefault("NoUnsignedWrap", [])
+
+    def block(self, block: Block) -> None:
+        sections = self.sections
+        self.words += (2 << 16 | self.opcodes["OpLabel"], block.id)
+        sections.name(block.id, block.name)
+        for instruction in block.instructions:
+            try:
+                RULES.get(instruction.op, Selector.builtin)(self, instruction)
+                for decoration in instruction.decorations:
+                    sections.decorate(instruction.id, *decoration)
+            except CompileError as failure:
+                failure.locate(instruction=instruction.source.strip())
+                raise
+            if instruction.name:
+                sections.name(instruction.id, instruction.name)
+
+    def result(self, name: str, instruction: Instruction, *operands: int) -> None:
+        append(self.words, self.opcodes[name], (instruction.type_id, instruction.id, *operands))
+
+    def statement(self, name: str, *operands: int) -> None:
+        append(self.words, self.opcodes[name], operands)
+
+    def operation(self, instruction: Instruction) -> None:
+        names = OPERATIONS[instruction.op]
+        name = names[-1] if instruction.type.bits == 1 else names[0]
+        self.result(name, instruction, *[operand.id for operand in instruction.operands])
+        if instruction.flags:
+            self._pass_on_flags(instruction)
+
+    def _pass_on_flags(self, instruction: Instruction) -> None:
+        flags = instruction.flags
+        if instruction.op in _MAY_WRAP:
+            if flags & values.NSW:
+                self.no_signed_wrap.append(instruction.id)
+            if flags & values.NUW:
+                self.no_unsigned_wrap.append(instruction.id)
+        elif instruction.op in _FLOAT_ARITHMETIC:
+            mode = sum(bit for needed, bit in _FAST_MATH_MODES.items() if flags & needed == needed)
+            if mode:
+                self.sections.decorate(instruction.id, "FPFastMathMode", mode)
+
+    def compare(self, instruction: Instruction) -> None:
+        left, right = instruction.operands
+        self.result(COMPARISONS[instruction.op][instruction.detail], instruction, left.id, right.id)
+
+    def builtin(self, instruction: Instruction) -> None:
+        """`spirv.*` and the extended instructions, which need no rule of their own: the grammar describes them."""
+        prefix, _, name = instruction.op.partition(".")
+        head = [instruction.type_id, instruction.id]
+        if prefix == "spirv":
+            entry = self.context.requirements.require("Op", f"Op{name}")
+            head = [
+                word for word, kind in zip(head, ("IdResultType", "IdResult"), strict=True) if kind in entry.operands
+            ]
+            opcode, skip = entry.number, len(head)
+        else:
+            entry = self.context.requirements.require(INSTRUCTION_SETS[prefix], name)
+            head += (self.sections.instruction_set(entry.table), entry.number)
+            opcode, skip = self.opcodes["OpExtInst"], 0
+        if not head and instruction.type.text != "void":
+            raise error("operands", f"{entry.name} has no result, but the call has the type {instruction.type}")
+        operands = self.sections.operand_words(entry, instruction.operands, skip, self.context.registry.constant)
+        append(self.words, opcode, head + operands)
+
+    def alloca(self, instruction: Instruction) -> None:
+        self.result("OpVariable", instruction, _FUNCTION_STORAGE)
+        append(self.sections.annotations, self.opcodes["OpDecorate"], (instruction.id, _ALIGNMENT, instruction.align))
+
+    def load(self, instruction: Instruction) -> None:
+        self.result("OpLoad", instruction, instruction.operands[0].id, *_memory_operands(instruction))
+
+    def store(self, instruction: Instruction) -> None:
+        value, pointer = instruction.operands
+        self.statement("OpStore", pointer.id, value.id, *_memory_operands(instruction))
+
+    def getelementptr(self, instruction: Instruction) -> None:
+        name = "OpInBoundsPtrAccessChain" if instruction.flags & values.INBOUNDS else "OpPtrAccessChain"
+        self.result(name, instruction, *[operand.id for operand in instruction.operands])
+
+    def addrspacecast(self, instruction: Instruction) -> None:
+        name = "OpPtrCastToGeneric" if space_of(instruction.type) == GENERIC else "OpGenericCastToPtr"
+        self.result(name, instruction, instruction.operands[0].id)
+
+    def extractelement(self, instruction: Instruction) -> None:
+        vector, lane = instruction.operands
+        if isinstance(lane, Scalar):
+            self.result("OpCompositeExtract", instruction, vector.id, lane.bits)
+        else:
+            self.result("OpVectorExtractDynamic", instruction, vector.id, lane.id)
+
+    def insertelement(self, instruction: Instruction) -> None:
+        vector, value, lane = instruction.operands
+        if isinstance(lane, Scalar):
+            self.result("OpCompositeInsert", instruction, value.id, vector.id, lane.bits)
+        else:
+            self.result("OpVectorInsertDynamic", instruction, vector.id, value.id, lane.id)
+
+    def shufflevector(self, instruction: Instruction) -> None:
+        first, second = instruction.operands
+        self.result(
+            "OpVectorShuffle", instruction, first.id, second.id, *[n & _UNDEFINED_LANE for n in instruction.detail]
+        )
+
+    def extractvalue(self, instruction: Instruction) -> None:
+        self.result("OpCompositeExtract", instruction, instruction.operands[0].id, *instruction.detail)
+
+    def insertvalue(self, instruction: Instruction) -> None:
+        aggregate, value = instruction.operands
+        self.result("OpCompositeInsert", instruction, value.id, aggregate.id, *instruction.detail)
+
+    def phi(self, phi: Instruction) -> None:
+        self.result("OpPhi", phi, *[one.id for entry in zip(phi.operands, phi.blocks, strict=True) for one in entry])
+
+    def br(self, instruction: Instruction) -> None:
+        name = "OpBranchConditional" if instruction.operands else "OpBranch"
+        self.statement(name, *[value.id for value in (*instruction.operands, *instruction.blocks)])
+
+    def switch(self, instruction: Instruction) -> None:
+        (selector,), (default, *targets) = instruction.operands, instruction.blocks
+        words = [selector.id, default.id]
+        for case, target in zip(instruction.detail, targets, strict=True):
+            words += (*number_words(case, selector.type.bits), target.id)
+        self.statement("OpSwitch", *words)
+
+    def ret(self, instruction: Instruction) -> None:
+        self.statement(
+            "OpReturnValue" if instruction.operands else "OpReturn", *[one.id for one in instruction.operands]
+        )
+
+
+def _memory_operands(instruction: Instruction) -> tuple[int, ...]:
+    flags = instruction.flags
+    mask = flags and bool(flags & values.VOLATILE) * _VOLATILE | bool(flags & values.NONTEMPORAL) * _NONTEMPORAL
+    if instruction.align:
+        return mask | _ALIGNED, instruction.align
+    return (mask,) if mask else ()
+
+
+RULES: Final[dict[str, Callable[[Selector, Instruction], None]]] = {
+    **dict.fromkeys(OPERATIONS, Selector.operation),
+    **dict.fromkeys(COMPARISONS, Selector.compare),
+    "alloca": Selector.alloca,
+    "load": Selector.load,
+    "store": Selector.store,
+    "getelementptr": Selector.getelementptr,
+    "addrspacecast": Selector.addrspacecast,
+    "extractelement": Selector.extractelement,
+    "insertelement": Selector.insertelement,
+    "shufflevector": Selector.shufflevector,
+    "extractvalue": Selector.extractvalue,
+    "insertvalue": Selector.insertvalue,
+    "phi": Selector.phi,
+    "br": Selector.br,
+    "switch": Selector.switch,
+    "ret": Selector.ret,
+    "unreachable": lambda selector, _: selector.statement("OpUnreachable"),
+}

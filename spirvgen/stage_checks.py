@@ -1,0 +1,92 @@
+"""What is legal after each stage. `--verify-each` runs these on top of the IR's own verifier."""
+
+from __future__ import annotations
+
+from spirvgen.context import Context
+from spirvgen.expand.legality import LEGAL, Legality
+from spirvgen.ir.constants import leaves
+from spirvgen.ir.types import CONSTANT, GENERIC, I8, PRIVATE, PointerType, StructType, Type, space_of
+from spirvgen.ir.values import Constant, Expression, Function, Global, Instruction
+from spirvgen.ir.verifier import require
+from spirvgen.selection.instructions import RULES
+
+
+def after_dialects(context: Context, function: Function) -> None:
+    """No intrinsic is still a call."""
+    for call in function.instructions():
+        require(
+            call.op != "call" or not call.operands[0].name.startswith("llvm."), "an intrinsic is still a call", call
+        )
+
+
+def after_simplify(context: Context, function: Function) -> None:
+    """Calls are direct, no constant is an LLVM expression, and address spaces are ones that SPIR-V can have."""
+    for instruction in function.instructions():
+        values = instruction.operands[instruction.op == "call" :]
+        if instruction.op == "call":
+            callee = instruction.operands[0]
+            require(isinstance(callee, Function) and not callee.is_kernel, "a call is not of a function", instruction)
+        for value in values:
+            is_expression = isinstance(value, Expression) and not value.op.startswith("spirv.")
+            require(not is_expression, "a constant expression is left", instruction)
+        for leaf in leaves(values):
+            is_misplaced = isinstance(leaf, Global) and space_of(leaf.type) in (PRIVATE, GENERIC)
+            require(not is_misplaced, "a global is private or generic, or a function is a value", instruction)
+        if instruction.op == "addrspacecast":
+            ends = {space_of(instruction.type), space_of(values[0].type)}
+            require(GENERIC in ends and CONSTANT not in ends, "SPIR-V has no such cast", instruction)
+
+
+def after_expand(context: Context, function: Function) -> None:
+    """Every operation has a selection rule, every type is legal, and memory holds only native types."""
+    legality = Legality(context)
+
+    def is_legal(type: Type) -> bool:
+        """A struct that is only passed about may have any layout."""
+        return all(map(is_legal, type.fields)) if isinstance(type, StructType) else legality.kind(type) == LEGAL
+
+    for instruction in function.instructions():
+        op = instruction.op
+        require(op in RULES or ("." in op and not op.startswith("llvm.")), "the operation is illegal", instruction)
+        require(
+            all(is_legal(one.type) for one in (instruction, *instruction.operands)), "a type is illegal", instruction
+        )
+        in_memory = _type_in_memory(instruction)
+        is_allowed = (
+            in_memory is None or legality.is_native(in_memory) or (op in ("load", "store") and in_memory.bits > 1)
+        )
+        require(is_allowed, "the type can't be in memory", instruction)
+
+
+def _type_in_memory(instruction: Instruction) -> Type | None:
+    if instruction.op in ("alloca", "getelementptr"):
+        indexed: Type = instruction.detail
+        return indexed
+    return (
+        instruction.type
+        if instruction.op == "load"
+        else instruction.operands[0].type
+        if instruction.op == "store"
+        else None
+    )
+
+
+def after_prelegalize(context: Context, function: Function) -> None:
+    """Every value is bound, variables open the function, phis have one entry for each parent, and pointees agree."""
+    instructions = function.instructions()
+    allocas = [instruction for instruction in instructions if instruction.op == "alloca"]
+    require(instructions[: len(allocas)] == allocas, "an alloca is not at the top")
+    for instruction in instructions:
+        require(instruction.id and instruction.type_id, "a value is not bound", instruction)
+        operands = instruction.operands
+        if "." not in instruction.op and instruction.op not in ("extractelement", "insertelement"):
+            require(
+                all(one.id for one in operands if isinstance(one, Constant)), "a constant is not bound", instruction
+            )
+        if instruction.op == "phi":
+            require(len(set(instruction.blocks)) == len(operands), "a parent has two entries", instruction)
+            require(all(one.annotation is instruction.annotation for one in operands), "the types differ", instruction)
+        elif instruction.op in ("load", "store"):
+            pointer, value = operands[-1].annotation, operands[0] if instruction.op == "store" else instruction
+            is_agreed = isinstance(pointer, PointerType) and (pointer.pointee or I8) is value.annotation
+            require(is_agreed, "the pointer is to another type", instruction)
