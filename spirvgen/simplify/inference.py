@@ -78,7 +78,9 @@ def _solve(derived: list[Instruction]) -> dict[Instruction, int]:
 
 def _make_twins(spaces: dict[Instruction, int]) -> dict[Value, Value]:
     copies = {one: one.copy(pointer_type(space), []) for one, space in spaces.items() if one.op != "addrspacecast"}
-    twins: dict[Value, Value] = {one: copies.get(one) or one.operands[0] for one in spaces}
+    twins: dict[Value, Value] = {}
+    for one in spaces:  # in dominance order, since a cast may be of a pointer that was generic already
+        twins[one] = copies.get(one) or twins.get(one.operands[0], one.operands[0])
     for original, twin in copies.items():
         twin.name, twin.blocks = original.name, list(original.blocks)
         for operand in original.operands:
