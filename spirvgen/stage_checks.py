@@ -29,7 +29,7 @@ def after_simplify(context: Context, function: Function) -> None:
         for value in values:
             is_expression = isinstance(value, Expression) and not value.op.startswith("spirv.")
             require(not is_expression, "a constant expression is left", instruction)
-        for leaf in leaves(values):
+        for leaf in leaves(one for one in values if not (isinstance(one, Function) and "." in instruction.op)):
             is_misplaced = isinstance(leaf, Global) and space_of(leaf.type) in (PRIVATE, GENERIC)
             require(not is_misplaced, "a global is private or generic, or a function is a value", instruction)
         if instruction.op == "addrspacecast":

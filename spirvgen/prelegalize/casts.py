@@ -127,7 +127,7 @@ class _Caster:
         """Pointers are to bytes unless a builtin says otherwise. Inside aggregates, that keeps recursive types out."""
         stated = instruction.detail if isinstance(instruction.detail, dict) else {}
         for index, operand in enumerate(instruction.operands):
-            if isinstance(operand.type, PointerType):
+            if isinstance(operand.annotation, PointerType):  # which a function's is not
                 self.need_pointee(instruction, index, stated.get(index, I8))
         self.give(instruction, instruction.type)
 

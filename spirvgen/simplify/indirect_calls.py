@@ -36,7 +36,9 @@ def _fits(call: Instruction) -> bool:
 
 
 def _first_value(instruction: Instruction) -> int:
-    """The index of the first operand that is used as a value, which the callee of a direct call is not."""
+    """The index of the first operand that is used as a value: not a direct callee, nor a kernel to enqueue."""
+    if instruction.op.startswith("spirv."):
+        return len(instruction.operands)
     return int(instruction.op == "call" and isinstance(instruction.operands[0], Function))
 
 
@@ -66,7 +68,7 @@ class _Dispatch:
             if instruction.op == "call":
                 is_irregular |= not _fits(instruction)
                 values.update(instruction.operands[_first_value(instruction) :])
-            else:
+            elif not instruction.op.startswith("spirv."):
                 values.update(instruction.operands)
         if any(isinstance(leaf, Function) for leaf in leaves(one for one in values if isinstance(one, Constant))):
             for instruction in instructions:
