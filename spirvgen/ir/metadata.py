@@ -24,6 +24,15 @@ class Node(NamedTuple):
     fields: dict[str, Any]
 
 
+class Location(NamedTuple):
+    """A place in the front end's source. The file is "" and a number is 0 where debug info doesn't say."""
+
+    file: str
+    line: int
+    column: int
+    inlined_at: Location | None  # the call that this code was inlined into
+
+
 class MetadataTable:
     def __init__(self) -> None:
         self.texts: dict[str, str] = {}  # by name, without the "!"
@@ -53,3 +62,23 @@ class MetadataTable:
         found = re.compile(r"\d+").match(source, at + len(kind) + 4) if at > source.rfind('"') else None
         node: Node | None = self.resolve(Reference(found[0])) if found else None
         return node
+
+    def field(self, node: Node | None, name: str) -> Node | None:
+        """The node that a field refers to. None if the node or the field is missing, or it holds something else."""
+        found = self.resolve(node.fields.get(name)) if node else None
+        return found if isinstance(found, Node) else None
+
+    def location(self, source: str) -> Location | None:
+        """Where `!dbg` says that the instruction, function or variable whose line is `source` was written."""
+        node = self.attached(source, "dbg")
+        node = self.field(node, "var") or node
+        calls: dict[int, Node] = {}
+        while node and id(node) not in calls:
+            calls[id(node)] = node
+            node = self.field(node, "inlinedAt")
+        location = None
+        for node in reversed(calls.values()):
+            file = self.field(node, "file") or self.field(self.field(node, "scope"), "file")
+            name = file.fields.get("filename", "") if file else ""
+            location = Location(name, node.fields.get("line", 0), node.fields.get("column", 0), location)
+        return location
