@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
-from spirvgen.context import Context, Options
+from spirvgen.context import MATRIX_LAYOUTS, REMARK_KINDS, Context, Options
 from spirvgen.diagnostics import CompileError, Diagnostic, did_you_mean, usage_error
 from spirvgen.frontend.source import source_name
 from spirvgen.pipeline import PASSES, run_passes
@@ -20,6 +20,7 @@ class Result:
     binary: bytes = field(repr=False)
     kernels: Mapping[str, Kernel]
     warnings: tuple[Diagnostic, ...]
+    remarks: tuple[Diagnostic, ...]
     timings: Mapping[str, float] = field(repr=False, compare=False)  # seconds, by pass
 
     def disassemble(self) -> str:
@@ -31,9 +32,15 @@ def compile(
     source: object,
     target: Target | str = "opencl",
     *,
+    entries: Iterable[str] = (),
     opt_level: int = 0,
     validate: bool = False,
     strip: bool = False,
+    matrix_default_layout: str = "column-major",
+    matrix_allow_contract: bool = False,
+    fuse_matrix_tile_size: int | None = None,
+    verify_matrix_attribute: bool = False,
+    remarks: Iterable[str] = (),
     isolate: bool = True,
     verify_each: bool = False,
     print_after: Iterable[str] = (),
@@ -41,15 +48,32 @@ def compile(
     """Compile LLVM IR to a SPIR-V module, or raise a `CompileError`.
 
     source: IR text (`str`), text or bitcode (`bytes`), a path (`os.PathLike`) or an llvmlite module; left untouched.
+    entries: the functions to make kernels of; by default, those that the module marks.
     opt_level: 1 to 3 runs LLVM's optimizer first.
     validate: run `spirv-val` on the module.
     strip: leave names out.
+    matrix_default_layout: whether a matrix is held as columns ("column-major") or as rows ("row-major").
+    matrix_allow_contract: let matrix products use fused multiply-add without the `contract` flag.
+    fuse_matrix_tile_size: the edge of a tile in a fused load, multiply and store.
+    verify_matrix_attribute: refuse matrix intrinsics in a function without "may-contain-matrix-intrinsics".
+    remarks: what to report in `Result.remarks`: "matrix".
     isolate: run LLVM in a worker process, where it can't abort this one.
     verify_each: check the IR after each pass.
     print_after: the passes, or "all", after which to print the IR to stderr.
     """
-    passes = (print_after,) if isinstance(print_after, str) else tuple(print_after)
-    options = Options(opt_level, strip, isolate, verify_each, passes)
+    options = Options(
+        opt_level=opt_level,
+        strip=strip,
+        isolate=isolate,
+        verify_each=verify_each,
+        print_after=_names(print_after),
+        entries=_names(entries),
+        matrix_default_layout=matrix_default_layout,
+        matrix_allow_contract=matrix_allow_contract,
+        fuse_matrix_tile_size=fuse_matrix_tile_size,
+        verify_matrix_attribute=verify_matrix_attribute,
+        remarks=_names(remarks),
+    )
     check_options(options)
     context = Context(source, target if isinstance(target, Target) else Target(target), options)
     name = source_name(source)
@@ -61,15 +85,27 @@ def compile(
         failure.locate(file=name)
         raise
     warnings = tuple(warning.at(file=name) for warning in context.warnings)
-    return Result(context.binary, reflect_kernels(context), warnings, context.timings)
+    noted = tuple(remark.at(file=name) for remark in context.remarks)
+    return Result(context.binary, reflect_kernels(context), warnings, noted, context.timings)
+
+
+def _names(given: Iterable[str]) -> tuple[str, ...]:
+    return (given,) if isinstance(given, str) else tuple(dict.fromkeys(given))
 
 
 def check_options(options: Options) -> None:
     if options.opt_level not in range(4):
         raise usage_error(f"the optimization level is {options.opt_level!r}, not 0, 1, 2 or 3")
-    known = ["all", *(step.name for step in PASSES)]
-    for name in options.print_after:
+    tile = options.fuse_matrix_tile_size
+    if tile is not None and (not isinstance(tile, int) or tile < 1):
+        raise usage_error(f"the matrix tile size is {tile!r}, not a positive integer")
+    _check_names("pass", options.print_after, ["all", *(step.name for step in PASSES)])
+    _check_names("matrix layout", [options.matrix_default_layout], list(MATRIX_LAYOUTS))
+    _check_names("kind of remark", options.remarks, list(REMARK_KINDS))
+
+
+def _check_names(what: str, names: Iterable[str], known: list[str]) -> None:
+    for name in names:
         if name not in known:
-            raise usage_error(
-                f"no pass is called {name!r}", did_you_mean(name, known) or f"use one of {', '.join(known)}"
-            )
+            fix = did_you_mean(str(name), known) or f"use one of {', '.join(known)}"
+            raise usage_error(f"no {what} is called {name!r}", fix)

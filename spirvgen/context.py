@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Final
 
 from spirvgen.diagnostics import CompileError, Diagnostic
 from spirvgen.ir.layout import DataLayout
@@ -14,6 +15,9 @@ from spirvgen.spirv.registry import Registry
 from spirvgen.spirv.requirements import Requirements
 from spirvgen.spirv.sections import Sections
 from spirvgen.target import Target, native_layout
+
+MATRIX_LAYOUTS: Final = ("column-major", "row-major")
+REMARK_KINDS: Final = ("matrix",)
 
 
 @dataclass(frozen=True)
@@ -25,6 +29,12 @@ class Options:
     isolate: bool = True
     verify_each: bool = False
     print_after: tuple[str, ...] = ()
+    entries: tuple[str, ...] = ()
+    matrix_default_layout: str = "column-major"
+    matrix_allow_contract: bool = False
+    fuse_matrix_tile_size: int | None = None
+    verify_matrix_attribute: bool = False
+    remarks: tuple[str, ...] = ()
 
 
 class Context:
@@ -43,6 +53,7 @@ class Context:
         self.text = ""  # the module as LLVM prints it, until it is read
         self.binary = b""  # the result, once it is encoded
         self.warnings: list[Diagnostic] = []
+        self.remarks: list[Diagnostic] = []  # of the kinds that `options.remarks` asks for, with the severity "remark"
         self.timings: dict[str, float] = {}
         self.expansions: Counter[object] = Counter()  # how often each rule fired, for tests to see their coverage
         self.function: Function | None = None  # the one in hand, for diagnostics to name

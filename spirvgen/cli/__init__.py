@@ -45,7 +45,7 @@ def _run(arguments: argparse.Namespace) -> int:
         try:
             if isinstance(outcome, CompileError):
                 raise outcome
-            _print(outcome.warnings)
+            _print(outcome.warnings + outcome.remarks)
             if arguments.time_passes:
                 _print(f"{seconds * 1000:9.3f} ms  {step}" for step, seconds in outcome.timings.items())
             write_output(output, outcome.disassemble().encode(errors="surrogateescape") if as_text else outcome.binary)

@@ -7,9 +7,14 @@ from collections.abc import Sequence
 from typing import Any, Final
 
 import spirvgen
+from spirvgen.context import MATRIX_LAYOUTS
 from spirvgen.tablegen_data.environments import ENVIRONMENTS
 
 STANDARD_STREAM: Final = "-"
+_KEYWORDS: Final = (
+    *("entries", "opt_level", "validate", "strip", "verify_each", "remarks"),
+    *("matrix_default_layout", "matrix_allow_contract", "fuse_matrix_tile_size", "verify_matrix_attribute"),
+)
 
 
 def parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
@@ -44,8 +49,16 @@ def parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
     add("--spirv-max-version", metavar="1.N", help="the highest version that the module may have")
 
     add = parser.add_argument_group("compilation").add_argument
+    add("--entry", dest="entries", action="append", default=[], metavar="NAME", help="make this function a kernel")
     add("-O", dest="opt_level", type=int, choices=range(4), default=0, help="run LLVM's optimizer first")
     add("-j", dest="jobs", type=_positive, default=1, metavar="N", help="compile N inputs at a time")
+
+    add = parser.add_argument_group("matrices").add_argument
+    add("--matrix-default-layout", choices=MATRIX_LAYOUTS, default="column-major", help="hold columns, or rows")
+    add("--matrix-allow-contract", action="store_true", help="use fused multiply-add without the contract flag")
+    add("--fuse-matrix-tile-size", type=_positive, metavar="N", help="the edge of a tile in a fused product")
+    add("--verify-matrix-attribute", action="store_true", help="don't infer may-contain-matrix-intrinsics")
+    add("--remarks", action="append", default=[], metavar="matrix", help="report how each expression was lowered")
 
     add = parser.add_argument_group("debugging spirvgen").add_argument
     add("--print-after", action="append", default=[], metavar="PASS|all", help="print the IR after a pass")
@@ -69,5 +82,5 @@ def compile_keywords(arguments: argparse.Namespace) -> dict[str, Any]:
         triple=arguments.mtriple,
     )
     passes = [name for names in arguments.print_after for name in names.split(",")]
-    flags = {name: getattr(arguments, name) for name in ("opt_level", "validate", "strip", "verify_each")}
+    flags = {name: getattr(arguments, name) for name in _KEYWORDS}
     return {"target": target, "print_after": passes, **flags}

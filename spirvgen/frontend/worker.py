@@ -8,12 +8,16 @@ from __future__ import annotations
 import faulthandler
 import marshal
 import os
+import re
 import signal
 import sys
 from typing import IO, Any, Final
 
 BITCODE_MAGIC: Final = (b"BC\xc0\xde", b"\xde\xc0\x17\x0b")
 TIME_LIMIT_SECONDS: Final = 300
+# Clang calls these on any address space, but LLVM's verifier allows only 0: they go through it under another name.
+_MATRIX_ACCESS: Final = "@llvm.matrix.column.major."
+_HIDDEN_MATRIX_ACCESS: Final = "@LLVM.matrix.column.major."
 
 
 def send(stream: IO[bytes], message: tuple[Any, ...]) -> None:
@@ -46,18 +50,32 @@ def canonicalize(source: bytes, opt_level: int, layout: str) -> tuple[bool, str]
     # A fresh context, since a shared one renames structs. It is closed after its module, or LLVM crashes.
     with llvm.create_context() as context:
         try:
-            is_bitcode = source.startswith(BITCODE_MAGIC)
-            parse, given = (llvm.parse_bitcode, source) if is_bitcode else (llvm.parse_assembly, source.decode())
-            with parse(given, context) as module:
+            with _parse(llvm, source, context) as module:
                 module.verify()
                 if opt_level:
                     module.data_layout = module.data_layout or layout
                     _optimize(llvm, module, opt_level)
-                return True, str(module)
+                return True, str(module).replace(_HIDDEN_MATRIX_ACCESS, _MATRIX_ACCESS)
         except RuntimeError as refusal:
             return False, str(refusal)
         except UnicodeDecodeError as undecoded:  # of LLVM's own message
             return False, undecoded.object.decode(errors="replace")
+
+
+def _parse(llvm: Any, source: bytes, context: Any) -> Any:
+    if not source.startswith(BITCODE_MAGIC):
+        return llvm.parse_assembly(_hide_matrix_accesses(source.decode()), context)
+    if _MATRIX_ACCESS[1:].encode() not in source:
+        return llvm.parse_bitcode(source, context)
+    with llvm.create_context() as scratch, llvm.parse_bitcode(source, scratch) as module:
+        return llvm.parse_assembly(_hide_matrix_accesses(str(module)), context)
+
+
+def _hide_matrix_accesses(text: str) -> str:
+    if _MATRIX_ACCESS not in text or not re.search(rf"{_MATRIX_ACCESS}.*addrspace", text):
+        return text
+    text = re.sub(rf"declare .*{_MATRIX_ACCESS}.*", lambda found: found[0].replace(" immarg", ""), text)
+    return text.replace(_MATRIX_ACCESS, _HIDDEN_MATRIX_ACCESS)
 
 
 def _optimize(llvm: Any, module: Any, level: int) -> None:
