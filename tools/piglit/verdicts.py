@@ -1,0 +1,74 @@
+"""Judging a program: is its module valid and whole, and which of its tests pass on a driver?"""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import re
+
+import spirvgen
+from tools import module_checks
+from tools.drivers import Driver, DriverError
+from tools.piglit.header import Section
+from tools.piglit.programs import FOLDER, Program, cached
+
+Verdict = str | None  # why a test fails
+
+
+def module(program: Program, level: str) -> tuple[bytes, list[str]]:
+    """Our module for the IR that clang makes at `level`, and what is wrong with it."""
+    ir = program.ir(level)
+    try:
+        binary = spirvgen.compile(ir).binary
+        module_checks.validate(binary)
+    except (spirvgen.CompileError, module_checks.Rejected) as error:
+        return b"", [str(error)]
+    return binary, module_checks.omissions(ir, binary)
+
+
+def run(driver: Driver, program: Program, code: bytes | str) -> list[Verdict]:
+    """The verdict on each test, for SPIR-V or source. Building is slow, so the same code is only ever run once."""
+    digest = hashlib.sha256(repr((code, program.options)).encode()).hexdigest()[:16]
+    path = FOLDER / "verdicts" / driver.name / f"{program.name}-{digest}.json"
+    return json.loads(cached(path, lambda: json.dumps(_run(driver, program, code, program.tests)).encode()))
+
+
+def regressions(driver: Driver, program: Program, ours: list[Verdict]) -> list[str]:
+    """The tests that fail through us, although they pass when the driver builds the source."""
+    theirs = run(driver, program, program.source) if any(ours) else ours
+    return [
+        f"{test.settings['name']}: {our}"
+        for test, our, their in zip(program.tests, ours, theirs, strict=True)
+        if our and not their
+    ]
+
+
+def _run(driver: Driver, program: Program, code: bytes | str, tests: list[Section]) -> list[Verdict]:
+    launches = [test.launch(_local_arguments(program, test.settings["kernel_name"])) for test in tests]
+    try:
+        results = driver.run(code, launches, program.options if isinstance(code, str) else "", timeout=600)
+    except DriverError as error:
+        if len(tests) == 1 or "building:" in str(error) or (tests and not _builds(driver, program, code)):
+            return [str(error)] * len(tests)
+        halves = tests[: len(tests) // 2], tests[len(tests) // 2 :]
+        return [verdict for half in halves if half for verdict in _run(driver, program, code, half)]
+    return [_verdict(test, result) for test, result in zip(tests, results, strict=True)]
+
+
+def _builds(driver: Driver, program: Program, code: bytes | str) -> bool:
+    try:
+        driver.run(code, [], program.options if isinstance(code, str) else "", timeout=600)
+    except DriverError:
+        return False
+    return True
+
+
+def _verdict(test: Section, result: list) -> Verdict:
+    mismatches = ((index, data.mismatch(result[index])) for index, data in test.data("arg_out").items())
+    return next((f"argument {index}{mismatch}" for index, mismatch in mismatches if mismatch), None)
+
+
+def _local_arguments(program: Program, kernel: str) -> list[int]:
+    """A test says only NULL, for local memory and for a null pointer alike."""
+    parameters = re.search(rf"^define .* @{kernel}\((.*)\)", program.ir("O2"), re.MULTILINE)
+    return [i for i, one in enumerate(parameters[1].split(", ") if parameters else ()) if "addrspace(3)" in one]
