@@ -74,15 +74,14 @@ class Prefix:
         self._unfinished.unlink()
 
 
-_INTEL_RUNTIME = {"intel-opencl-rt": "2026.2.0"} if (sys.platform, platform.machine()) == ("linux", "x86_64") else {}
-
-# The generated tables come from this spirv-headers, and each spirv-tools accepts only the headers of its own time.
-TOOLS = Prefix("tools", {"spirv-tools": "2026.2", "spirv-headers": "1.4.350.0", **_INTEL_RUNTIME})
-# PoCL pins an old spirv-tools, so it lives apart.
+# Each lives apart, since each pins its own versions of the others.
+TOOLS = Prefix("spirv-tools", {"spirv-tools": "2026.4"})
+HEADERS = Prefix("spirv-headers", {"spirv-headers": "1.4.350.0"})  # the generated tables come from this version
+INTEL = Prefix("intel", {"intel-opencl-rt": "2026.2.0"})
 POCL = Prefix("pocl", {"pocl-cpu": "7.1", "llvm-spirv-19": "19.1.13"})
 
 _INSTALLERS = ("micromamba", "mamba", "conda")
-_DRIVER_PREFIXES = {"pocl": POCL, "intel": TOOLS}
+_DRIVER_PREFIXES = {"pocl": POCL, "intel": INTEL}
 _SYSTEM_DRIVERS = Path("/etc/OpenCL/vendors")
 
 _FROM_CONDA = "run `python -m tools.toolchain` with micromamba, mamba or conda on PATH"
@@ -100,8 +99,9 @@ _SOURCES: dict[str, tuple[Prefix | None, str]] = {
 def install() -> None:
     """Make each prefix that is missing, unfinished or at other versions. With no installer, PATH has to serve."""
     installer = next(filter(None, map(shutil.which, _INSTALLERS)), None)
+    has_intel = (sys.platform, platform.machine()) == ("linux", "x86_64")
     with locked("toolchain"):
-        for prefix in (TOOLS, POCL):
+        for prefix in (TOOLS, HEADERS, POCL, *[INTEL] * has_intel):
             if prefix.is_ready():
                 continue
             if installer:
@@ -122,7 +122,7 @@ def find(program: str) -> Path:
 
 def grammar_folder() -> Path:
     """The folder that holds `spirv.core.grammar.json` and the grammars of the extended instruction sets."""
-    roots = [TOOLS.path] if TOOLS.is_ready() else []
+    roots = [HEADERS.path] if HEADERS.is_ready() else []
     roots += [Path(folder).parent for folder in os.get_exec_path()]
     for root in roots:
         folder = root / "include/spirv/unified1"
