@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from spirvgen.context import Context
-from spirvgen.expand.legality import LEGAL, Legality
-from spirvgen.ir.constants import leaves
+from spirvgen.expand.legality import Legality
 from spirvgen.ir.types import CONSTANT, GENERIC, I8, PRIVATE, PointerType, StructType, Type, space_of
 from spirvgen.ir.values import Constant, Expression, Function, Global, Instruction
 from spirvgen.ir.verifier import require
 from spirvgen.selection.instructions import RULES
+from spirvgen.simplify.indirect_calls import has_function_pointers
 
 
 def after_dialects(context: Context, function: Function) -> None:
@@ -25,12 +25,13 @@ def after_simplify(context: Context, function: Function) -> None:
         values = instruction.operands[instruction.op == "call" :]
         if instruction.op == "call":
             callee = instruction.operands[0]
-            require(isinstance(callee, Function) and not callee.is_kernel, "a call is not of a function", instruction)
+            is_callable = not callee.is_kernel if isinstance(callee, Function) else has_function_pointers(context)
+            require(is_callable, "a call is indirect, or of a kernel", instruction)
         for value in values:
             is_expression = isinstance(value, Expression) and not value.op.startswith("spirv.")
             require(not is_expression, "a constant expression is left", instruction)
-        for leaf in leaves(one for one in values if not (isinstance(one, Function) and "." in instruction.op)):
-            is_misplaced = isinstance(leaf, Global) and space_of(leaf.type) in (PRIVATE, GENERIC)
+            is_named = isinstance(value, Function) and "." in instruction.op
+            is_misplaced = isinstance(value, Global) and space_of(value.type) in (PRIVATE, GENERIC) and not is_named
             require(not is_misplaced, "a global is private or generic, or a function is a value", instruction)
         if instruction.op == "addrspacecast":
             ends = {space_of(instruction.type), space_of(values[0].type)}
@@ -43,7 +44,7 @@ def after_expand(context: Context, function: Function) -> None:
 
     def is_legal(type: Type) -> bool:
         """A struct that is only passed about may have any layout."""
-        return all(map(is_legal, type.fields)) if isinstance(type, StructType) else legality.kind(type) == LEGAL
+        return all(map(is_legal, type.fields)) if isinstance(type, StructType) else legality.is_legal(type)
 
     for instruction in function.instructions():
         op = instruction.op

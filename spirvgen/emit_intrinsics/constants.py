@@ -6,7 +6,7 @@ from typing import Final
 
 from spirvgen.context import Context
 from spirvgen.ir.types import PointerType
-from spirvgen.ir.values import Constant, Function, Global, Scalar, Value
+from spirvgen.ir.values import Constant, Function, Null, Scalar, Undef, Value
 
 _LANE_ACCESSES: Final = frozenset({"extractelement", "insertelement"})
 
@@ -25,5 +25,5 @@ def track_constants(context: Context, function: Function) -> None:
     function.constants = [
         value
         for value in dict.fromkeys(used)
-        if isinstance(value, Constant) and (isinstance(value, Global) or not isinstance(value.type, PointerType))
+        if isinstance(value, Constant) and not (isinstance(value, Null | Undef) and isinstance(value.type, PointerType))
     ]

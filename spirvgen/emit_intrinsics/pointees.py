@@ -12,7 +12,18 @@ from typing import Final
 
 from spirvgen.context import Context
 from spirvgen.ir.types import I8, PointerType, StructType, Type, function_type, member_type, pointer_type
-from spirvgen.ir.values import Argument, Constant, Function, Instruction, Null, Scalar, Undef, Value, Variable
+from spirvgen.ir.values import (
+    ADDRESS_TAKEN,
+    Argument,
+    Constant,
+    Function,
+    Instruction,
+    Null,
+    Scalar,
+    Undef,
+    Value,
+    Variable,
+)
 
 _DEEPEST_CHAIN: Final = 6  # of pointers to pointers; it also cuts a pointer that points at itself
 _STATED_POINTEES: Final = ("byval", "sret", "elementtype")
@@ -101,12 +112,13 @@ class _Deduction:
             self.fix(variable, variable.value_type)
 
     def signature(self, function: Function) -> None:
-        """What another module may call has pointees that its declaration alone gives, so that the two link."""
+        """What another module or a pointer may call has pointees that its declaration alone gives."""
         result = self.results[function] = Argument(function.result)
+        is_shared = ADDRESS_TAKEN in function.attributes or not (function.is_internal or function.is_kernel)
         for value in (result, *function.arguments):
             if isinstance(value.type, PointerType):
                 stated = next((value.attributes[key] for key in _STATED_POINTEES if key in value.attributes), None)
-                if stated or not (function.is_internal or function.is_kernel):
+                if stated or is_shared:
                     self.fix(value, stated or I8)
 
     def body(self, function: Function) -> None:
@@ -149,7 +161,8 @@ class _Deduction:
 
     def _call(self, instruction: Instruction) -> None:
         callee, *arguments = instruction.operands
-        assert isinstance(callee, Function)
+        if not isinstance(callee, Function):
+            return
         for parameter, argument in zip(
             (self.results[callee], *callee.arguments), (instruction, *arguments), strict=True
         ):

@@ -11,6 +11,8 @@ from spirvgen.ir.constants import constant, i32
 from spirvgen.ir.types import CONSTANT, I32, PRIVATE, VOID, PointerType, Type, int_type, space_of
 from spirvgen.ir.values import Instruction, Value
 from spirvgen.spirv import grammar
+from spirvgen.spirv.operand_capabilities import has_float_atomic
+from spirvgen.tablegen_data.instructions import FLOAT_ATOMICS
 
 Update = Callable[[Value], Value]
 
@@ -71,8 +73,6 @@ class _Word:
         self.field = int_type(x.layout.bit_size(type))
         if self.field.bits > 64 or 8 * access.align < self.field.bits:
             raise unsupported(f"an atomic access of {self.field.bits} bits that is aligned to {8 * access.align}")
-        if self.field.bits == 64:
-            x.context.requirements.capability("Int64Atomics", "a 64-bit atomic")
         self.type = self.field if self.field.bits >= 32 else I32
         self.is_whole = self.type is self.field
         self.pointer, self.shift = pointer, constant(self.type, 0)
@@ -150,6 +150,10 @@ def read_modify_write(x: Expander, instruction: Instruction) -> Value:
 
     if _is_unshared(pointer):
         return _update_in_place(x, instruction, value.type, update)
+    if x.is_legal(value.type) and has_float_atomic(x.context.requirements, FLOAT_ATOMICS.get(operation), value.type):
+        operand = x.apply("fneg", value) if operation == "fsub" else value
+        arguments = (pointer, scope_of(instruction), semantics_of(instruction.detail.ordering), operand)
+        return x.op(f"spirv.{FLOAT_ATOMICS[operation]}", value.type, *arguments, detail={0: value.type})
     word = _Word(x, instruction, pointer, value.type)
     if word.is_whole and operation in _NATIVE:
         return word.decode(word.emit(_NATIVE[operation], instruction.detail.ordering, word.encode(value)))

@@ -46,21 +46,21 @@ def legalize_signature(legality: Legality, function: Function) -> list[Argument]
     old = function.arguments
     function.arguments = [_legal_argument(legality, argument, function.is_kernel) for argument in old]
     function.variadic = False
-    if legality.kind(function.result):
+    if not legality.is_legal(function.result):
         function.result, function.result_attributes = passed_type(legality, function.result), {}
     return old
 
 
 def _legal_argument(legality: Legality, argument: Argument, of_kernel: bool) -> Argument:
     type, attributes = argument.type, argument.attributes
-    if of_kernel and (type.scalar is I1 or is_aggregate(type) or legality.kind(type)):
+    if of_kernel and (type.scalar is I1 or is_aggregate(type) or not legality.is_legal(type)):
         # The host passes the bytes that the value has in memory.
         if isinstance(type, IntType) and type.bits <= 64:
             return Argument(container(type), argument.name)
         if type.scalar is not type or isinstance(type, IntType) or is_aggregate(type):
             layout = {"byval": legality.in_memory(type), "align": legality.layout.align(type)}
             return Argument(pointer_type(PRIVATE), argument.name, layout)
-    if legality.kind(type):
+    if not legality.is_legal(type):
         return Argument(passed_type(legality, type), argument.name)
     for key in ("byval", "sret", "elementtype"):
         if key in attributes and not legality.is_native(attributes[key]):

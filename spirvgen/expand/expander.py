@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from spirvgen.context import Context
 from spirvgen.diagnostics import unsupported
-from spirvgen.expand.legality import LEGAL, LIMB_BITS, VECTOR, Legality
+from spirvgen.expand.legality import LIMB_BITS, STORED, VECTOR, Legality
 from spirvgen.ir import constants
 from spirvgen.ir.rewrite import Rewriter
 from spirvgen.ir.types import Type, VectorType
@@ -18,7 +18,7 @@ Rule = Callable[["Expander", Instruction], Value | None]
 
 
 class Rules(NamedTuple):
-    by_operation: Mapping[str, Rule]  # tried first, whatever the types
+    by_operation: Mapping[str, Sequence[Rule]]  # tried first and in order, whatever the types
     by_kind: Mapping[int, Mapping[str, Rule]]  # for an instruction with an illegal type; "*" is for any operation
     lanewise: frozenset[str]  # operations that treat each lane alone; so does every `ocl.*` that we emit
 
@@ -54,20 +54,21 @@ class Expander(Rewriter):
         except KeyError:
             kind = max(self.legality.kind(value.type) for value in (instruction, *instruction.operands))
         is_lanewise = kind == VECTOR and (op in self.rules.lanewise or op.startswith("ocl."))
-        rule = None if is_lanewise else self.rules.by_operation.get(op)
-        result = rule(self, instruction) if rule else None
-        if result is None and kind:
-            rules = self.rules.by_kind[kind]
-            rule = rules.get("lanewise" if is_lanewise else op) or rules.get("*")
-            result = rule(self, instruction) if rule else None
-            if result is None:
-                illegal = (one.type for one in (instruction, *instruction.operands) if kinds[one.type] == kind)
-                raise unsupported(f"`{op}` on the type {next(illegal)}")
-        if result is None:
-            self.block.instructions.append(instruction)
-            return instruction
-        self.context.expansions[rule] += 1
-        return result
+        rules = () if is_lanewise else self.rules.by_operation.get(op, ())
+        if kind:
+            for_kind = self.rules.by_kind[kind]
+            last_resort = for_kind.get("lanewise" if is_lanewise else op) or for_kind.get("*")
+            rules = (*rules, last_resort) if last_resort else rules
+        for rule in rules:
+            result = rule(self, instruction)
+            if result is not None:
+                self.context.expansions[rule] += 1
+                return result
+        if kind > STORED:
+            illegal = (one.type for one in (instruction, *instruction.operands) if kinds[one.type] == kind)
+            raise unsupported(f"`{op}` on the type {next(illegal)}")
+        self.block.instructions.append(instruction)
+        return instruction
 
     def keep(self, instruction: Instruction) -> Value:
         """Emit an instruction that is known to be legal, past all rules."""
@@ -75,7 +76,7 @@ class Expander(Rewriter):
         return super().emit(instruction)
 
     def is_legal(self, type: Type) -> bool:
-        return self.legality.kind(type) == LEGAL
+        return self.legality.is_legal(type)
 
     def redo(self, instruction: Instruction, type: Type, *operands: Value) -> Value:
         """The same operation on other operands, without the promise not to wrap, which held only for the old ones."""

@@ -8,7 +8,7 @@ from spirvgen.expand.booleans import compare_booleans
 from spirvgen.expand.expander import Expander, Rule
 from spirvgen.expand.legality import LIMB_BITS, container, is_standard
 from spirvgen.ir.constants import constant, i32, zero
-from spirvgen.ir.types import I32, VOID, PointerType, TargetType, VectorType, is_aggregate
+from spirvgen.ir.types import HALF, I32, VOID, PointerType, TargetType, VectorType, is_aggregate
 from spirvgen.ir.values import Block, Instruction, Scalar, Undef, Value
 
 
@@ -57,9 +57,12 @@ def switch_on_odd_type(x: Expander, switch: Instruction) -> Value | None:
     return x.terminate("switch", [chosen], switch.blocks, tuple(range(1, len(cases) + 1)))
 
 
-def float_remainder(x: Expander, instruction: Instruction) -> Value:
-    """Drivers turn OpFRem into a call of a C library that they don't all link."""
-    return x.apply("ocl.fmod", *instruction.operands)
+def convert_half_lanes(x: Expander, cast: Instruction) -> Value | None:
+    """Drivers turn a vector's conversion into a call of their library, and not every library has `half`."""
+    (value,) = cast.operands
+    if not isinstance(cast.type, VectorType) or HALF not in (cast.type.scalar, value.type.scalar) or cast.decorations:
+        return None
+    return x.compose(cast.type, [x.redo(cast, cast.type.scalar, lane) for lane in x.lanes(value)])
 
 
 def frozen(x: Expander, freeze: Instruction) -> Value:
@@ -86,11 +89,11 @@ def unreachable_after_call(x: Expander, instruction: Instruction) -> Value | Non
 
 RULES: Final[dict[str, Rule]] = {
     **dict.fromkeys(["extractelement", "insertelement"], lane_index),
+    **dict.fromkeys(["fpext", "fptrunc", "fptoui", "fptosi", "uitofp", "sitofp"], convert_half_lanes),
     "icmp": compare_integers,
     "fcmp": constant_comparison,
     "select": select_composite,
     "switch": switch_on_odd_type,
-    "frem": float_remainder,
     "freeze": frozen,
     "unreachable": unreachable_after_call,
 }

@@ -25,15 +25,16 @@ from spirvgen.ir.types import (
     member_types,
     vector_type,
 )
-from spirvgen.tablegen_data.spirv_types import ANY_WIDTH_CAPABILITY, INTEGER_CAPABILITIES, VECTOR_CAPABILITIES
+from spirvgen.tablegen_data.spirv_types import INTEGER_CAPABILITIES, VECTOR_CAPABILITIES, odd_integer_capabilities
 
 # The kinds of type. An instruction is expanded for the highest kind among its types.
 LEGAL: Final = 0
-WIDE: Final = 1  # an integer of several times 64 bits: limbs of i64, lowest first
-ODD: Final = 2  # any other integer: the next legal or wide one, with the spare bits always zero
-SOFT_FLOAT: Final = 3  # bfloat: its bits
-VECTOR: Final = 4  # pieces of legal length if the lanes are legal numbers, else the lanes
-AGGREGATE: Final = 5  # its members
+STORED: Final = 1  # bfloat, or a vector of it, where the target has the type but no arithmetic on it: legal too
+WIDE: Final = 2  # an integer of several times 64 bits: limbs of i64, lowest first
+ODD: Final = 3  # any other integer: the next legal or wide one, with the spare bits always zero
+SOFT_FLOAT: Final = 4  # bfloat otherwise: its bits
+VECTOR: Final = 5  # pieces of legal length if the lanes are legal numbers, else the lanes
+AGGREGATE: Final = 6  # its members
 
 LIMB_BITS: Final = 64
 _PIECE_LENGTHS: Final = (16, 8, 4, 2, 1)  # not 3: a driver may store such a vector as four lanes
@@ -55,7 +56,7 @@ class Legality:
     def __init__(self, context: Context) -> None:
         self.layout = context.module.layout
         self.native_layout = context.native_layout
-        self.has_any_width = context.requirements.allows("Capability", ANY_WIDTH_CAPABILITY)
+        self.requirements = context.requirements
         self.kinds: dict[Type, int] = {}
         self._native: dict[Type, bool] = {}
         self._part_types: dict[Type, Sequence[Type]] = {}
@@ -65,21 +66,30 @@ class Legality:
             self.kinds[type] = self._classify(type)
         return self.kinds[type]
 
+    def is_legal(self, type: Type) -> bool:
+        return self.kind(type) <= STORED
+
     def _classify(self, type: Type) -> int:
         if isinstance(type, IntType):
-            if type.bits == 1 or is_standard(type) or self.has_any_width:
+            if type.bits == 1 or is_standard(type) or self._has(odd_integer_capabilities(type.bits)):
                 return LEGAL
             return ODD if type.bits % LIMB_BITS else WIDE
         if isinstance(type, VectorType):
-            return LEGAL if type.count in VECTOR_CAPABILITIES and self._may_be_lane(type.element) else VECTOR
+            is_whole = type.count in VECTOR_CAPABILITIES and self._may_be_lane(type.element)
+            return self.kind(type.element) if is_whole else VECTOR
         if isinstance(type, ArrayType | StructType):
             return LEGAL if self.is_native(type) else AGGREGATE
         if type in WIDE_FLOATS:
             raise unsupported(f"the type {type}", "use double")
-        return SOFT_FLOAT if type is BFLOAT else LEGAL
+        if type is BFLOAT:
+            return STORED if self._has(["BFloat16TypeKHR"]) else SOFT_FLOAT
+        return LEGAL
+
+    def _has(self, extension_capabilities: Sequence[str]) -> bool:
+        return any(self.requirements.allows("Capability", name) for name in extension_capabilities)
 
     def _may_be_lane(self, type: Type) -> bool:
-        return self.kind(type) == LEGAL and type.bits > 0
+        return self.is_legal(type) and type.bits > 0
 
     def is_native(self, type: Type) -> bool:
         """Whether the type can be in memory as it is: a driver has it, and lays it out as the module does."""
@@ -97,7 +107,7 @@ class Legality:
             )
         if isinstance(type, PointerType) and self.layout.pointer_bits(type.space) != self.layout.pointer_bits():
             raise unsupported(f"a `{type}` in memory, where the data layout gives it a width of its own,")
-        return type not in WIDE_FLOATS and type.bits != 1 and self.kind(type) == LEGAL
+        return type not in WIDE_FLOATS and type.bits != 1 and self.is_legal(type)
 
     def in_memory(self, type: Type) -> Type:
         """The type of a variable that holds a `type`: itself, or as many bytes."""
@@ -121,6 +131,6 @@ class Legality:
 
     def leaf_types(self, type: Type) -> list[Type]:
         """The legal types that a value comes to in the end."""
-        if self.kind(type) == LEGAL:
+        if self.is_legal(type):
             return [type]
         return [leaf for part in self.part_types(type) for leaf in self.leaf_types(part)]

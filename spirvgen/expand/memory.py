@@ -9,9 +9,11 @@ from spirvgen.expand import atomics
 from spirvgen.expand.bits import load_bits, store_bits
 from spirvgen.expand.expander import Expander, Rule
 from spirvgen.expand.legality import is_standard
-from spirvgen.ir.constants import zero
-from spirvgen.ir.types import PRIVATE, StructType, Type, array_type, member_type, space_of
-from spirvgen.ir.values import Instruction, Scalar, Value
+from spirvgen.ir.addresses import byte_offset
+from spirvgen.ir.constants import known_bits
+from spirvgen.ir.types import PRIVATE, array_type, space_of, target_type
+from spirvgen.ir.values import Expression, Instruction, Scalar, Value
+from spirvgen.tablegen_data.spirv_types import SPECIALIZED_ARRAY
 
 
 def address_in_bytes(x: Expander, instruction: Instruction) -> Value | None:
@@ -20,16 +22,7 @@ def address_in_bytes(x: Expander, instruction: Instruction) -> Value | None:
         return pointer
     if x.legality.is_native(instruction.detail) and all(is_standard(index.type) for index in indices):
         return None
-    type: Type = array_type(instruction.detail, 0)
-    offset = zero(x.context.size_type)
-    for index in indices:
-        if isinstance(type, StructType):
-            assert isinstance(index, Scalar)
-            offset, type = x.add(offset, x.layout.offset(type, index.bits)), type.fields[index.bits]
-        else:
-            step = x.mul(x.resize(index, offset.type, signed=True), x.layout.offset(type, 1))
-            offset, type = x.add(offset, step), member_type(type, 0)
-    return x.advance(pointer, offset, flags=instruction.flags)
+    return x.advance(pointer, byte_offset(x, x.layout, instruction.detail, indices), flags=instruction.flags)
 
 
 def alloca_of_bytes(x: Expander, alloca: Instruction) -> Value | None:
@@ -40,10 +33,17 @@ def alloca_of_bytes(x: Expander, alloca: Instruction) -> Value | None:
             None if x.legality.is_native(alloca.detail) else x.alloca(x.legality.in_memory(alloca.detail), alloca.align)
         )
     (count,) = alloca.operands
-    if not isinstance(count, Scalar):
-        fix = "give it a constant size, or add --spirv-extensions=SPV_INTEL_variable_length_array"
-        raise unsupported("an alloca whose size is known only at run time", fix)
-    return x.alloca(array_type(alloca.detail, count.bits), alloca.align)
+    if isinstance(count, Scalar):
+        return x.alloca(array_type(alloca.detail, count.bits), alloca.align)
+    if isinstance(count, Expression) and count.op == "spirv.SpecConstant":
+        id, default = (known_bits(operand) or 0 for operand in count.operands)
+        element = x.legality.in_memory(alloca.detail)
+        return x.alloca(target_type(SPECIALIZED_ARRAY, [element], [id, count.type.bits, default]), alloca.align)
+    x.context.requirements.require("Op", "OpVariableLengthArrayINTEL", "an alloca whose size is known only at run time")
+    size = x.mul(x.resize(count, x.context.size_type), x.layout.size(alloca.detail))
+    memory = Instruction("spirv.VariableLengthArrayINTEL", alloca.type, [size])
+    memory.decorations = (("Alignment", alloca.align),)
+    return x.keep(memory)
 
 
 def load_special(x: Expander, load: Instruction) -> Value | None:

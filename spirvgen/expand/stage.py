@@ -21,23 +21,22 @@ from spirvgen.expand import (
 )
 from spirvgen.expand.calls import legalize_signature, receive_arguments
 from spirvgen.expand.expander import Expander, Rule, Rules
-from spirvgen.expand.legality import AGGREGATE, ODD, SOFT_FLOAT, VECTOR, WIDE, Legality
+from spirvgen.expand.legality import AGGREGATE, ODD, SOFT_FLOAT, STORED, VECTOR, WIDE, Legality
 from spirvgen.ir.cfg import order_blocks
 from spirvgen.ir.opcodes import FLOAT_BINARY, INTEGER_BINARY, NUMERIC_CASTS
 from spirvgen.ir.values import Function, Instruction, Value
 
 
-def _merged(*tables: dict[str, Rule]) -> dict[str, Rule]:
-    merged = {op: rule for table in tables for op, rule in table.items()}
-    assert len(merged) == sum(map(len, tables)), "an operation has two rules"
-    return merged
+def _merged(*tables: dict[str, Rule]) -> dict[str, list[Rule]]:
+    return {op: [table[op] for table in tables if op in table] for table in tables for op in table}
 
 
 RULES: Final = Rules(
     by_operation=_merged(
-        instructions.RULES, booleans.RULES, memory.RULES, atomics.RULES, intrinsics.RULES, {"bitcast": bits.bitcast}
+        booleans.RULES, instructions.RULES, memory.RULES, atomics.RULES, intrinsics.RULES, {"bitcast": bits.bitcast}
     ),
     by_kind={
+        STORED: bfloat.ARITHMETIC,
         WIDE: wide_integers.RULES,
         ODD: odd_integers.RULES,
         SOFT_FLOAT: bfloat.RULES,

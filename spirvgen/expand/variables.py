@@ -8,6 +8,8 @@ from typing import Final
 from spirvgen.context import Context
 from spirvgen.diagnostics import CompileError, unsupported
 from spirvgen.expand.legality import Legality
+from spirvgen.ir.addresses import byte_offset
+from spirvgen.ir.builder import Builder
 from spirvgen.ir.cfg import postorder
 from spirvgen.ir.constants import NESTED
 from spirvgen.ir.rewrite import globals_used_by
@@ -15,15 +17,14 @@ from spirvgen.ir.types import (
     GENERIC,
     I8,
     INPUT,
-    StructType,
+    VOID,
     Type,
     VectorType,
     array_type,
-    member_type,
     space_of,
     struct_type,
 )
-from spirvgen.ir.values import Bytes, Composite, Expression, Null, Scalar, Undef, Value, Variable
+from spirvgen.ir.values import Bytes, Composite, Expression, Function, Null, Scalar, Undef, Value, Variable
 
 _MOST_CONSTITUENTS: Final = 65_000  # a little under what one instruction holds
 _OPERATIONS: Final = {
@@ -42,12 +43,12 @@ def legalize_variables(context: Context) -> None:
     if module.layout.big_endian:
         raise unsupported("a big-endian data layout")
     initializers = _Initializers(context)
-    ordered: list[Value] = postorder(module.variables, globals_used_by)
+    ordered: list[Value] = postorder(module.variables, _variables_used_by)
     module.variables = [one for one in ordered if isinstance(one, Variable)]
     declared: set[Value] = set()
     for variable in module.variables:
         try:
-            if not declared.issuperset(globals_used_by(variable)):
+            if not declared.issuperset(_variables_used_by(variable)):
                 raise unsupported(f"a cycle of initializers, through @{variable.name},", "set the pointer in a kernel")
             declared.add(variable)
             if space_of(variable.type) != INPUT:
@@ -55,6 +56,10 @@ def legalize_variables(context: Context) -> None:
         except CompileError as failure:
             failure.locate(instruction=variable.source[:200])
             raise
+
+
+def _variables_used_by(variable: Value) -> list[Value]:
+    return [symbol for symbol in globals_used_by(variable) if isinstance(symbol, Variable)]
 
 
 def _is_too_long(value: Value) -> bool:
@@ -67,7 +72,7 @@ class _Initializers:
     def __init__(self, context: Context) -> None:
         self.legality = Legality(context)
         self.layout = context.module.layout
-        self.size_type = context.size_type
+        self.has_long_composites = context.requirements.allows("Capability", "LongCompositesINTEL")
 
     def legalize(self, variable: Variable) -> None:
         type, initializer = variable.value_type, variable.initializer
@@ -76,7 +81,7 @@ class _Initializers:
             variable.value_type = self.legality.in_memory(type)
             variable.initializer = initializer and initializer.__class__(variable.value_type)
         else:
-            fits = self.legality.is_native(type) and not _is_too_long(initializer)
+            fits = self.legality.is_native(type) and (self.has_long_composites or not _is_too_long(initializer))
             variable.initializer = self._constant(initializer) if fits else self._as_bytes(initializer)
             variable.value_type = variable.initializer.type
 
@@ -99,14 +104,9 @@ class _Initializers:
         return Expression(op, value.type, [self._constant(operand) for operand in value.operands])
 
     def _offset(self, indexed: Type, indices: list[Value]) -> Value:
-        type: Type = array_type(indexed, 0)
-        offset = 0
-        for index in indices:
-            if not isinstance(index, Scalar):
-                raise unsupported("an index that depends on an address, in an initializer,")
-            offset += self.layout.offset(type, index.signed)
-            type = member_type(type, index.bits if isinstance(type, StructType) else 0)
-        return Scalar(self.size_type, offset)
+        if not all(isinstance(index, Scalar) for index in indices):
+            raise unsupported("an index that depends on an address, in an initializer,")
+        return byte_offset(Builder(Function("", VOID, [])), self.layout, indexed, indices)
 
     def _as_bytes(self, initializer: Value) -> Value:
         """A packed struct of runs of bytes, with the addresses, which only a driver knows, between them."""

@@ -47,6 +47,7 @@ FLAG_NAMES: Final = {
 }
 
 KERNEL_CONVENTIONS: Final = frozenset({"spir_kernel"})
+ADDRESS_TAKEN: Final = "address-taken"  # the attribute of a function that may be called through a pointer
 INTERNAL_LINKAGES: Final = frozenset({"internal", "private"})
 
 

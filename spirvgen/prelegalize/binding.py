@@ -10,6 +10,8 @@ from spirvgen.ir.values import Function, Null, Undef, Variable
 
 def bind_globals(context: Context) -> None:
     """Variables are declared here, among the constants, since either may be made of the other."""
+    for function in context.module.functions:  # first, since an initializer may point at one
+        function.id = context.sections.new_id()
     for variable in context.module.variables:
         try:
             _declare_variable(context, variable)
@@ -19,7 +21,6 @@ def bind_globals(context: Context) -> None:
     for function in context.module.functions:
         context.function = function
         assert isinstance(function.annotation, FunctionType)
-        function.id = context.sections.new_id()
         function.type_id = context.registry.type(function.annotation.result)
         for argument in function.arguments:
             argument.id, argument.type_id = context.sections.new_id(), context.registry.type(argument.annotation)

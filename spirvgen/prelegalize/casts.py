@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Final
 
 from spirvgen.context import Context
-from spirvgen.ir.types import I8, FunctionType, PointerType, Type, pointer_type
+from spirvgen.ir.types import I8, FunctionType, PointerType, Type, function_type, pointer_type
 from spirvgen.ir.values import Function, Instruction, Null, Undef, Value
 
 
@@ -112,7 +112,9 @@ class _Caster:
 
     def call(self, call: Instruction) -> None:
         signature = call.operands[0].annotation
-        assert isinstance(signature, FunctionType)
+        if not isinstance(signature, FunctionType):  # through a pointer
+            signature = function_type(call.type, [argument.type for argument in call.operands[1:]])
+            self.need_pointee(call, 0, signature)
         for index, parameter in enumerate(signature.parameters, 1):
             self.need(call, index, parameter)
         self.give(call, signature.result)

@@ -6,6 +6,7 @@ from typing import Final
 
 from spirvgen.context import Context
 from spirvgen.ir.cfg import postorder
+from spirvgen.ir.constants import leaves
 from spirvgen.ir.rewrite import globals_used_by
 from spirvgen.ir.types import INPUT, space_of
 from spirvgen.ir.values import CONTRACT, Function, Global, Scalar, Value, Variable
@@ -35,7 +36,7 @@ def select_entry_points(context: Context) -> None:
 
 def _globals_used_by(symbol: Value) -> list[Value]:
     if isinstance(symbol, Function):  # tracked already, which saves a sweep for each kernel that reaches it
-        return [constant for constant in symbol.constants if isinstance(constant, Global)]
+        return [leaf for leaf in leaves(symbol.constants) if isinstance(leaf, Global)]
     return globals_used_by(symbol)
 
 

@@ -9,8 +9,9 @@ from spirvgen.context import Context
 from spirvgen.diagnostics import CompileError, error
 from spirvgen.ir import values
 from spirvgen.ir.types import GENERIC, space_of
-from spirvgen.ir.values import Block, Instruction, Scalar
+from spirvgen.ir.values import Block, Function, Instruction, Scalar
 from spirvgen.spirv import grammar
+from spirvgen.spirv.operand_capabilities import operand_capability
 from spirvgen.spirv.sections import append, number_words
 from spirvgen.tablegen_data.instructions import COMPARISONS, INSTRUCTION_SETS, OPERATIONS
 
@@ -101,6 +102,8 @@ class Selector:
         prefix, _, name = instruction.op.partition(".")
         head = [instruction.type_id, instruction.id]
         if prefix == "spirv":
+            types = [operand.type for operand in instruction.operands]
+            self.context.requirements.capability(operand_capability(name, instruction.type, types), f"this Op{name}")
             entry = self.context.requirements.require("Op", f"Op{name}")
             head = [
                 word for word, kind in zip(head, ("IdResultType", "IdResult"), strict=True) if kind in entry.operands
@@ -114,6 +117,10 @@ class Selector:
             raise error("operands", f"{entry.name} has no result, but the call has the type {instruction.type}")
         operands = self.sections.operand_words(entry, instruction.operands, skip, self.context.registry.constant)
         append(self.words, opcode, head + operands)
+
+    def call(self, call: Instruction) -> None:
+        name = "OpFunctionCall" if isinstance(call.operands[0], Function) else "OpFunctionPointerCallINTEL"
+        self.result(name, call, *[operand.id for operand in call.operands])
 
     def alloca(self, instruction: Instruction) -> None:
         self.result("OpVariable", instruction, _FUNCTION_STORAGE)
@@ -192,6 +199,7 @@ def _memory_operands(instruction: Instruction) -> tuple[int, ...]:
 RULES: Final[dict[str, Callable[[Selector, Instruction], None]]] = {
     **dict.fromkeys(OPERATIONS, Selector.operation),
     **dict.fromkeys(COMPARISONS, Selector.compare),
+    "call": Selector.call,
     "alloca": Selector.alloca,
     "load": Selector.load,
     "store": Selector.store,

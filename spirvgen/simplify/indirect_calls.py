@@ -1,4 +1,4 @@
-"""Indirect calls, by dispatch: a function's address becomes its number, and a call switches on that."""
+"""Indirect calls. Unless the target has function pointers, an address becomes a number, and a call switches on it."""
 
 from __future__ import annotations
 
@@ -10,9 +10,23 @@ from spirvgen.ir.builder import Builder
 from spirvgen.ir.constants import leaves, substitute
 from spirvgen.ir.rewrite import rewrite
 from spirvgen.ir.types import VOID, FunctionType, function_type
-from spirvgen.ir.values import Argument, Block, Constant, Expression, Function, Instruction, Scalar, Value
+from spirvgen.ir.values import (
+    ADDRESS_TAKEN,
+    Argument,
+    Block,
+    Constant,
+    Expression,
+    Function,
+    Instruction,
+    Scalar,
+    Value,
+)
 
 _SPACING: Final = 16  # of the numbers, since an optimizer may count on a function being aligned
+
+
+def has_function_pointers(context: Context) -> bool:
+    return context.requirements.allows("Capability", "FunctionPointersINTEL")
 
 
 def dispatch_calls(context: Context) -> None:
@@ -55,6 +69,9 @@ class _Dispatch:
     def _address(self, value: Value) -> Value:
         if not isinstance(value, Function):
             return value
+        if has_function_pointers(self.context):
+            value.attributes = value.attributes | {ADDRESS_TAKEN: ""}
+            return Expression("spirv.ConstantFunctionPointerINTEL", value.type, [value])
         if value not in self.numbers:
             self.numbers[value] = (len(self.numbers) + 1) * _SPACING
             self.candidates.setdefault(value.signature, []).append(value)
@@ -81,6 +98,8 @@ class _Dispatch:
             return None
         callee, *arguments = call.operands
         if not isinstance(callee, Function):
+            if has_function_pointers(self.context):
+                return None
             number = b.cast("ptrtoint", callee, self.context.size_type)
             return b.call(self._dispatcher(_signature(call)), [number, *arguments])
         if callee.variadic and not callee.blocks:
@@ -99,8 +118,8 @@ class _Dispatch:
         if signature in self.dispatchers:
             return self.dispatchers[signature]
         if signature not in self.candidates:
-            fix = f"define the callee in this module: no function of type {signature} has its address taken"
-            raise unsupported("an indirect call of a function from outside the module", fix)
+            fix = "define the callee here, or add --spirv-extensions=SPV_INTEL_function_pointers"
+            raise unsupported(f"an indirect call, when no function of type {signature} has its address taken,", fix)
         number, *arguments = (Argument(type) for type in (self.context.size_type, *signature.parameters))
         dispatcher = Function(f"dispatch.{len(self.dispatchers)}", signature.result, [number, *arguments])
         b, targets = Builder(dispatcher), self.candidates[signature]

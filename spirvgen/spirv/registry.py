@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from typing import Any, Final
 
 from spirvgen.diagnostics import unsupported
@@ -22,10 +22,13 @@ from spirvgen.ir.types import (
     TargetType,
     Type,
     VectorType,
+    int_type,
+    pointer_type,
+    space_of,
 )
 from spirvgen.ir.values import Bytes, Composite, Expression, Null, Scalar, Undef, Value
 from spirvgen.spirv import grammar
-from spirvgen.spirv.sections import Sections, append, number_words
+from spirvgen.spirv.sections import MAX_INSTRUCTION_WORDS, Sections, append, number_words
 from spirvgen.tablegen_data import spirv_types
 
 _OP_CONSTANT: Final = grammar.opcode("OpConstant")
@@ -77,12 +80,16 @@ class Registry:
         if type is VOID or type is I1:
             return ("OpTypeVoid" if type is VOID else "OpTypeBool",)
         if isinstance(type, IntType):
-            capability = spirv_types.INTEGER_CAPABILITIES.get(type.bits, spirv_types.ANY_WIDTH_CAPABILITY)
-            self.requirements.capability(capability, f"the type {type}")
+            self.requirements.capability(self._integer_capability(type.bits), f"the type {type}")
             return "OpTypeInt", type.bits, 0
         if isinstance(type, FloatType) and type.text in spirv_types.FLOAT_CAPABILITIES:
             self.requirements.capability(spirv_types.FLOAT_CAPABILITIES[type.text], f"the type {type}")
             return "OpTypeFloat", type.bits
+        if type.text in spirv_types.FLOAT_ENCODINGS:
+            encoding = self.requirements.require(
+                "FPEncoding", spirv_types.FLOAT_ENCODINGS[type.text], f"the type {type}"
+            )
+            return "OpTypeFloat", type.bits, encoding.name
         if isinstance(type, VectorType) and type.count in spirv_types.VECTOR_CAPABILITIES:
             self.requirements.capability(spirv_types.VECTOR_CAPABILITIES[type.count], f"the type {type}")
             return "OpTypeVector", self.type(type.element), type.count
@@ -96,6 +103,12 @@ class Registry:
             return self._describe_handle(type)
         raise unsupported(f"the type {type}")
 
+    def _integer_capability(self, bits: int) -> str | None:
+        if bits in spirv_types.INTEGER_CAPABILITIES:
+            return spirv_types.INTEGER_CAPABILITIES[bits]
+        choices = spirv_types.odd_integer_capabilities(bits)
+        return next((name for name in choices if self.requirements.allows("Capability", name)), choices[-1])
+
     def storage_class(self, space: int) -> str:
         if space not in spirv_types.STORAGE_CLASSES:
             raise unsupported(f"address space {space}")
@@ -104,6 +117,9 @@ class Registry:
 
     def _describe_handle(self, type: TargetType) -> tuple[Any, ...]:
         """`target("spirv.X", types..., numbers...)` is `OpTypeX` with those operands."""
+        if type.name == spirv_types.SPECIALIZED_ARRAY:
+            id, width, default = type.numbers
+            return "OpTypeArray", self.type(type.types[0]), self._specialization_constant(id, int_type(width), default)
         name = type.name.removeprefix("spirv.").replace("SignedImage", "Image")
         entry = grammar.find("Op", f"OpType{name}") if type.name.startswith("spirv.") else None
         if entry is None:
@@ -114,6 +130,8 @@ class Registry:
             self.requirements.capability("ImageBasic", "an image")
             if type.numbers[6:] == (grammar.get("AccessQualifier", "ReadWrite").number,):
                 self.requirements.capability("ImageReadWrite", "a read_write image")
+        if name == "CooperativeMatrixKHR" and type.types:
+            self.requirements.capability(spirv_types.MATRIX_CAPABILITIES.get(type.types[0].text), f"the type {type}")
         kinds = entry.operands[1 + len(type.types) :]
         numbers = [self.number(n) if k.startswith("Id") else n for k, n in zip(kinds, type.numbers, strict=False)]
         return entry.name, *map(self.type, type.types), *numbers
@@ -138,29 +156,50 @@ class Registry:
             return self._declare("OpConstantNull" if is_null else "OpUndef", value.type_id)
         if isinstance(value, Composite | Bytes):
             ids = [self.constant(member) for member in members(value)]
-            if self._specialized.isdisjoint(ids):
-                return self._declare("OpConstantComposite", value.type_id, *ids)
-            return self._specialize("OpSpecConstantComposite", value.type_id, *ids)
+            name = "OpConstantComposite" if self._specialized.isdisjoint(ids) else "OpSpecConstantComposite"
+            return self._by_words(name, value.type_id, *ids)
         assert isinstance(value, Expression) and value.op.startswith("spirv."), "only `expand` makes constants legal"
         return self._operation(value)
 
     def _operation(self, value: Expression) -> int:
         """A constant instruction such as `spirv.ConstantSampler`, or any other as a specialization constant."""
-        entry = grammar.get("Op", value.op.replace("spirv.", "Op"))
+        entry = self.requirements.require("Op", value.op.replace("spirv.", "Op"))
+        numbers = [operand.bits for operand in value.operands if isinstance(operand, Scalar)]
+        if entry.name == "OpSpecConstant":
+            return self._specialization_constant(numbers[0], value.type, numbers[1])
+        if entry.name == "OpConstantFunctionPointerINTEL":
+            (function,) = value.operands
+            typed = self.type(pointer_type(space_of(value.type), function.annotation))
+            address = self._declare(entry.name, typed, function.id)
+            return self._by_words("OpSpecConstantOp", value.type_id, grammar.opcode("OpBitcast"), address)
         if entry.name.startswith("OpConstant"):
-            return self._declare(entry.name, value.type_id, *(getattr(one, "bits", None) for one in value.operands))
-        ids = [self.constant(operand) for operand in value.operands]
-        return self._specialize(
-            "OpSpecConstantOp", value.type_id, self.requirements.require("Op", entry.name).number, *ids
-        )
+            return self._declare(entry.name, value.type_id, *numbers)
+        return self._by_words("OpSpecConstantOp", value.type_id, entry.number, *map(self.constant, value.operands))
 
-    def _specialize(self, name: str, type_id: int, *words: int) -> int:
+    def _specialization_constant(self, spec_id: int, type: Type, default: int) -> int:
+        key = ("SpecId", spec_id, type, default)
+        if key not in self._declared:
+            name = "OpSpecConstant" + (str(bool(default)) if type is I1 else "")
+            self._declared[key] = self._append(
+                name, self.type(type), [] if type is I1 else number_words(default, type.bits)
+            )
+            self.sections.decorate(self._declared[key], "SpecId", spec_id)
+        return self._declared[key]
+
+    def _by_words(self, name: str, type_id: int, *words: int) -> int:
         key = (name, type_id, *words)
         if key not in self._declared:
-            id = self._declared[key] = self.sections.new_id()
-            append(self.sections.globals, grammar.opcode(name), [type_id, id, *words])
-            self._specialized.add(id)
+            self._declared[key] = self._append(name, type_id, words)
         return self._declared[key]
+
+    def _append(self, name: str, type_id: int, words: Sequence[int]) -> int:
+        id, room = self.sections.new_id(), MAX_INSTRUCTION_WORDS - 3
+        append(self.sections.globals, grammar.opcode(name), [type_id, id, *words[:room]])
+        for start in range(room, len(words), room):
+            self.sections.emit(self.sections.globals, f"{name}ContinuedINTEL", *words[start : start + room])
+        if name.startswith("OpSpec"):
+            self._specialized.add(id)
+        return id
 
 
 def _has_no_null(type: TargetType) -> bool:

@@ -36,7 +36,6 @@ OPERATIONS: Final[dict[str, tuple[str, ...]]] = {
     "bitcast": ("OpBitcast",),
     "select": ("OpSelect",),
     "compose": ("OpCompositeConstruct",),
-    "call": ("OpFunctionCall",),
 }
 
 _ORDERS: Final = {"gt": "GreaterThan", "ge": "GreaterThanEqual", "lt": "LessThan", "le": "LessThanEqual"}
@@ -53,6 +52,14 @@ COMPARISONS: Final[dict[str, dict[str, str]]] = {
         **{f"o{relation}": f"OpFOrd{name}" for relation, name in _RELATIONS.items()},
         **{f"u{relation}": f"OpFUnord{name}" for relation, name in _RELATIONS.items()},
     },
+}
+
+# The instruction for each operation of `atomicrmw` on floats; `fsub` adds the negation.
+FLOAT_ATOMICS: Final = {
+    "fadd": "AtomicFAddEXT",
+    "fsub": "AtomicFAddEXT",
+    "fmin": "AtomicFMinEXT",
+    "fmax": "AtomicFMaxEXT",
 }
 
 # The instruction set that each prefix of a canonical operation stands for.

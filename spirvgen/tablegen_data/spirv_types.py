@@ -8,12 +8,29 @@ STORAGE_CLASSES: Final = {
     2: "UniformConstant",
     3: "Workgroup",
     4: "Generic",
+    5: "DeviceOnlyINTEL",
+    6: "HostOnlyINTEL",
     7: "Input",
+    9: "CodeSectionINTEL",
 }
 
 INTEGER_CAPABILITIES: Final = {8: "Int8", 16: "Int16", 32: None, 64: "Int64"}
 FLOAT_CAPABILITIES: Final = {"half": "Float16", "float": None, "double": "Float64"}
+FLOAT_ENCODINGS: Final = {"bfloat": "BFloat16KHR", "e4m3": "Float8E4M3EXT", "e5m2": "Float8E5M2EXT"}
 VECTOR_CAPABILITIES: Final = {2: None, 3: None, 4: None, 8: "Vector16", 16: "Vector16"}
-ANY_WIDTH_CAPABILITY: Final = "ArbitraryPrecisionIntegersINTEL"
+# What a cooperative matrix of these needs, besides what they need on their own.
+MATRIX_CAPABILITIES: Final = {
+    "bfloat": "BFloat16CooperativeMatrixKHR",
+    "e4m3": "Float8CooperativeMatrixEXT",
+    "e5m2": "Float8CooperativeMatrixEXT",
+    "i4": "Int4CooperativeMatrixINTEL",
+}
 
+# An array whose length is a specialization constant. It has the element, then the constant's id, width and default.
+SPECIALIZED_ARRAY: Final = "spirvgen.SpecializedArray"
 NULLABLE_HANDLES: Final = frozenset({"Event", "DeviceEvent", "ReserveId", "Queue", "CooperativeMatrixKHR"})
+
+
+def odd_integer_capabilities(bits: int) -> list[str]:
+    """Any of these gives an integer of a width that OpenCL lacks. The first that the target has is taken."""
+    return ["Int4TypeINTEL"] * (bits == 4) + ["ArbitraryPrecisionIntegersINTEL"]

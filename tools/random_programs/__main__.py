@@ -18,7 +18,7 @@ from tools.toolchain import MissingTool
 
 from . import campaign
 from .campaign import HOST, Settings, Tally
-from .compilers import COMPILERS
+from .compilers import COMPILERS, all_expansions
 from .program import NAMES, Menu, Module, generate
 from .runner import LEVELS
 from .verdicts import Verdict
@@ -68,6 +68,9 @@ def _report(tally: Tally) -> None:
     seconds = sum(usage.ru_utime + usage.ru_stime for usage in usages)
     counts = ", ".join(f"{name}={tally.used[name]}" for name in NAMES if tally.used[name])
     print(textwrap.fill(f"steps: {counts}", 120, subsequent_indent="  ", break_on_hyphens=False))
+    if tally.expansions:
+        counts = ", ".join(f"{name}={tally.expansions[name]}" for name in all_expansions())
+        print(textwrap.fill(f"expansions: {counts}", 120, subsequent_indent="  ", break_on_hyphens=False))
     print(f"{tally.programs} programs of {tally.instructions} instructions in all, {seconds:.0f} CPU-seconds")
     print(f"{tally.programs - tally.failing} pass", *(f"{tally.verdicts[name]} {name}" for name in Verdict), sep=", ")
 

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from tools.drivers import Driver
 
-from .compilers import COMPILERS
+from .compilers import COMPILERS, EXPANSIONS
 from .layouts import SEEDS_FOR_EACH_LAYOUT
 from .program import Menu, generate
 from .runner import Runner, check_on_host
@@ -41,6 +41,7 @@ class Tally:
     failing: int = 0
     verdicts: Counter[Verdict] = field(default_factory=Counter)  # programs with each
     used: Counter[str] = field(default_factory=Counter)
+    expansions: Counter[str] = field(default_factory=Counter)
 
     def add(self, other: Tally) -> None:
         self.programs += other.programs
@@ -48,6 +49,7 @@ class Tally:
         self.failing += other.failing
         self.verdicts += other.verdicts
         self.used += other.used
+        self.expansions += other.expansions
 
 
 def batches(seeds: range) -> list[range]:
@@ -66,6 +68,7 @@ def run(settings: Settings, share: Sequence[range]) -> Tally:
             total.add(tally := _run_batch(settings, runner, seeds))
             progress = f"batch {done} of {len(share)}, {time.monotonic() - start:.0f} s"
             print(f"seeds {seeds.start} to {seeds.stop - 1}: {tally.failing} failing ({progress})", flush=True)
+    total.expansions += EXPANSIONS
     return total
 
 

@@ -5,25 +5,34 @@ from __future__ import annotations
 import os
 import subprocess
 import traceback
+from collections import Counter
 from collections.abc import Callable
+from typing import Any
 
+import spirvgen
+from spirvgen.context import Context, Options
+from spirvgen.diagnostics import InternalError
+from spirvgen.expand.stage import RULES
+from spirvgen.pipeline import run_passes
+from spirvgen.spirv.validator import validate
 from tools import toolchain
 
 from .verdicts import Fault, Verdict
 
 Compiler = Callable[[str, int], bytes]  # from the text and the optimization level
 TIMEOUT_S = 120
+EXPANSIONS: Counter[str] = Counter()  # how often each of spirvgen's rules has fired in this process
 
 
 def compile_with_spirvgen(text: str, level: int) -> bytes:
-    import spirvgen  # here, so that the other compilers work without it
-    from spirvgen.diagnostics import InternalError
-
     validator = str(toolchain.find("spirv-val").parent)
     if validator not in os.get_exec_path():
         os.environ["PATH"] = os.pathsep.join([validator, *os.get_exec_path()])
     try:
-        return spirvgen.compile(text, opt_level=level, validate=True, verify_each=True).binary
+        # The pipeline itself, since `spirvgen.compile` doesn't tell which rules fired.
+        context = Context(text, spirvgen.Target(), Options(opt_level=level, verify_each=True))
+        run_passes(context)
+        validate(context.binary, context.target.environment, context.requirements.version)
     except InternalError as error:
         invalid = any(diagnostic.code == "invalid-module" for diagnostic in error.diagnostics)
         raise Fault(Verdict.INVALID if invalid else Verdict.INTERNAL, str(error)) from error
@@ -31,6 +40,17 @@ def compile_with_spirvgen(text: str, level: int) -> bytes:
         raise Fault(Verdict.REFUSED, str(error)) from error
     except Exception as error:
         raise Fault(Verdict.INTERNAL, "".join(traceback.format_exception(error, limit=-1))) from error
+    EXPANSIONS.update({rule_name(rule): count for rule, count in context.expansions.items()})
+    return context.binary
+
+
+def rule_name(rule: Any) -> str:
+    return f"{rule.__module__.rpartition('.')[2]}.{rule.__name__}"
+
+
+def all_expansions() -> list[str]:
+    groups = (*RULES.by_operation.values(), *(table.values() for table in RULES.by_kind.values()))
+    return sorted({rule_name(rule) for rules in groups for rule in rules})
 
 
 def _pipe(command: str, given: bytes, verdict: Verdict) -> bytes:

@@ -11,5 +11,5 @@ RULES: Final[dict[str, Rule]] = {
     f"llvm.{name}": rule
     for family in (bit_operations, floats, integers, markers, masked, transfers, vectors)
     for name, rule in family.RULES.items()
-}
+} | {"frem": floats.remainder}
 LANEWISE: Final = frozenset(f"llvm.{name}" for family in (bit_operations, floats, integers) for name in family.RULES)

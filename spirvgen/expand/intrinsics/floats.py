@@ -8,26 +8,62 @@ from typing import Final
 from spirvgen.diagnostics import unsupported
 from spirvgen.expand.expander import Expander, Rule
 from spirvgen.expand.intrinsics.integers import bounds
+from spirvgen.expand.rounding import sum_to_odd
 from spirvgen.ir.constants import constant, float_constant, known_bits, zero
 from spirvgen.ir.opcodes import FLOAT_BINARY, NUMERIC_CASTS
-from spirvgen.ir.types import FLOAT, HALF, I32, bits_type, float_format, member_type
-from spirvgen.ir.values import REASSOC, Foreign, Instruction, Value
+from spirvgen.ir.types import BFLOAT, DOUBLE, FLOAT, HALF, I32, bits_type, float_format, member_type
+from spirvgen.ir.values import CONTRACT, REASSOC, Foreign, Instruction, Value
 
 _SAME_IN_OPENCL: Final = (
     "sqrt sin cos tan asin acos atan atan2 sinh cosh tanh pow exp exp2 exp10 log log2 log10 "
-    "fma fabs copysign floor ceil trunc rint round"
+    "fabs copysign floor ceil trunc rint round"
 )
 _OPENCL_NAMES: Final = {
     **{name: name for name in _SAME_IN_OPENCL.split()},
     **{"nearbyint": "rint", "roundeven": "rint", "minnum": "fmin", "maxnum": "fmax"},
-    "fmuladd": "fma",  # not `mad`, which may be less precise than either form that the IR allows
 }
 _ROUNDING_MODES: Final = {"tonearest": "RTE", "towardzero": "RTZ", "upward": "RTP", "downward": "RTN"}
 
 
+def _opencl_math(x: Expander, name: str, first: Value, *rest: Value, flags: int = 0) -> Value:
+    """Not every driver's library has the 16-bit floats, so those go through float."""
+    type = first.type.with_scalar(FLOAT) if first.type.bits == 16 else first.type
+    operands = [x.resize_float(one, type) if one.type is first.type else one for one in (first, *rest)]
+    return x.resize_float(x.op(f"ocl.{name}", type, *operands, flags=flags), first.type)
+
+
 def opencl_function(x: Expander, instruction: Instruction) -> Value:
     name = _OPENCL_NAMES[instruction.op.removeprefix("llvm.")]
-    return x.op(f"ocl.{name}", instruction.type, *instruction.operands, flags=instruction.flags)
+    return _opencl_math(x, name, *instruction.operands, flags=instruction.flags)
+
+
+def remainder(x: Expander, instruction: Instruction) -> Value:
+    """Drivers turn OpFRem into a call of a C library that they don't all link."""
+    return _opencl_math(x, "fmod", *instruction.operands)
+
+
+def copy_sign(x: Expander, instruction: Instruction) -> Value:
+    """`fabs` too. A short float goes by its bits, since a conversion may change a NaN."""
+    if instruction.type.bits != 16:
+        return opencl_function(x, instruction)
+    magnitude, *sign = (x.bitcast(operand, bits_type(operand.type)) for operand in instruction.operands)
+    cleared = x.and_(magnitude, HALF.sign_bit - 1)
+    return x.bitcast(x.or_(cleared, x.and_(sign[0], HALF.sign_bit)) if sign else cleared, instruction.type)
+
+
+def multiply_add(x: Expander, instruction: Instruction) -> Value:
+    """Never OpenCL's `mad`, which may be less precise than either form that `fmuladd` allows."""
+    type = instruction.type
+    if type.scalar is not BFLOAT and x.context.requirements.allows("Op", "OpFmaKHR"):
+        return x.apply("spirv.FmaKHR", *instruction.operands)
+    if type.bits != 16:
+        return x.op("ocl.fma", type, *instruction.operands, flags=instruction.flags)
+    if instruction.op == "llvm.fmuladd":
+        left, right, addend = instruction.operands
+        return x.binary("fadd", x.binary("fmul", left, right, CONTRACT), addend, CONTRACT)
+    exact = type.with_scalar(FLOAT if type.scalar is HALF else DOUBLE)  # for the product
+    left, right, addend = (x.resize_float(operand, exact) for operand in instruction.operands)
+    return x.resize_float(sum_to_odd(x, x.binary("fmul", left, right), addend), type)
 
 
 def with_exponent(x: Expander, instruction: Instruction) -> Value:
@@ -36,7 +72,7 @@ def with_exponent(x: Expander, instruction: Instruction) -> Value:
         lowest, highest = bounds(32, "s")
         exponent = x.apply("llvm.smax", x.apply("llvm.smin", exponent, highest), lowest)
     exponent = x.splat(x.resize(exponent, exponent.type.with_scalar(I32), signed=True), value.type)
-    return x.apply("ocl.pown" if instruction.op == "llvm.powi" else "ocl.ldexp", value, exponent)
+    return _opencl_math(x, "pown" if instruction.op == "llvm.powi" else "ldexp", value, exponent)
 
 
 def ordered_extremum(x: Expander, instruction: Instruction) -> Value:
@@ -111,7 +147,7 @@ def split_fraction(x: Expander, instruction: Instruction) -> Value:
 def sine_and_cosine(x: Expander, instruction: Instruction) -> Value:
     suffix = instruction.op.removeprefix("llvm.sincos")
     return x.compose(
-        instruction.type, [x.apply(f"ocl.{name}{suffix}", *instruction.operands) for name in ("sin", "cos")]
+        instruction.type, [_opencl_math(x, name + suffix, *instruction.operands) for name in ("sin", "cos")]
     )
 
 
@@ -120,7 +156,9 @@ def canonicalize(x: Expander, instruction: Instruction) -> Value:
 
 
 def arithmetic_fence(x: Expander, instruction: Instruction) -> Value:
-    """Nothing can be reassociated across a value whose own operation doesn't allow it."""
+    """Without the instruction: nothing can be reassociated across a value whose own operation doesn't allow it."""
+    if x.is_legal(instruction.type) and x.context.requirements.allows("Op", "OpArithmeticFenceEXT"):
+        return x.apply("spirv.ArithmeticFenceEXT", instruction.operands[0])
     for leaf in x.leaves(instruction.operands[0]):
         if isinstance(leaf, Instruction):
             leaf.flags &= ~REASSOC
@@ -166,6 +204,8 @@ _CONSTRAINED: Final = (
 )
 RULES: Final[dict[str, Rule]] = {
     **dict.fromkeys(_OPENCL_NAMES, opencl_function),
+    **dict.fromkeys(["fabs", "copysign"], copy_sign),
+    **dict.fromkeys(["fma", "fmuladd"], multiply_add),
     **dict.fromkeys(["powi", "ldexp"], with_exponent),
     **dict.fromkeys(["minimum", "maximum", "minimumnum", "maximumnum"], ordered_extremum),
     **dict.fromkeys(["lround", "llround", "lrint", "llrint"], round_to_integer),
