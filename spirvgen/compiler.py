@@ -9,7 +9,7 @@ from spirvgen.context import MATRIX_LAYOUTS, REMARK_KINDS, Context, Options
 from spirvgen.diagnostics import CompileError, Diagnostic, did_you_mean, usage_error
 from spirvgen.frontend.source import source_name
 from spirvgen.pipeline import PASSES, run_passes
-from spirvgen.reflection import Kernel, reflect_kernels
+from spirvgen.reflection import Kernel, Reflection, reflect
 from spirvgen.spirv import validator
 from spirvgen.spirv.disassembler import disassemble
 from spirvgen.target import Target
@@ -18,10 +18,14 @@ from spirvgen.target import Target
 @dataclass(frozen=True)
 class Result:
     binary: bytes = field(repr=False)
-    kernels: Mapping[str, Kernel]
+    reflection: Reflection
     warnings: tuple[Diagnostic, ...]
     remarks: tuple[Diagnostic, ...]
     timings: Mapping[str, float] = field(repr=False, compare=False)  # seconds, by pass
+
+    @property
+    def kernels(self) -> Mapping[str, Kernel]:
+        return self.reflection.kernels
 
     def disassemble(self) -> str:
         """The module as assembly that `spirv-as` reads."""
@@ -86,7 +90,7 @@ def compile(
         raise
     warnings = tuple(warning.at(file=name) for warning in context.warnings)
     noted = tuple(remark.at(file=name) for remark in context.remarks)
-    return Result(context.binary, reflect_kernels(context), warnings, noted, context.timings)
+    return Result(context.binary, reflect(context), warnings, noted, context.timings)
 
 
 def _names(given: Iterable[str]) -> tuple[str, ...]:

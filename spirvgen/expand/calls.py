@@ -44,6 +44,7 @@ def split_ret(x: Expander, ret: Instruction) -> Value:
 def legalize_signature(legality: Legality, function: Function) -> list[Argument]:
     """Returns the old arguments, which `receive_arguments` gives their values."""
     old = function.arguments
+    function.declared_types = [argument.attributes.get("byval", argument.type) for argument in old]
     function.arguments = [_legal_argument(legality, argument, function.is_kernel) for argument in old]
     function.variadic = False
     if not legality.is_legal(function.result):

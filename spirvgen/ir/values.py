@@ -263,6 +263,7 @@ class Function(Global):
         "blocks",
         "constants",
         "convention",
+        "declared_types",
         "modes",
         "result",
         "result_attributes",
@@ -275,6 +276,7 @@ class Function(Global):
         super().__init__(name, space, linkage)
         self.result = result
         self.arguments = arguments
+        self.declared_types: list[Type] = []  # of the arguments before `expand`, for reflection
         self.variadic = False
         self.convention = ""
         self.attributes: Attributes = {}

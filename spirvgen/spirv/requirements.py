@@ -34,6 +34,7 @@ class Requirements:
     def __init__(self, limits: Limits) -> None:
         self.limits = limits
         self.version = limits.lowest_version
+        self.declared = Declarations(self.version, [], [])  # once it is settled
         self._required: dict[tuple[str, str], Entry] = {}
 
     def require(self, table: str, key: str | int, use: str | None = None) -> Entry:
@@ -72,7 +73,9 @@ class Requirements:
             if enabled and not NEVER < entry.version <= self.version and set(enabled).isdisjoint(extensions):
                 extensions.append(enabled[-1])  # the oldest spelling, which more drivers know
         capabilities = [entry for entry in self._required.values() if entry.table == "Capability"]
-        return Declarations(self.version, sorted(capabilities, key=lambda entry: entry.number), sorted(extensions))
+        capabilities.sort(key=lambda entry: entry.number)
+        self.declared = Declarations(self.version, capabilities, sorted(extensions))
+        return self.declared
 
     def _capabilities(self) -> set[str]:
         declared = (name for table, name in self._required if table == "Capability")
