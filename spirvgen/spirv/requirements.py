@@ -22,6 +22,7 @@ class Limits(NamedTuple):
     version_reason: str  # the option that set the highest version
     extensions: frozenset[str]
     capabilities: frozenset[str] | None  # the core ones, or None for any
+    device_capabilities: tuple[str, ...] | None = None  # likewise, with those of extensions
 
 
 class Declarations(NamedTuple):
@@ -99,6 +100,8 @@ class Requirements:
         """Whether the target has `entry`, capabilities that it needs aside."""
         if entry.table == "Capability" and "Shader" in grammar.implied_capabilities(entry.name):
             return False
+        if self._device_lacks(entry):
+            return False
         if self._extensions(entry):
             return True
         if entry.version == NEVER:
@@ -107,12 +110,19 @@ class Requirements:
         is_in_environment = entry.table != "Capability" or core is None or entry.name in core
         return entry.version <= self.limits.highest_version and is_in_environment
 
+    def _device_lacks(self, entry: Entry) -> bool:
+        listed = self.limits.device_capabilities
+        return listed is not None and entry.table == "Capability" and entry.name not in listed
+
     def _refusal(self, entry: Entry, use: str) -> CompileError:
         if self._is_reachable(entry):
             needed = _enabling_capabilities(entry)
             return self._refusal(next((one for one in needed if one.extensions), needed[0]), use)
         if entry.table == "Capability" and "Shader" in grammar.implied_capabilities(entry.name):
             return error("capability", f"{use} needs the {entry.name} capability, which only shaders have")
+        if self._device_lacks(entry):
+            message = f"{use} needs the {entry.name} capability, which the target's device lacks"
+            return error("capability", message, "do without it, or compile for a device that has it")
         flag = f"add --spirv-extensions={entry.extensions[0]}" if entry.extensions else None
         if entry.version == NEVER:
             return error("extension", f"{use} needs the extension {' or '.join(entry.extensions)}", flag)
