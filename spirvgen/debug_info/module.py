@@ -1,0 +1,85 @@
+"""What is described, and in which order."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from spirvgen.context import Context
+from spirvgen.debug_info.bodies import Lines, Scopes
+from spirvgen.debug_info.entities import RULES
+from spirvgen.debug_info.graph import Graph
+from spirvgen.debug_info.stage import INSTRUCTION_SET, MARKER
+from spirvgen.debug_info.writer import Writer, text_in
+from spirvgen.ir.metadata import Node
+from spirvgen.ir.values import Function
+
+
+def _nodes(graph: Graph, owner: Node, *fields: str) -> list[Node]:
+    items = [item for field in fields for item in graph.metadata.items(owner.fields.get(field))]
+    return [item for item in items if isinstance(item, Node)]
+
+
+def describe_module(context: Context, in_full: bool) -> None:
+    """Lines, and if `in_full`, all that the non-semantic instruction set can say."""
+    writer, metadata = Writer(context), context.module.metadata
+    # A unit of the kind NoDebug has locations only for the sake of the compiler's messages.
+    units = {id(unit): unit for unit in metadata.named("llvm.dbg.cu") if text_in(unit, "emissionKind") != "NoDebug"}
+    graph = Graph(writer, RULES) if in_full and units else None
+    for unit in [*units.values()][:1]:
+        context.sections.source_file = writer.file(metadata.field(unit, "file"))
+    if graph:
+        context.requirements.require("InstructionSet", INSTRUCTION_SET)
+        _describe_units(graph, [*units.values()])
+    defined: set[int] = set()
+
+    def describe_function(function: Function) -> None:
+        subprogram = metadata.attached(function.source, "dbg")
+        unit = metadata.field(subprogram, "unit")
+        # Where a pass has made two functions of one, the first is the definition.
+        if graph and subprogram and id(unit) in units and id(subprogram) not in defined:
+            defined.add(id(subprogram))
+            graph.unit = graph.id_of(unit)
+            if graph.id_of(subprogram):
+                return _define(graph, function, subprogram)
+        if id(unit) in units:
+            return Lines(writer, function).annotate()
+        for block in function.blocks:
+            block.instructions = [instruction for instruction in block.instructions if instruction.op != MARKER]
+
+    context.for_each_function(describe_function)
+
+
+def _describe_units(graph: Graph, units: list[Node]) -> None:
+    metadata = graph.metadata
+    listed = [(unit, one) for unit in units for one in _nodes(graph, unit, "globals")]
+    for variable in graph.writer.context.module.variables:
+        binding = metadata.attached(variable.source, "dbg")
+        if binding and "DW_OP_LLVM_fragment" not in _expression(graph, binding):
+            graph.global_values[id(metadata.field(binding, "var"))] = variable.id
+            listed.append((units[0], binding))
+    for unit, binding in listed:
+        match _expression(graph, binding):
+            case ("DW_OP_constu", int(number), "DW_OP_stack_value") if number < 1 << 32:
+                graph.global_values.setdefault(id(metadata.field(binding, "var")), graph.writer.number(number))
+        graph.unit = graph.id_of(unit)
+        graph.id_of(metadata.field(binding, "var"))
+    for unit in units:
+        graph.unit = graph.id_of(unit)
+        for type in _nodes(graph, unit, "enums", "retainedTypes"):
+            if type.kind != "DISubprogram":
+                graph.id_of(type)
+
+
+def _expression(graph: Graph, binding: Node) -> tuple[Any, ...]:
+    expression = graph.metadata.field(binding, "expr")
+    return expression.items if expression else ()
+
+
+def _define(graph: Graph, function: Function, subprogram: Node) -> None:
+    for retained in _nodes(graph, subprogram, "retainedNodes"):  # variables that may have been optimized away
+        graph.id_of(retained)
+    if function.is_kernel:
+        unit = graph.metadata.field(subprogram, "unit")
+        compiler = text_in(unit, "producer"), text_in(unit, "flags")
+        graph.writer.declare("DebugEntryPoint", graph.id_of(subprogram), graph.unit, *compiler)
+    Scopes(graph, function, subprogram).annotate()
