@@ -1,0 +1,64 @@
+"""The builder that the whole stage uses: it knows the options, makes counted loops and keeps count of the work."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+
+from spirvgen.context import Context
+from spirvgen.ir.rewrite import Rewriter
+from spirvgen.ir.values import Function, Instruction, Scalar, Value
+
+# From where a step starts, how far it goes and the state before it, to the state after it.
+Step = Callable[[Value, int, Sequence[Value]], Sequence[Value]]
+
+
+class Emitter(Rewriter):
+    def __init__(self, context: Context, function: Function) -> None:
+        super().__init__(function)
+        self.options = context.options
+        self.layout = context.module.layout
+        self.size_type = context.size_type
+        self.prefers_rows = context.options.matrix_default_layout == "row-major"
+        # How many "loads", "stores" and "compute ops" are executed for each instruction of the input.
+        self.costs: defaultdict[Instruction | None, Counter[str]] = defaultdict(Counter)
+        self._origin: Instruction | None = None
+        self._times = 1
+
+    def index(self, number: int) -> Value:
+        return Scalar(self.size_type, number)
+
+    def count(self, kind: str) -> None:
+        self.costs[self._origin][kind] += self._times
+
+    @contextmanager
+    def working_for(self, origin: Instruction | None) -> Iterator[None]:
+        """Fusion builds code away from the instruction that it is for, which still gives the line and bears the cost."""
+        outer = self._origin, self.source
+        if origin:
+            self._origin, self.source = origin, origin.source
+        yield
+        self._origin, self.source = outer
+
+    @contextmanager
+    def executed(self, times: int) -> Iterator[None]:
+        outer, self._times = self._times, self._times * times
+        yield
+        self._times = outer
+
+    def in_steps(self, total: int, stride: int, step: Step, state: Sequence[Value] = ()) -> Sequence[Value]:
+        """Cover `total` by a loop of whole strides, then the rest. The code of `step` is built at most twice."""
+        turns, rest = divmod(total, stride)
+
+        def turn(phis: list[Value]) -> tuple[list[Value], Value]:
+            after = step(phis[0], stride, phis[1:])
+            following = self.add(phis[0], stride)
+            return [following, *after], self.icmp("ult", following, turns * stride)
+
+        if turns > 1:
+            with self.executed(turns):
+                state = self.repeat([self.index(0), *state], turn)[1:]
+        elif turns:
+            state = step(self.index(0), stride, state)
+        return step(self.index(turns * stride), rest, state) if rest else state
