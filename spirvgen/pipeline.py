@@ -9,6 +9,7 @@ from typing import Final, NamedTuple
 
 from spirvgen import stage_checks
 from spirvgen.context import Context
+from spirvgen.debug_info.stage import describe_source, detach_records
 from spirvgen.diagnostics import CompileError, Diagnostic, InternalError
 from spirvgen.dialects.calls import map_calls
 from spirvgen.dialects.kernels import read_signatures
@@ -58,6 +59,7 @@ def _encode(context: Context) -> None:
 PASSES: Final = (
     Pass("llvm", parse_with_llvm),
     Pass("read", read),
+    Pass("detach-debug-records", detach_records),
     # Map dialects
     Pass("read-signatures", read_signatures),
     Pass("map-calls", map_calls, stage_checks.after_dialects),
@@ -83,6 +85,7 @@ PASSES: Final = (
     Pass("bind-globals", bind_globals),
     Pass("bind-values", _each_function(bind_values), stage_checks.after_prelegalize),
     # Select
+    Pass("describe-source", describe_source),
     Pass("select", select_functions),
     Pass("select-entry-points", select_entry_points),
     Pass("encode", _encode),

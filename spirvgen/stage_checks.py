@@ -78,7 +78,9 @@ def after_prelegalize(context: Context, function: Function) -> None:
     allocas = [instruction for instruction in instructions if instruction.op == "alloca"]
     require(instructions[: len(allocas)] == allocas, "an alloca is not at the top")
     for instruction in instructions:
-        require(instruction.id and instruction.type_id, "a value is not bound", instruction)
+        require(
+            (instruction.id and instruction.type_id) or instruction.op == "words", "a value is not bound", instruction
+        )
         operands = instruction.operands
         if "." not in instruction.op and instruction.op not in ("extractelement", "insertelement"):
             require(

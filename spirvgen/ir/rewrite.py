@@ -50,6 +50,8 @@ class Rewriter(Builder):
                 self.exits[block] = self.block
         for phi in phis:
             self.finish_phi(phi)
+        observed = self.function.observed
+        observed.update({marker: self.replaced[value] for marker, value in observed.items() if value in self.replaced})
 
     def _sweep(self, instructions: list[Instruction]) -> None:
         replaced = self.replaced

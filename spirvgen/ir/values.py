@@ -163,6 +163,7 @@ class Instruction(Value):
     | br                           |                                       | the targets             |
     | switch                       | the case values                       | the default, then cases |
     | dbg.declare, dbg.value, ...  | the metadata operands, as text        |                         |
+    | words                        | SPIR-V that is selected as it is      |                         |
 
     `compose`, which builds a vector or an aggregate from its members, is ours. `source` is the line of LLVM IR that
     the instruction came from, or was expanded from: errors quote it, and metadata attachments are looked up in it.
@@ -265,6 +266,7 @@ class Function(Global):
         "convention",
         "declared_types",
         "modes",
+        "observed",
         "result",
         "result_attributes",
         "variadic",
@@ -284,6 +286,7 @@ class Function(Global):
         self.modes: list[Decoration] = []  # how a kernel is to be run: ("LocalSize", 8, 8, 1)
         self.blocks: list[Block] = []
         self.constants: list[Constant] = []
+        self.observed: dict[Instruction, Value] = {}  # for debug info: not uses, so a value may be gone
 
     @property
     def is_kernel(self) -> bool:

@@ -4,7 +4,7 @@
 2. Every block is reachable and comes after its dominators.
 3. A phi has an entry for each parent of its block, and for no other block.
 4. An operand is a constant, a global of this module, an argument of this function, or an instruction that
-   dominates the use.
+   dominates the use. A debug record is no use.
 5. The types of an instruction's operands and result fit its operation.
 
 Each stage adds what is legal after it: see the `check` column in `pipeline.py`.
@@ -17,7 +17,7 @@ from typing import Final
 
 from spirvgen.ir.cfg import Dominators, predecessors, reverse_postorder
 from spirvgen.ir.constants import leaves
-from spirvgen.ir.opcodes import FLOAT_BINARY, INTEGER_BINARY, TERMINATORS
+from spirvgen.ir.opcodes import DEBUG_RECORDS, FLOAT_BINARY, INTEGER_BINARY, TERMINATORS
 from spirvgen.ir.printer import Printer
 from spirvgen.ir.types import I1, VOID, FloatType, IntType, PointerType, Type, member_type, member_types
 from spirvgen.ir.values import Block, Constant, Function, Global, Instruction, Module, Value
@@ -57,7 +57,7 @@ def verify_function(function: Function, known_globals: set[Value]) -> None:
         home[block] = block
         require(dominators.parent[block] in home, "a block comes before its dominator")
         for instruction in block.instructions:
-            for value in instruction.operands if instruction.op != "phi" else ():
+            for value in instruction.operands if instruction.op not in ("phi", *DEBUG_RECORDS) else ():
                 verify_use(value, block, instruction)
             require(instruction not in home, "an instruction stands twice", instruction)
             home[instruction] = block

@@ -50,10 +50,11 @@ def _forbids_contraction(function: Function) -> bool:
 
 
 def _select_source(context: Context) -> None:
-    metadata = context.module.metadata
-    for node in metadata.named("opencl.ocl.version")[:1]:
-        numbers = [item.bits for item in metadata.items(node) if isinstance(item, Scalar)]
-        if len(numbers) == 2:
-            context.sections.emit(
-                context.sections.sources, "OpSource", "OpenCL_C", (numbers[0] * 100 + numbers[1]) * 1000
-            )
+    metadata, sections = context.module.metadata, context.sections
+    stated = [item for node in metadata.named("opencl.ocl.version")[:1] for item in metadata.items(node)]
+    numbers = [item.bits for item in stated if isinstance(item, Scalar)]
+    file = [sections.source_file] if sections.source_file else []
+    if len(numbers) == 2:
+        sections.emit(sections.sources, "OpSource", "OpenCL_C", (numbers[0] * 100 + numbers[1]) * 1000, *file)
+    elif file:
+        sections.emit(sections.sources, "OpSource", "Unknown", 0, *file)

@@ -214,5 +214,6 @@ RULES: Final[dict[str, Callable[[Selector, Instruction], None]]] = {
     "br": Selector.br,
     "switch": Selector.switch,
     "ret": Selector.ret,
+    "words": lambda selector, instruction: selector.words.extend(instruction.detail),
     "unreachable": lambda selector, _: selector.statement("OpUnreachable"),
 }

@@ -38,6 +38,7 @@ class Sections:
         self.requirements = requirements
         self.keep_names = keep_names
         self.bound = 1  # the next id
+        self.source_file = 0  # the string that names it, if debug info does
         self.capabilities: list[int] = []
         self.extensions: list[int] = []
         self.imports: list[int] = []
