@@ -24,6 +24,7 @@ from spirvgen.frontend.stage import read
 from spirvgen.ir.printer import print_module
 from spirvgen.ir.values import Function
 from spirvgen.ir.verifier import module_globals, verify_function
+from spirvgen.matrix.stage import lower_matrices
 from spirvgen.prelegalize.binding import bind_globals, bind_values
 from spirvgen.prelegalize.casts import insert_casts
 from spirvgen.prelegalize.shape import shape_blocks
@@ -63,6 +64,8 @@ PASSES: Final = (
     # Map dialects
     Pass("read-signatures", read_signatures),
     Pass("map-calls", map_calls, stage_checks.after_dialects),
+    # Lower matrices
+    Pass("lower-matrices", _each_function(lower_matrices), stage_checks.after_matrices),
     # Simplify
     Pass("resolve-symbols", resolve_symbols),
     Pass("refuse", refuse_inexpressible),

@@ -19,6 +19,12 @@ def after_dialects(context: Context, function: Function) -> None:
         )
 
 
+def after_matrices(context: Context, function: Function) -> None:
+    """No matrix intrinsic is left."""
+    for instruction in function.instructions():
+        require(not instruction.op.startswith("llvm.matrix."), "a matrix intrinsic is left", instruction)
+
+
 def after_simplify(context: Context, function: Function) -> None:
     """Calls are direct, no constant is an LLVM expression, and address spaces are ones that SPIR-V can have."""
     for instruction in function.instructions():
