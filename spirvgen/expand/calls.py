@@ -6,7 +6,7 @@ from typing import Final
 
 from spirvgen.expand.expander import Expander
 from spirvgen.expand.legality import Legality, container
-from spirvgen.ir.types import I1, I8, PRIVATE, IntType, Type, is_aggregate, pointer_type, struct_type
+from spirvgen.ir.types import I1, I8, PRIVATE, IntType, StructType, Type, is_aggregate, pointer_type, struct_type
 from spirvgen.ir.values import Argument, Function, Instruction, Scalar, Value
 
 _EXTENSIONS: Final = ("signext", "zeroext")
@@ -46,6 +46,10 @@ def legalize_signature(legality: Legality, function: Function) -> list[Argument]
     old = function.arguments
     function.declared_types = [argument.attributes.get("byval", argument.type) for argument in old]
     function.arguments = [_legal_argument(legality, argument, function.is_kernel) for argument in old]
+    for argument in function.arguments if function.is_kernel else ():
+        passed = argument.attributes.get("byval")
+        if passed and not isinstance(passed, StructType):  # Intel's driver would take it for a pointer
+            argument.attributes = argument.attributes | {"byval": struct_type([passed])}
     function.variadic = False
     if not legality.is_legal(function.result):
         function.result, function.result_attributes = passed_type(legality, function.result), {}
