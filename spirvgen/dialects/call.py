@@ -10,7 +10,7 @@ from spirvgen.dialects.itanium import CType
 from spirvgen.ir.builder import Builder
 from spirvgen.ir.constants import i32
 from spirvgen.ir.types import I1, INPUT, FloatType, IntType, PointerType, TargetType, Type, VectorType
-from spirvgen.ir.values import Instruction, Value, Variable
+from spirvgen.ir.values import Expression, Instruction, Value, Variable
 from spirvgen.spirv import grammar
 
 
@@ -48,6 +48,17 @@ class Call:
         """The canonical operation, by default with the call's type. Pointers without a pointee are to bytes."""
         return self.builder.op(self.spell(operation), type or self.type, *operands, detail=pointees, flags=self.flags)
 
+    def has(self, instruction: str) -> bool:
+        """Whether the target has `Op<instruction>` at no cost. If not, a form expands it."""
+        return self.context.requirements.allows("Op", f"Op{instruction}")
+
+    def require(self, capability: str) -> None:
+        """A capability that the grammar doesn't tie to the instruction."""
+        self.context.requirements.capability(capability, self.name)
+
+    def size(self, value: Value) -> Value:
+        return self.builder.resize(value, self.context.size_type)
+
     def truth(self, condition: Value) -> Value:
         """A condition as the call's result: in OpenCL C true is 1, but in a vector it is -1."""
         return self.builder.resize(condition, self.type, signed=isinstance(self.type, VectorType))
@@ -67,6 +78,13 @@ class Call:
 def enumerant(kind: str, *names: str) -> Value:
     """An enumerant, or a mask of several, as an operand."""
     return i32(grammar.mask_of(kind, *names))
+
+
+def without_casts(pointer: Value) -> Value:
+    """A pointer as it was before any cast to another address space."""
+    while isinstance(pointer, Instruction | Expression) and pointer.op == "addrspacecast":
+        pointer = pointer.operands[0]
+    return pointer
 
 
 def decorate(value: Value, *decoration: object) -> Value:

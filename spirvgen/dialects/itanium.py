@@ -170,4 +170,5 @@ class _Demangler:
             number = re.fullmatch(r"AS([0-9]+)", qualifier)
             space = int(number[1]) if number else _NAMED_SPACES.get(qualifier, space)
         self._take("r?V?K?")
-        return self._type()._replace(space=space)
+        inner = self._type()
+        return inner._replace(space=space or inner.space)  # SPIR 1.2 puts `const` before the space

@@ -19,6 +19,7 @@ _ARGUMENT = re.compile(
     r"(?P<values>.*?)(?: tolerance (?P<tolerance>\S+)(?P<ulp> ulp)?)?(?P<properties> image_.*)?"
 )
 _UNWRITTEN = 0xCD  # each byte of an output before the launch
+_SLACK = 64  # elements after each buffer, since some tests launch more work-items than they have data for
 
 
 @dataclass
@@ -45,13 +46,13 @@ class Data:
             return Image(pixels, "IMAGE2D", modes["image_channel_order"], modes["image_channel_data_type"])
         if self.is_null:
             return Local(memory.nbytes) if is_local else None
-        return memory if self.kind == "buffer" else memory.tobytes()
+        return np.pad(memory, [(0, _SLACK), (0, 0)]) if self.kind == "buffer" else memory.tobytes()
 
     def mismatch(self, result: np.ndarray | Image) -> str | None:
         """How a result differs from this expected output, if it does."""
         expected = self.values
-        found = (result.pixels if isinstance(result, Image) else result).reshape(len(expected), -1)
-        found = found[:, : expected.shape[1]]
+        found = result.pixels.reshape(expected.shape) if isinstance(result, Image) else result
+        found = found[: len(expected), : expected.shape[1]]
         with np.errstate(all="ignore"):
             if expected.dtype.kind == "f":
                 allowed = self.tolerance * (np.spacing(np.abs(expected)).astype(float) if self.in_ulps else 1)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import json
 import re
+from pathlib import Path
 
 import spirvgen
 from tools import module_checks
@@ -13,6 +14,8 @@ from tools.piglit.header import Section
 from tools.piglit.programs import FOLDER, Program, cached
 
 Verdict = str | None  # why a test fails
+
+_RUNNER = [Path(__file__).with_name(name).read_text() for name in ("header.py", "verdicts.py")]  # verdicts depend on it
 
 
 def module(program: Program, level: str) -> tuple[bytes, list[str]]:
@@ -28,7 +31,7 @@ def module(program: Program, level: str) -> tuple[bytes, list[str]]:
 
 def run(driver: Driver, program: Program, code: bytes | str) -> list[Verdict]:
     """The verdict on each test, for SPIR-V or source. Building is slow, so the same code is only ever run once."""
-    digest = hashlib.sha256(repr((code, program.options)).encode()).hexdigest()[:16]
+    digest = hashlib.sha256(repr((code, program.options, _RUNNER)).encode()).hexdigest()[:16]
     path = FOLDER / "verdicts" / driver.name / f"{program.name}-{digest}.json"
     return json.loads(cached(path, lambda: json.dumps(_run(driver, program, code, program.tests)).encode()))
 
@@ -46,7 +49,7 @@ def regressions(driver: Driver, program: Program, ours: list[Verdict]) -> list[s
 def _run(driver: Driver, program: Program, code: bytes | str, tests: list[Section]) -> list[Verdict]:
     launches = [test.launch(_local_arguments(program, test.settings["kernel_name"])) for test in tests]
     try:
-        results = driver.run(code, launches, program.options if isinstance(code, str) else "", timeout=600)
+        results = driver.run(code, launches, _options(program, code), timeout=600)
     except DriverError as error:
         if len(tests) == 1 or "building:" in str(error) or (tests and not _builds(driver, program, code)):
             return [str(error)] * len(tests)
@@ -55,9 +58,14 @@ def _run(driver: Driver, program: Program, code: bytes | str, tests: list[Sectio
     return [_verdict(test, result) for test, result in zip(tests, results, strict=True)]
 
 
+def _options(program: Program, code: bytes | str) -> str:
+    """An option such as -cl-denorms-are-zero is the driver's business even when it gets SPIR-V."""
+    return program.options if isinstance(code, str) else " ".join(re.findall(r"-cl-(?!std)\S+", program.options))
+
+
 def _builds(driver: Driver, program: Program, code: bytes | str) -> bool:
     try:
-        driver.run(code, [], program.options if isinstance(code, str) else "", timeout=600)
+        driver.run(code, [], _options(program, code), timeout=600)
     except DriverError:
         return False
     return True
@@ -70,5 +78,7 @@ def _verdict(test: Section, result: list) -> Verdict:
 
 def _local_arguments(program: Program, kernel: str) -> list[int]:
     """A test says only NULL, for local memory and for a null pointer alike."""
-    parameters = re.search(rf"^define .* @{kernel}\((.*)\)", program.ir("O2"), re.MULTILINE)
-    return [i for i, one in enumerate(parameters[1].split(", ") if parameters else ()) if "addrspace(3)" in one]
+    ir = program.ir("O2")
+    node = re.search(rf"^define .* @{kernel}\(.* !kernel_arg_addr_space (!\d+)", ir, re.MULTILINE)
+    spaces = re.search(rf"^{node[1]} = !{{(.*)}}", ir, re.MULTILINE) if node else None
+    return [index for index, space in enumerate(spaces[1].split(", ") if spaces else ()) if space == "i32 3"]

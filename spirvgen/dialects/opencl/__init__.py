@@ -4,44 +4,74 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from functools import cache
+from functools import cache, lru_cache, partial
+from importlib import import_module
 from typing import Any, Final
 
+from spirvgen.diagnostics import unsupported
 from spirvgen.dialects.call import Call
-from spirvgen.dialects.opencl import arithmetic, conversions, images, printing, synchronization, work_items
+from spirvgen.dialects.itanium import CType
+from spirvgen.dialects.opencl.signatures import fits
+from spirvgen.ir.types import Type
 from spirvgen.ir.values import Value
 from spirvgen.tablegen_data.opencl_builtins import MANGLED_ROWS, PLAIN_ROWS
 
-_FORMS: Final[dict[str, Callable[..., Value]]] = {
-    form.__name__: form
-    for family in (arithmetic, conversions, images, printing, synchronization, work_items)
-    for form in family.FORMS
-}
+Row = tuple[Any, ...]  # without its names
+
+# The modules with forms. Each is imported only when a form is in none before it, so the rare ones come last.
+_FAMILIES: Final = (
+    *("work_items", "arithmetic", "synchronization", "conversions", "atomics", "images", "printing"),
+    *("memory", "groups", "integers", "intel_groups", "enqueue"),
+)
+_LITERAL_START: Final = re.compile(r"\w*(?![?*])")
+
+
+def refuse(call: Call, extension: str = "") -> Value:
+    if extension:
+        raise unsupported(f"the builtin {call.name} of {extension}", "define the function in the module")
+    types = ", ".join(str(argument.type) for argument in call.arguments)
+    raise unsupported(f"the builtin {call.name} with the type {call.type} ({types})")
 
 
 @cache
-def _index(is_mangled: bool) -> tuple[dict[str, list[Any]], list[tuple[str, Any]]]:
-    """The rows by each plain name, and by each name that is a pattern."""
-    by_name: dict[str, list[Any]] = {}
-    by_pattern = []
-    for names, *row in PLAIN_ROWS + MANGLED_ROWS * is_mangled:
-        for name in str(names).split():
-            if name.isidentifier():
-                by_name.setdefault(name, []).append(row)
-            else:
-                by_pattern.append((name, row))
-    return by_name, by_pattern
+def _form(name: str) -> Callable[..., Value]:
+    families = (import_module(f"{__name__}.{family}") for family in _FAMILIES)
+    return next((form for family in families for form in family.FORMS if form.__name__ == name), refuse)
 
 
-def find_lowering(name: str, is_mangled: bool, classes: str) -> Callable[[Call], Value] | None:
-    by_name, by_pattern = _index(is_mangled)
-    # The first letter spares us compiling most of the patterns.
-    matching = (row for pattern, row in by_pattern if pattern[0] in (name[:1], "(") and re.fullmatch(pattern, name))
-    for pattern, form, *arguments in by_name.get(name) or matching:
-        if re.fullmatch(pattern, classes):
-            return _bind(_FORMS[form], arguments)
-    return None
+@cache
+def _index(is_mangled: bool) -> dict[str, list[tuple[str, Row]]]:
+    """The name patterns and rows, by the first two letters of the name."""
+    index: dict[str, list[tuple[str, Row]]] = {}
+    for row in PLAIN_ROWS + MANGLED_ROWS * is_mangled:
+        for pattern in str(row[0]).split():
+            index.setdefault(pattern[:2], []).append((pattern, row[1:]))
+    return index
 
 
-def _bind(form: Callable[..., Value], arguments: list[Any]) -> Callable[[Call], Value]:
-    return lambda call: form(call, *arguments)
+def _matches(pattern: str, name: str) -> bool:
+    """The literal start of a pattern spares us compiling most of them."""
+    if pattern.isidentifier():
+        return pattern == name
+    start = _LITERAL_START.match(pattern)
+    return name.startswith(start[0] if start else "") and bool(re.fullmatch(pattern, name))
+
+
+@lru_cache(maxsize=4096)
+def rows_named(name: str, is_mangled: bool) -> list[Row]:
+    return [row for pattern, row in _index(is_mangled).get(name[:2], ()) if _matches(pattern, name)]
+
+
+@lru_cache(maxsize=4096)
+def _fitting_row(name: str, is_mangled: bool, parameters: tuple[CType, ...], *types: Type) -> Row | None:
+    return next((row for row in rows_named(name, is_mangled) if fits(row[0], types, parameters)), None)
+
+
+def _lower(is_mangled: bool, call: Call) -> Value | None:
+    row = _fitting_row(call.name, is_mangled, tuple(call.parameters), call.type, *[one.type for one in call.arguments])
+    return _form(row[1])(call, *row[2:]) if row else None
+
+
+def find_lowering(name: str, is_mangled: bool, classes: str) -> Callable[[Call], Value | None] | None:
+    """The lowering gives None for a call whose types no builtin of that name has."""
+    return partial(_lower, is_mangled) if rows_named(name, is_mangled) else None

@@ -6,7 +6,7 @@ from typing import Final
 
 from spirvgen.dialects.call import Call, decorate, enumerant
 from spirvgen.ir.constants import i32
-from spirvgen.ir.types import HALF, FloatType
+from spirvgen.ir.types import BFLOAT, HALF, FloatType
 from spirvgen.ir.values import Value
 
 _ROUNDINGS: Final = {"_rte": "RTE", "_rtz": "RTZ", "_rtp": "RTP", "_rtn": "RTN"}
@@ -40,6 +40,18 @@ def _convert_integer(call: Call, saturates: bool) -> Value:
     return call.builder.resize(value, call.type, from_signed)
 
 
+def to_bfloat(call: Call) -> Value:
+    if call.has("ConvertFToBF16INTEL"):
+        return call.emit("spirv.ConvertFToBF16INTEL", call.arguments)
+    return call.builder.bitcast(call.emit("fptrunc", call.arguments, call.type.with_scalar(BFLOAT)), call.type)
+
+
+def from_bfloat(call: Call) -> Value:
+    if call.has("ConvertBF16ToFINTEL"):
+        return call.emit("spirv.ConvertBF16ToFINTEL", call.arguments)
+    return call.emit("fpext", [call.builder.bitcast(call.arguments[0], call.type.with_scalar(BFLOAT))])
+
+
 def _memory_operation(name: str, lanes: int) -> str:
     """Only vectors have an aligned form."""
     stem = name.rstrip("0123456789")
@@ -49,7 +61,7 @@ def _memory_operation(name: str, lanes: int) -> str:
 def vector_load(call: Call) -> Value:
     offset, pointer = call.arguments
     count = [i32(call.type.lanes)] * (call.type.lanes > 1)
-    operands = [call.builder.resize(offset, call.context.size_type), pointer, *count]
+    operands = [call.size(offset), pointer, *count]
     element = HALF if "half" in call.name else call.type.scalar
     return call.emit(_memory_operation(call.name, call.type.lanes), operands, pointees={1: element})
 
@@ -57,11 +69,11 @@ def vector_load(call: Call) -> Value:
 def vector_store(call: Call) -> Value:
     data, offset, pointer = call.arguments
     rounding = _ROUNDINGS.get(call.name[-4:])
-    operands = [data, call.builder.resize(offset, call.context.size_type), pointer]
+    operands = [data, call.size(offset), pointer]
     operation = _memory_operation(call.name[:-4] if rounding else call.name, data.type.lanes)
     if rounding:
         operation, operands = f"{operation}_r", [*operands, enumerant("FPRoundingMode", rounding)]
     return call.emit(operation, operands, pointees={2: HALF if "half" in call.name else data.type.scalar})
 
 
-FORMS = (convert, vector_load, vector_store)
+FORMS = (convert, to_bfloat, from_bfloat, vector_load, vector_store)

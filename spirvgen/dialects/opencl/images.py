@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Final
 
 from spirvgen.diagnostics import unsupported
 from spirvgen.dialects.call import Call, enumerant
+from spirvgen.dialects.opencl.signatures import SAMPLER
+from spirvgen.ir.builder import Builder
+from spirvgen.ir.cfg import postorder
 from spirvgen.ir.constants import float_constant, i32, known_bits, zero
 from spirvgen.ir.types import FLOAT, I32, TargetType, VectorType, target_type, vector_type
-from spirvgen.ir.values import Expression, Value
+from spirvgen.ir.values import Expression, Instruction, Scalar, Value, Variable
 from spirvgen.spirv import grammar
 
 _DIMENSIONS: Final = {"1D": 1, "2D": 2, "3D": 3, "Buffer": 1}
+_LAST_ADDRESSING_MODE: Final = grammar.get("SamplerAddressingMode", "RepeatMirrored").number
 
 
 def _image_type(call: Call) -> TargetType:
@@ -21,22 +26,58 @@ def _image_type(call: Call) -> TargetType:
     return type
 
 
-def sampler(call: Call) -> Value:
+def _constant_sampler(state: int) -> Value:
     """Bit 0 of a sampler_t says whether coordinates are normalized, bits 1 to 3 the addressing, 4 and 5 the filter."""
-    state = known_bits(call.arguments[0])
-    if state is None:
-        raise unsupported("a sampler whose state is not a constant")
-    operands = [i32(state >> 1 & 7), i32(state & 1), i32(state >> 5 & 1)]
-    return Expression("spirv.ConstantSampler", target_type("spirv.Sampler"), operands)
+    if state >> 1 & 7 > _LAST_ADDRESSING_MODE:
+        raise unsupported(f"the sampler state {state:#x}, which has no known addressing mode,")
+    return Expression("spirv.ConstantSampler", SAMPLER, [i32(state >> 1 & 7), i32(state & 1), i32(state >> 5 & 1)])
+
+
+def _sources(state: Value) -> Sequence[Value]:
+    """The values of which this is always one."""
+    if not isinstance(state, Instruction):
+        return ()
+    if state.op == "load" and isinstance(variable := state.operands[0], Variable) and variable.is_constant:
+        return [variable.initializer] if isinstance(variable.initializer, Scalar) else ()
+    return {"phi": state.operands, "select": state.operands[1:]}.get(state.op, ())
+
+
+def _sampler_of(b: Builder, state: Value) -> Value:
+    """SPIR-V has only constant samplers, so a state that is known only at run time chooses among those."""
+    ends = [value for value in postorder([state], _sources) if not _sources(value)]
+    states = [value.bits for value in ends if isinstance(value, Scalar)]
+    if not states or len(states) < len(ends):
+        modes = range(2 * _LAST_ADDRESSING_MODE + 2)
+        states, state = [mode | linear for linear in (0, 0x20) for mode in modes], b.and_(state, 0x2F)
+    first, *others = dict.fromkeys(states)
+    chosen = _constant_sampler(first)
+    for other in others:
+        chosen = b.select(b.icmp("eq", state, other), _constant_sampler(other), chosen)
+    return chosen
+
+
+def sampler(call: Call) -> Value:
+    return _sampler_of(call.builder, call.arguments[0])
+
+
+def _image_operands(call: Call, name: str, values: Sequence[Value]) -> list[Value]:
+    """The mask and its operands. Integers have no sign in a kernel, so from SPIR-V 1.4 the mask tells it."""
+    names = [name] if values else []
+    extension = "ZeroExtend" if call.name.endswith("ui") else "SignExtend"
+    if call.name.endswith("i") and call.context.requirements.allows("ImageOperands", extension):
+        names.append(extension)
+    return [enumerant("ImageOperands", *names), *values] if names else []
 
 
 def sample_image(call: Call) -> Value:
-    image, sampler, coordinate = call.arguments
-    type = _image_type(call)
-    sampled = call.emit(
-        "spirv.SampledImage", [image, sampler], target_type("spirv.SampledImage", type.types, type.numbers)
-    )
-    operands = [sampled, coordinate, enumerant("ImageOperands", "Lod"), float_constant(FLOAT, 0)]
+    """After the coordinate may come a level of detail, or two gradients."""
+    (image, sampler, coordinate, *detail), type = call.arguments, _image_type(call)
+    if detail:
+        call.require("ImageMipmap")
+    sampler = sampler if sampler.type is SAMPLER else _sampler_of(call.builder, sampler)
+    sampled_type = target_type("spirv.SampledImage", type.types, type.numbers)
+    operands = [call.emit("spirv.SampledImage", [image, sampler], sampled_type), coordinate]
+    operands += _image_operands(call, "Grad" if len(detail) == 2 else "Lod", detail or [float_constant(FLOAT, 0)])
     if isinstance(call.type, VectorType):
         return call.emit("spirv.ImageSampleExplicitLod", operands)
     # A depth image gives one number, but the instruction always four.
@@ -44,11 +85,15 @@ def sample_image(call: Call) -> Value:
 
 
 def read_image(call: Call) -> Value:
-    return call.emit("spirv.ImageRead", call.arguments)
+    image, coordinate, *sample = call.arguments
+    return call.emit("spirv.ImageRead", [image, coordinate, *_image_operands(call, "Sample", sample)])
 
 
 def write_image(call: Call) -> Value:
-    return call.emit("spirv.ImageWrite", call.arguments)
+    image, coordinate, *level, texel = call.arguments
+    if level and known_bits(level[0]) != 0:
+        raise unsupported(f"the builtin {call.name} with a mip level, which valid SPIR-V has no operand for,")
+    return call.emit("spirv.ImageWrite", [image, coordinate, texel, *_image_operands(call, "Lod", [])])
 
 
 def _sizes(call: Call) -> list[Value]:
@@ -63,7 +108,10 @@ def _sizes(call: Call) -> list[Value]:
 
 
 def image_size(call: Call, index: int) -> Value:
-    return call.builder.resize(_sizes(call)[index], call.type)
+    sizes = _sizes(call)
+    if index >= len(sizes):
+        raise unsupported(f"{call.name} of an image with {len(sizes)} dimensions")
+    return call.builder.resize(sizes[index], call.type)
 
 
 def image_dimensions(call: Call) -> Value:
@@ -74,4 +122,9 @@ def image_property(call: Call, operation: str, first_constant: int) -> Value:
     return call.builder.add(call.emit(operation, call.arguments), first_constant)
 
 
-FORMS = (sampler, sample_image, read_image, write_image, image_size, image_dimensions, image_property)
+def image_levels(call: Call) -> Value:
+    call.require("ImageMipmap")
+    return call.emit("spirv.ImageQueryLevels", call.arguments)
+
+
+FORMS = (sampler, sample_image, read_image, write_image, image_size, image_dimensions, image_property, image_levels)

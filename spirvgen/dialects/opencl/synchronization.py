@@ -1,4 +1,4 @@
-"""Barriers, fences and atomics."""
+"""Barriers and fences."""
 
 from __future__ import annotations
 
@@ -7,13 +7,15 @@ from typing import Final
 
 from spirvgen.dialects.call import Call, enumerant
 from spirvgen.ir.builder import Builder
-from spirvgen.ir.constants import constant, i32
-from spirvgen.ir.types import I1, I32, LOCAL, space_of, struct_type
-from spirvgen.ir.values import Atomic, Value
+from spirvgen.ir.constants import i32
+from spirvgen.ir.types import I32
+from spirvgen.ir.values import Value
 
 # By the bit of cl_mem_fence_flags, and by the value of memory_scope.
 _FENCED_MEMORY: Final = ("WorkgroupMemory", "CrossWorkgroupMemory", "ImageMemory")
 _SCOPES: Final = ("Invocation", "Workgroup", "Device", "CrossDevice", "Subgroup")
+# By the value of memory_order.
+_ORDERS: Final = ("Relaxed", "Acquire", "Acquire", "Release", "AcquireRelease", "SequentiallyConsistent")
 
 
 def translate(b: Builder, value: Value, kind: str, names: Sequence[str]) -> Value:
@@ -31,37 +33,39 @@ def fence_semantics(b: Builder, flags: Value, ordering: Value) -> Value:
     return b.or_(memory, ordering)
 
 
-def barrier(call: Call, execution: str) -> Value:
+def _memory_operands(call: Call, default_scope: str, ordering: str) -> list[Value]:
+    """The scope and semantics of a barrier, which takes flags and perhaps a scope."""
     b, (flags, *scope) = call.builder, call.arguments
-    memory = translate(b, scope[0], "Scope", _SCOPES) if scope else enumerant("Scope", execution)
-    semantics = fence_semantics(b, flags, enumerant("MemorySemantics", "SequentiallyConsistent"))
-    return call.emit("spirv.ControlBarrier", [enumerant("Scope", execution), memory, semantics])
+    memory = translate(b, scope[0], "Scope", _SCOPES) if scope else enumerant("Scope", default_scope)
+    return [memory, fence_semantics(b, flags, enumerant("MemorySemantics", ordering))]
+
+
+def barrier(call: Call, execution: str, instruction: str = "", ordering: str = "SequentiallyConsistent") -> Value:
+    operands = [enumerant("Scope", execution), *_memory_operands(call, execution, ordering)]
+    return call.emit(f"spirv.ControlBarrier{instruction}", operands)
+
+
+def arrive(call: Call) -> Value:
+    """Without split barriers, all the waiting is left to the second half."""
+    if call.has("ControlBarrierArriveINTEL"):
+        return barrier(call, "Workgroup", "ArriveINTEL", "Release")
+    return fence(call, "Release")
+
+
+def wait(call: Call) -> Value:
+    if call.has("ControlBarrierWaitINTEL"):
+        return barrier(call, "Workgroup", "WaitINTEL", "Acquire")
+    return barrier(call, "Workgroup")
 
 
 def fence(call: Call, ordering: str) -> Value:
-    semantics = fence_semantics(call.builder, call.arguments[0], enumerant("MemorySemantics", ordering))
-    return call.emit("spirv.MemoryBarrier", [enumerant("Scope", "Workgroup"), semantics])
+    return call.emit("spirv.MemoryBarrier", _memory_operands(call, "Workgroup", ordering))
 
 
-def _old_scope(pointer: Value) -> str:
-    return "workgroup" if space_of(pointer.type) == LOCAL else "device"
+def work_item_fence(call: Call) -> Value:
+    b, (flags, order, scope) = call.builder, call.arguments
+    semantics = fence_semantics(b, flags, translate(b, order, "MemorySemantics", _ORDERS))
+    return call.emit("spirv.MemoryBarrier", [translate(b, scope, "Scope", _SCOPES), semantics])
 
 
-def old_atomic(call: Call, operation: str) -> Value:
-    """These order nothing, and are atomic among all the work-items that can see the memory."""
-    pointer, value = [*call.arguments, constant(call.type, 1)][:2]
-    if operation in ("min", "max") and call.is_unsigned():
-        operation = f"u{operation}"
-    atomic = Atomic("monotonic", _old_scope(pointer), operation)
-    return call.builder.op("atomicrmw", call.type, pointer, value, detail=atomic, align=call.type.bits // 8)
-
-
-def old_compare_exchange(call: Call) -> Value:
-    atomic = Atomic("monotonic", _old_scope(call.arguments[0]), failure="monotonic")
-    type = struct_type([call.type, I1])
-    return call.builder.member(
-        call.builder.op("cmpxchg", type, *call.arguments, detail=atomic, align=call.type.bits // 8), 0
-    )
-
-
-FORMS = (barrier, fence, old_atomic, old_compare_exchange)
+FORMS = (barrier, arrive, wait, fence, work_item_fence)

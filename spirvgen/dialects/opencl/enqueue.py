@@ -1,0 +1,92 @@
+"""Pipes and device-side enqueue."""
+
+from __future__ import annotations
+
+from typing import Final
+
+from spirvgen.diagnostics import unsupported
+from spirvgen.dialects.call import Call, without_casts
+from spirvgen.dialects.opencl.groups import collective
+from spirvgen.dialects.opencl.memory import as_generic
+from spirvgen.dialects.opencl.signatures import HANDLES
+from spirvgen.ir.constants import i32, known_bits, zero
+from spirvgen.ir.types import GENERIC, I8, I32, VOID, IntType, PointerType, Type, array_type, pointer_type, struct_type
+from spirvgen.ir.values import Function, Null, Value
+
+_EVENT: Final = HANDLES["clk_event"]
+
+
+def pipe(call: Call, instruction: str) -> Value:
+    def operand(argument: Value) -> Value:
+        if isinstance(argument.type, PointerType):
+            return as_generic(call, argument)
+        return call.builder.resize(argument, I32) if isinstance(argument.type, IntType) else argument
+
+    operands = [operand(argument) for argument in call.arguments]
+    if "_group_" in call.name:
+        return collective(call, f"Group{instruction}", operands)
+    return call.emit(f"spirv.{instruction}", operands)
+
+
+def _range_type(call: Call) -> Type:
+    """The number of dimensions, then the offsets, the global sizes and the local sizes."""
+    return struct_type([I32, *[array_type(call.context.size_type, 3)] * 3], name="struct.ndrange_t")
+
+
+def _load(call: Call, type: Type, pointer: Value) -> Value:
+    return call.builder.load(type, pointer, call.context.size_type.bits // 8)
+
+
+def build_range(call: Call, dimensions: int) -> Value:
+    """It takes the global sizes; or those and the local sizes; or offsets and then both."""
+    (result, *given), size_type = call.arguments, call.context.size_type
+    sizes = [_load(call, array_type(size_type, dimensions), one) if dimensions > 1 else call.size(one) for one in given]
+    operands = [*sizes[1:], sizes[0]] if len(sizes) == 3 else [*sizes, *[zero(sizes[0].type)] * 2][:3]
+    return call.builder.store(call.emit("spirv.BuildNDRange", operands, _range_type(call)), result, size_type.bits // 8)
+
+
+def _block(call: Call, kernel: Value, literal: Value) -> list[Value]:
+    """The function, the literal that it takes, and the size and alignment with which every literal starts."""
+    b, function = call.builder, without_casts(kernel)
+    if not isinstance(function, Function) or function.result is not VOID or not function.arguments:
+        raise unsupported(f"{call.name} of a block whose function is not known")
+    for argument in function.arguments:
+        argument.attributes = argument.attributes | {"elementtype": I8}
+    return [function, as_generic(call, literal), b.load(I32, literal, 4), b.load(I32, b.advance(literal, 4), 4)]
+
+
+def _events(call: Call, count: Value, awaited: Value, returned: Value) -> list[Value]:
+    return [call.builder.resize(count, I32), as_generic(call, awaited), as_generic(call, returned)]
+
+
+def _local_sizes(call: Call, count: Value, sizes: Value) -> list[Value]:
+    b, known, size_type = call.builder, known_bits(count), call.context.size_type
+    if known is None:
+        raise unsupported("enqueuing a block with a number of local arguments that is not a constant")
+    return [b.resize(_load(call, size_type, b.advance(sizes, index, size_type)), I32) for index in range(known)]
+
+
+def enqueue(call: Call) -> Value:
+    queue, flags, range, count, awaited, returned, kernel, literal, *sizes = call.arguments
+    operands = [queue, flags, _load(call, _range_type(call), range), *_events(call, count, awaited, returned)]
+    operands += [*_block(call, kernel, literal), *(_local_sizes(call, *sizes) if len(sizes) == 2 else ())]
+    return call.emit("spirv.EnqueueKernel", operands, pointees={4: _EVENT, 5: _EVENT})
+
+
+def enqueue_without_events(call: Call) -> Value:
+    call.arguments[3:3] = [i32(0), Null(pointer_type(GENERIC)), Null(pointer_type(GENERIC))]
+    return enqueue(call)
+
+
+def marker(call: Call) -> Value:
+    queue, *events = call.arguments
+    return call.emit("spirv.EnqueueMarker", [queue, *_events(call, *events)], pointees={2: _EVENT, 3: _EVENT})
+
+
+def ask_of_block(call: Call, question: str) -> Value:
+    *ranges, kernel, literal = call.arguments
+    operands = [*(_load(call, _range_type(call), range) for range in ranges), *_block(call, kernel, literal)]
+    return call.emit(f"spirv.GetKernel{question}", operands)
+
+
+FORMS = (pipe, build_range, enqueue, enqueue_without_events, marker, ask_of_block)

@@ -1,0 +1,138 @@
+"""Compile a call of each overload that clang's `opencl-c.h` declares, and report any that is invalid or imported."""
+
+from __future__ import annotations
+
+import argparse
+import fnmatch
+import itertools
+import re
+import subprocess
+import sys
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import spirvgen
+from tools import clang, module_checks, toolchain
+
+# The SPIR-V extensions without which some builtins have no translation at all.
+NEEDED_EXTENSIONS = ("SPV_KHR_shader_clock", "SPV_INTEL_subgroups")
+STANDARDS = ("CL1.2", "CL2.0", "CL3.0")
+
+_VENDORS_ONLY = re.compile(r"amd_|arm_|intel_sub_group_(avc|ime)_")
+_HEADER_OPTIONS = ("-w", "-cl-no-stdinc", "-include", "opencl-c.h")
+_NOISE = re.compile(r"(?m)^\s*#.*|__attribute__\(\((?:[^()]|\([^()]*\))*\)\)")
+_DECLARATION = re.compile(r"(?!typedef)([\w ]+?) (\w+) ?\(([^()]*)\)")
+_TYPE_WORDS = re.compile(r"(u?(char|short|int|long)|half|float|double)\d*|void|bool|unsigned|\w+_t|(memory|cl|clk)_\w+")
+_PRELUDE = "".join(f"#pragma OPENCL EXTENSION cl_khr_{name} : enable\n" for name in ("fp16", "gl_msaa_sharing"))
+_BATCH = 1000
+
+
+class Overload(NamedTuple):
+    name: str
+    result: str
+    parameters: tuple[str, ...]
+
+    def __str__(self) -> str:
+        return f"{self.result} {self.name}({', '.join(self.parameters)})"
+
+    @property
+    def must_be_refused(self) -> bool:
+        """spirv-val accepts no module that writes to a mip level."""
+        return bool(_VENDORS_ONLY.match(self.name)) or (
+            self.name.startswith("write_image") and len(self.parameters) == 4
+        )
+
+    def caller(self, number: int) -> str:
+        """A function that hands its own arguments on, so that none is a constant, except where one has to be."""
+        names = [f"a{index}" for index in range(len(self.parameters))]
+        declared = ", ".join(f"{type} {name}" for type, name in zip(self.parameters, names, strict=True))
+        if "clustered" in self.name:
+            names[-1] = "4u"
+        return f"{self.result} call{number}({declared or 'void'}) {{ return {self.name}({', '.join(names)}); }}"
+
+
+def overloads(standard: str, target: str) -> list[Overload]:
+    command = [toolchain.find(clang.CLANG), "-x", "cl", f"-cl-std={standard}", "-target", target, *_HEADER_OPTIONS]
+    header = subprocess.run([*command, "-E", "-P", "-"], input="", capture_output=True, text=True, check=True).stdout
+    statements = (" ".join(statement.split()) for statement in _NOISE.sub(" ", header).split(";"))
+    found = (match for statement in statements if (match := _DECLARATION.fullmatch(statement)))
+    return list({Overload(one[2], one[1], _parameter_types(one[3])): None for one in found if "..." not in one[3]})
+
+
+def _parameter_types(parameters: str) -> tuple[str, ...]:
+    """Without the names that some have."""
+    types = []
+    for parameter in re.sub(r"\[\d\]", " __private *", parameters).replace("*", " * ").split(","):
+        words = parameter.split()
+        is_named = len(words) > 1 and words[-1] != "*" and not _TYPE_WORDS.fullmatch(words[-1])
+        types.append(" ".join(words[:-1] if is_named else words))
+    return () if types in ([""], ["void"]) else tuple(types)
+
+
+def _problem(batch: Sequence[Overload], standard: str, triple: str, target: spirvgen.Target) -> str | None:
+    source = _PRELUDE + "\n".join(overload.caller(number) for number, overload in enumerate(batch))
+    try:
+        ir = clang.emit_llvm(source, target=triple, level="O1", options=[f"-cl-std={standard}", *_HEADER_OPTIONS])
+        binary = spirvgen.compile(ir, target).binary
+        module_checks.validate(binary)
+    except (clang.ClangError, spirvgen.CompileError, module_checks.Rejected) as error:
+        return f"{type(error).__name__}: {error}"
+    return "; ".join(module_checks.omissions(ir.decode(), binary)) or None
+
+
+def failures(batch: Sequence[Overload], standard: str, triple: str, target: spirvgen.Target) -> Iterator[str]:
+    """Many calls share a module. One that fails is halved, down to the first culprit among those of one name."""
+    problem = _problem(batch, standard, triple, target)
+    if problem and len(batch) == 1:
+        yield f"{batch[0]}: {problem}"
+    elif problem:
+        halves = batch[: len(batch) // 2], batch[len(batch) // 2 :]
+        found = itertools.chain.from_iterable(failures(half, standard, triple, target) for half in halves)
+        yield from itertools.islice(found, 1 if batch[0].name == batch[-1].name else None)
+
+
+def _unrefused(batch: Sequence[Overload], standard: str, triple: str) -> list[str]:
+    """One call is enough for each name. The motion estimation builtins have types of their own, and are left out."""
+    chosen = list({one.name: one for one in batch if "avc" not in str(one)}.values())
+    problem = _problem(chosen, standard, triple, spirvgen.Target("opencl")) or ""
+    return [f"{one}: not refused" for one in chosen if f"the builtin {one.name} " not in problem]
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(prog="python -m tools.overloads", description=__doc__)
+    parser.add_argument("pattern", nargs="?", default="*", help="only the builtins whose names match this glob")
+    parser.add_argument("--every", type=int, default=1, metavar="N", help="only every Nth overload of each name")
+    parser.add_argument("--target", action="append", choices=clang.TARGETS, help="repeatable; default: spirv64, spir")
+    parser.add_argument("--std", action="append", choices=STANDARDS, help="repeatable; default: all")
+    parser.add_argument("--extension", action="append", default=[], help="one more SPIR-V extension; repeatable")
+    arguments = parser.parse_args(argv)
+    target = spirvgen.Target("opencl", extensions=[*NEEDED_EXTENSIONS, *arguments.extension])
+
+    status = 0
+    for triple in arguments.target or ["spirv64", "spir"]:
+        seen: set[Overload] = set()
+        for standard in arguments.std or STANDARDS[::-1]:
+            declared, counts = overloads(standard, triple), Counter[str]()
+            # Without the generic address space, the same declaration is another function.
+            fresh = [one for one in declared if one not in seen or (standard == "CL1.2" and "*" in str(one))]
+            seen.update(declared)
+            chosen = []
+            for one in sorted(one for one in fresh if fnmatch.fnmatch(one.name, arguments.pattern)):
+                chosen += [one] * (counts[one.name] % arguments.every == 0)
+                counts[one.name] += 1
+            wanted = [one for one in chosen if not one.must_be_refused]
+            found = _unrefused([one for one in chosen if one.must_be_refused], standard, triple)
+            for start in range(0, len(wanted), _BATCH):
+                found += failures(wanted[start : start + _BATCH], standard, triple, target)
+            print(*(f"FAIL {one}\n" for one in found), sep="", end="")
+            print(f"{triple} {standard}: {len(wanted)} overloads, {len(found)} failures", flush=True)
+            status |= bool(found)
+    return status
+
+
+if __name__ == "__main__":
+    try:
+        sys.exit(main())
+    except toolchain.MissingTool as error:
+        sys.exit(str(error))
