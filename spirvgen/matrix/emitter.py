@@ -34,7 +34,7 @@ class Emitter(Rewriter):
 
     @contextmanager
     def working_for(self, origin: Instruction | None) -> Iterator[None]:
-        """Fusion builds code away from the instruction that it is for, which still gives the line and bears the cost."""
+        """Fusion builds code away from the instruction that it is for, which still gives the line and pays for it."""
         outer = self._origin, self.source
         if origin:
             self._origin, self.source = origin, origin.source
