@@ -13,6 +13,10 @@ from spirvgen.debug_info.stage import describe_source, detach_records
 from spirvgen.diagnostics import CompileError, Diagnostic, InternalError
 from spirvgen.dialects.calls import map_calls
 from spirvgen.dialects.kernels import read_signatures
+from spirvgen.dialects.spirv_friendly.decorations import read_decorations
+from spirvgen.dialects.spirv_friendly.inputs import read_variables_by_calls
+from spirvgen.dialects.spirv_friendly.modes import read_modes
+from spirvgen.dialects.spirv_friendly.spaces import merge_address_spaces
 from spirvgen.emit_intrinsics.constants import track_constants
 from spirvgen.emit_intrinsics.pointees import deduce_pointees
 from spirvgen.expand.allocas import check_allocas
@@ -27,6 +31,7 @@ from spirvgen.ir.verifier import module_globals, verify_function
 from spirvgen.matrix.stage import lower_matrices
 from spirvgen.prelegalize.binding import bind_globals, bind_values
 from spirvgen.prelegalize.casts import insert_casts
+from spirvgen.prelegalize.loops import place_loop_hints
 from spirvgen.prelegalize.shape import shape_blocks
 from spirvgen.selection.entry_points import select_entry_points
 from spirvgen.selection.symbols import select_functions
@@ -63,7 +68,11 @@ PASSES: Final = (
     Pass("detach-debug-records", detach_records),
     # Map dialects
     Pass("read-signatures", read_signatures),
-    Pass("map-calls", map_calls, stage_checks.after_dialects),
+    Pass("read-modes", read_modes),
+    Pass("read-builtin-variables", read_variables_by_calls),
+    Pass("map-calls", map_calls),
+    Pass("read-decorations", read_decorations),
+    Pass("merge-address-spaces", merge_address_spaces, stage_checks.after_dialects),
     # Lower matrices
     Pass("lower-matrices", _each_function(lower_matrices), stage_checks.after_matrices),
     # Simplify
@@ -85,6 +94,7 @@ PASSES: Final = (
     # Pre-legalize
     Pass("shape-blocks", _each_function(shape_blocks)),
     Pass("insert-casts", _each_function(insert_casts)),
+    Pass("place-loop-hints", _each_function(place_loop_hints)),
     Pass("bind-globals", bind_globals),
     Pass("bind-values", _each_function(bind_values), stage_checks.after_prelegalize),
     # Select

@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import Final, NamedTuple
 
 from spirvgen.context import Context
-from spirvgen.dialects import opencl
+from spirvgen.dialects import opencl, spirv_friendly
 from spirvgen.dialects.call import Call, class_of
 from spirvgen.dialects.itanium import CType, demangle
 from spirvgen.ir.builder import Builder
@@ -21,7 +21,10 @@ _TYPE_SUFFIXES: Final = re.compile(r"\.(?:[ipf]\d+|bf16|(?:nx)?v\d+\w+|a\d+\w+|s
 
 Lowering = Callable[[Call], Value]
 # Each takes a demangled name, whether it was mangled, and the classes of the arguments (see `class_of`).
-_DIALECTS: Final[Sequence[Callable[[str, bool, str], Lowering | None]]] = (opencl.find_lowering,)
+_DIALECTS: Final[Sequence[Callable[[str, bool, str], Lowering | None]]] = (
+    spirv_friendly.find_lowering,
+    opencl.find_lowering,
+)
 
 
 class _Builtin(NamedTuple):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import Final
 
 from spirvgen.context import Context
@@ -25,6 +26,11 @@ from spirvgen.expand.legality import AGGREGATE, ODD, SOFT_FLOAT, STORED, VECTOR,
 from spirvgen.ir.cfg import order_blocks
 from spirvgen.ir.opcodes import FLOAT_BINARY, INTEGER_BINARY, NUMERIC_CASTS
 from spirvgen.ir.values import Function, Instruction, Value
+from spirvgen.spirv import grammar
+
+_ACROSS_LANES: Final = re.compile(
+    "cross|distance|length|normalize|shuffle|load|store|printf|prefetch|fract|frexp|modf|sincos|_r$|remquo|^select"
+)
 
 
 def _merged(*tables: dict[str, Rule]) -> dict[str, list[Rule]]:
@@ -45,6 +51,7 @@ RULES: Final = Rules(
     },
     lanewise=intrinsics.LANEWISE
     | {*INTEGER_BINARY, *FLOAT_BINARY, *NUMERIC_CASTS, "fneg", "icmp", "fcmp", "select"}
+    | {f"ocl.{entry.name}" for entry in grammar.entries("OpenCL.std") if not _ACROSS_LANES.search(entry.name)}
     | {"getelementptr", "ptrtoint", "inttoptr", "addrspacecast"},
 )
 

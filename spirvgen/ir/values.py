@@ -165,7 +165,8 @@ class Instruction(Value):
     | dbg.declare, dbg.value, ...  | the metadata operands, as text        |                         |
     | words                        | SPIR-V that is selected as it is      |                         |
 
-    `compose`, which builds a vector or an aggregate from its members, is ours. `source` is the line of LLVM IR that
+    `compose` builds a vector or an aggregate from its members, and `loop` holds a loop's hints: both are ours.
+    `source` is the line of LLVM IR that
     the instruction came from, or was expanded from: errors quote it, and metadata attachments are looked up in it.
     """
 

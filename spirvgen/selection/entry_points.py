@@ -9,7 +9,8 @@ from spirvgen.ir.cfg import postorder
 from spirvgen.ir.constants import leaves
 from spirvgen.ir.rewrite import globals_used_by
 from spirvgen.ir.types import INPUT, space_of
-from spirvgen.ir.values import CONTRACT, Function, Global, Scalar, Value, Variable
+from spirvgen.ir.values import CONTRACT, Function, Global, Scalar, Undef, Value, Variable
+from spirvgen.spirv import grammar
 
 _CONTRACTIBLE: Final = frozenset({"fadd", "fsub", "fmul"})
 
@@ -29,9 +30,40 @@ def select_entry_points(context: Context) -> None:
         inputs = [variable.id for variable in variables if space_of(variable.type) == INPUT]
         others = [variable.id for variable in variables if space_of(variable.type) != INPUT]
         sections.kernels.append((kernel.id, kernel.name, inputs, others))
-        for mode in dict.fromkeys(kernel.modes + [("ContractionOff",)] * (not exact.isdisjoint(reached))):
-            sections.emit(sections.execution_modes, "OpExecutionMode", kernel.id, *mode)
+        _select_modes(context, kernel, may_contract=exact.isdisjoint(reached))
+        _record_argument_types(context, kernel)
     context.function = None
+
+
+def _select_modes(context: Context, kernel: Function, may_contract: bool) -> None:
+    sections, registry, modes = context.sections, context.registry, dict.fromkeys(kernel.modes)
+    if any(mode[0] == "FPFastMathDefault" for mode in modes):  # which says all there is about contraction
+        modes = {mode: None for mode in modes if mode[0] not in ("ContractionOff", "SignedZeroInfNanPreserve")}
+    elif not may_contract:
+        modes["ContractionOff",] = None
+    for name, *operands in modes:
+        # An undefined value stands for its type.
+        ids = [
+            registry.type(x.type) if isinstance(x, Undef) else registry.constant(x)
+            for x in operands
+            if isinstance(x, Value)
+        ]
+        sections.emit(
+            sections.execution_modes,
+            "OpExecutionModeId" if ids else "OpExecutionMode",
+            kernel.id,
+            name,
+            *ids or operands,
+        )
+
+
+def _record_argument_types(context: Context, kernel: Function) -> None:
+    """Drivers look for these strings to answer `clGetKernelArgInfo`."""
+    sections, metadata = context.sections, context.module.metadata
+    for kind in ("kernel_arg_type", "kernel_arg_type_qual") if sections.keep_names else ():
+        words = metadata.items(metadata.attached(kernel.source, kind))
+        if any(words) and len(words) == len(kernel.arguments) and all(isinstance(word, str) for word in words):
+            sections.emit(sections.sources, "OpString", sections.new_id(), f"{kind}.{kernel.name}.{','.join(words)},")
 
 
 def _globals_used_by(symbol: Value) -> list[Value]:
@@ -51,10 +83,14 @@ def _forbids_contraction(function: Function) -> bool:
 
 def _select_source(context: Context) -> None:
     metadata, sections = context.module.metadata, context.sections
-    stated = [item for node in metadata.named("opencl.ocl.version")[:1] for item in metadata.items(node)]
-    numbers = [item.bits for item in stated if isinstance(item, Scalar)]
+    source, opencl = (
+        [item.bits for node in metadata.named(name)[:1] for item in metadata.items(node) if isinstance(item, Scalar)]
+        for name in ("spirv.Source", "opencl.ocl.version")
+    )
     file = [sections.source_file] if sections.source_file else []
-    if len(numbers) == 2:
-        sections.emit(sections.sources, "OpSource", "OpenCL_C", (numbers[0] * 100 + numbers[1]) * 1000, *file)
+    if len(source) == 2 and grammar.find("SourceLanguage", source[0]):
+        sections.emit(sections.sources, "OpSource", *source, *file)
+    elif len(opencl) == 2:
+        sections.emit(sections.sources, "OpSource", "OpenCL_C", (opencl[0] * 100 + opencl[1]) * 1000, *file)
     elif file:
         sections.emit(sections.sources, "OpSource", "Unknown", 0, *file)

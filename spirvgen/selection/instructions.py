@@ -8,12 +8,13 @@ from typing import Final
 from spirvgen.context import Context
 from spirvgen.diagnostics import CompileError, error
 from spirvgen.ir import values
-from spirvgen.ir.types import GENERIC, space_of
+from spirvgen.ir.types import CONSTANT, GENERIC, space_of
 from spirvgen.ir.values import Block, Function, Instruction, Scalar
+from spirvgen.selection.aliasing import Aliasing
 from spirvgen.spirv import grammar
 from spirvgen.spirv.operand_capabilities import operand_capability
 from spirvgen.spirv.sections import append, number_words
-from spirvgen.tablegen_data.instructions import COMPARISONS, INSTRUCTION_SETS, OPERATIONS
+from spirvgen.tablegen_data.instructions import COMPARISONS, INSTRUCTION_SETS, OPERATIONS, TAKING_A_TYPE
 
 _VOLATILE, _ALIGNED, _NONTEMPORAL = (grammar.mask_of("MemoryAccess", n) for n in ("Volatile", "Aligned", "Nontemporal"))
 _ALIGNMENT: Final = grammar.get("Decoration", "Alignment").number
@@ -29,8 +30,11 @@ _FAST_MATH_MODES: Final = {
         (values.NSZ, "NSZ"),
         (values.ARCP, "AllowRecip"),
         (values.FAST, "Fast"),
+        (values.CONTRACT, "AllowContract"),
+        (values.REASSOC, "AllowReassoc"),
     )
 }
+_FLOAT_CONTROLS_2_VERSION: Final = 12  # the extension's own minimum, which the grammar doesn't give
 
 
 class _Opcodes(dict[str, int]):
@@ -52,6 +56,13 @@ class Selector:
         self.opcodes = _Opcodes(context)
         self.no_signed_wrap = self.sections.hints.setdefault("NoSignedWrap", [])
         self.no_unsigned_wrap = self.sections.hints.setdefault("NoUnsignedWrap", [])
+        requirements = context.requirements
+        self.aliasing = Aliasing(context) if requirements.allows("Capability", "MemoryAccessAliasingINTEL") else None
+        has_defaults = any(mode[0] == "FPFastMathDefault" for one in context.module.functions for mode in one.modes)
+        has_fine_flags = has_defaults or requirements.version >= _FLOAT_CONTROLS_2_VERSION
+        has_fine_flags = has_fine_flags and requirements.allows("Capability", "FloatControls2")
+        unusable = (values.FAST,) if has_fine_flags else (values.CONTRACT, values.REASSOC)
+        self.fast_math_modes = {flags: bit for flags, bit in _FAST_MATH_MODES.items() if flags not in unusable}
 
     def block(self, block: Block) -> None:
         sections = self.sections
@@ -89,8 +100,8 @@ class Selector:
             if flags & values.NUW:
                 self.no_unsigned_wrap.append(instruction.id)
         elif instruction.op in _FLOAT_ARITHMETIC:
-            mode = sum(bit for needed, bit in _FAST_MATH_MODES.items() if flags & needed == needed)
-            if mode:
+            mode = sum(bit for needed, bit in self.fast_math_modes.items() if flags & needed == needed)
+            if mode and not any(decoration[0] == "FPFastMathMode" for decoration in instruction.decorations):
                 self.sections.decorate(instruction.id, "FPFastMathMode", mode)
 
     def compare(self, instruction: Instruction) -> None:
@@ -115,7 +126,12 @@ class Selector:
             opcode, skip = self.opcodes["OpExtInst"], 0
         if not head and instruction.type.text != "void":
             raise error("operands", f"{entry.name} has no result, but the call has the type {instruction.type}")
-        operands = self.sections.operand_words(entry, instruction.operands, skip, self.context.registry.constant)
+        if name == "printf" and space_of(instruction.operands[0].type) != CONSTANT:
+            use = "a printf format that is neither in the constant address space nor a string literal"
+            self.context.requirements.extension("SPV_EXT_relaxed_printf_string_address_space", use)
+        registry = self.context.registry
+        id_of = (lambda value: registry.type(value.type)) if name in TAKING_A_TYPE else registry.constant
+        operands = self.sections.operand_words(entry, instruction.operands, skip, id_of)
         append(self.words, opcode, head + operands)
 
     def call(self, call: Instruction) -> None:
@@ -124,14 +140,17 @@ class Selector:
 
     def alloca(self, instruction: Instruction) -> None:
         self.result("OpVariable", instruction, _FUNCTION_STORAGE)
-        append(self.sections.annotations, self.opcodes["OpDecorate"], (instruction.id, _ALIGNMENT, instruction.align))
+        if not any(decoration[0] == "Alignment" for decoration in instruction.decorations):
+            append(
+                self.sections.annotations, self.opcodes["OpDecorate"], (instruction.id, _ALIGNMENT, instruction.align)
+            )
 
     def load(self, instruction: Instruction) -> None:
-        self.result("OpLoad", instruction, instruction.operands[0].id, *_memory_operands(instruction))
+        self.result("OpLoad", instruction, instruction.operands[0].id, *self._memory_operands(instruction))
 
     def store(self, instruction: Instruction) -> None:
         value, pointer = instruction.operands
-        self.statement("OpStore", pointer.id, value.id, *_memory_operands(instruction))
+        self.statement("OpStore", pointer.id, value.id, *self._memory_operands(instruction))
 
     def getelementptr(self, instruction: Instruction) -> None:
         name = "OpInBoundsPtrAccessChain" if instruction.flags & values.INBOUNDS else "OpPtrAccessChain"
@@ -182,18 +201,24 @@ class Selector:
             words += (*number_words(case, selector.type.bits), target.id)
         self.statement("OpSwitch", *words)
 
+    def loop(self, hint: Instruction) -> None:
+        name = "OpLoopMerge" if hint.blocks else "OpLoopControlINTEL"
+        for control in grammar.bits_of("LoopControl", hint.detail[0]):
+            self.context.requirements.require("LoopControl", control.name)
+        self.statement(name, *[block.id for block in hint.blocks], *hint.detail)
+
     def ret(self, instruction: Instruction) -> None:
         self.statement(
             "OpReturnValue" if instruction.operands else "OpReturn", *[one.id for one in instruction.operands]
         )
 
-
-def _memory_operands(instruction: Instruction) -> tuple[int, ...]:
-    flags = instruction.flags
-    mask = flags and bool(flags & values.VOLATILE) * _VOLATILE | bool(flags & values.NONTEMPORAL) * _NONTEMPORAL
-    if instruction.align:
-        return mask | _ALIGNED, instruction.align
-    return (mask,) if mask else ()
+    def _memory_operands(self, access: Instruction) -> tuple[int, ...]:
+        flags = access.flags
+        mask = flags and bool(flags & values.VOLATILE) * _VOLATILE | bool(flags & values.NONTEMPORAL) * _NONTEMPORAL
+        scope_mask, scopes = self.aliasing.memory_operands(access.source) if self.aliasing else (0, ())
+        if access.align:
+            return mask | scope_mask | _ALIGNED, access.align, *scopes
+        return (mask | scope_mask, *scopes) if mask | scope_mask else ()
 
 
 RULES: Final[dict[str, Callable[[Selector, Instruction], None]]] = {
@@ -213,6 +238,7 @@ RULES: Final[dict[str, Callable[[Selector, Instruction], None]]] = {
     "phi": Selector.phi,
     "br": Selector.br,
     "switch": Selector.switch,
+    "loop": Selector.loop,
     "ret": Selector.ret,
     "words": lambda selector, instruction: selector.words.extend(instruction.detail),
     "unreachable": lambda selector, _: selector.statement("OpUnreachable"),

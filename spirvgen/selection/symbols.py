@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Final, TypeVar
 
 from spirvgen.context import Context
 from spirvgen.ir.types import PointerType
-from spirvgen.ir.values import Argument, Attributes, Function, Global, Variable
+from spirvgen.ir.values import Argument, Attributes, Decoration, Function, Global, Value, Variable
 from spirvgen.selection.instructions import Selector
 from spirvgen.spirv import grammar
 from spirvgen.spirv.sections import append
@@ -15,6 +15,7 @@ from spirvgen.tablegen_data.instructions import FUNCTION_CONTROLS, PARAMETER_DEC
 
 _Row = TypeVar("_Row")
 _PARAMETER: Final = grammar.opcode("OpFunctionParameter")
+_FROM_OUTSIDE: Final = "ReferencedIndirectlyINTEL"
 _ONE_DEFINITION_RULE: Final = ("linkonce_odr", "weak_odr")
 
 
@@ -40,10 +41,7 @@ def _select_function(selector: Selector, function: Function, section: list[int])
     controls = [name for name in wanted if context.requirements.allows("FunctionControl", name)]
     mask, type_id = grammar.mask_of("FunctionControl", *controls), context.registry.type(function.annotation)
     sections.emit(section, "OpFunction", function.type_id, function.id, mask, type_id)
-    _describe_symbol(context, function, is_defined=bool(function.blocks), is_linked=not function.is_kernel)
-    for extension in ("zeroext", "signext"):
-        if extension in function.result_attributes and function.result.bits > 1:
-            sections.decorate(function.id, *PARAMETER_DECORATIONS[extension, None])
+    _describe_function(context, function)
     for argument in function.arguments:
         append(section, _PARAMETER, (argument.type_id, argument.id))
         _describe_argument(context, argument)
@@ -52,36 +50,45 @@ def _select_function(selector: Selector, function: Function, section: list[int])
     sections.emit(section, "OpFunctionEnd")
 
 
+def _decorate(context: Context, value: Value, implied: Sequence[Decoration]) -> None:
+    """What the IR states as a decoration wins over what its attributes imply."""
+    context.sections.name(value.id, value.name)
+    stated = {decoration[0] for decoration in value.decorations if decoration[0] != "FuncParamAttr"}
+    for decoration in dict.fromkeys([*value.decorations, *(one for one in implied if one[0] not in stated)]):
+        context.sections.decorate(value.id, *decoration)
+
+
 def _describe_argument(context: Context, argument: Argument) -> None:
-    sections = context.sections
-    sections.name(argument.id, argument.name)
-    decorations = [*_matching(PARAMETER_DECORATIONS, argument.attributes), *argument.decorations]
+    implied: list[Decoration] = [*_matching(PARAMETER_DECORATIONS, argument.attributes)]
     if "align" in argument.attributes and isinstance(argument.type, PointerType):
-        decorations.append(("Alignment", int(argument.attributes["align"])))
-    for decoration in dict.fromkeys(decorations):
-        sections.decorate(argument.id, *decoration)
+        implied.append(("Alignment", int(argument.attributes["align"])))
+    _decorate(context, argument, implied)
 
 
 def _describe_variable(context: Context, variable: Variable) -> None:
-    _describe_symbol(context, variable, is_defined=variable.initializer is not None, is_linked=True)
-    if variable.is_constant:
-        context.sections.decorate(variable.id, "Constant")
-    if variable.align:
-        context.sections.decorate(variable.id, "Alignment", variable.align)
+    implied = _linkage(context, variable) if variable.initializer else _imported(variable)
+    implied += [("Constant",)] * variable.is_constant + [("Alignment", variable.align)] * bool(variable.align)
+    _decorate(context, variable, implied)
 
 
-def _describe_symbol(context: Context, symbol: Global, is_defined: bool, is_linked: bool) -> None:
-    context.sections.name(symbol.id, symbol.name)
-    for decoration in symbol.decorations:
-        context.sections.decorate(symbol.id, *decoration)
-    linkage = _linkage(context, symbol) if is_defined else "Import"
-    if linkage and is_linked:
-        context.sections.decorate(symbol.id, "LinkageAttributes", symbol.name, linkage)
+def _describe_function(context: Context, function: Function) -> None:
+    implied = [] if function.is_kernel else _linkage(context, function) if function.blocks else _imported(function)
+    if function.result.bits > 1:
+        implied += [
+            PARAMETER_DECORATIONS[key, None] for key in ("zeroext", "signext") if key in function.result_attributes
+        ]
+    if "referenced-indirectly" in function.attributes and context.requirements.allows("Decoration", _FROM_OUTSIDE):
+        implied.append((_FROM_OUTSIDE,))
+    _decorate(context, function, implied)
 
 
-def _linkage(context: Context, symbol: Global) -> str | None:
+def _imported(symbol: Global) -> list[Decoration]:
+    return [("LinkageAttributes", symbol.name, "Import")]
+
+
+def _linkage(context: Context, symbol: Global) -> list[Decoration]:
     if symbol.linkage in _ONE_DEFINITION_RULE and context.requirements.allows("LinkageType", "LinkOnceODR"):
-        return "LinkOnceODR"
+        return [("LinkageAttributes", symbol.name, "LinkOnceODR")]
     # Every module that uses such a function has a copy of it, and two exports of one name would not link.
     has_own_copy = isinstance(symbol, Function) and symbol.linkage in ("linkonce_odr", "available_externally")
-    return None if symbol.is_internal or has_own_copy else "Export"
+    return [] if symbol.is_internal or has_own_copy else [("LinkageAttributes", symbol.name, "Export")]

@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+from typing import Final
+
 from spirvgen.context import Context
 from spirvgen.diagnostics import unsupported
 from spirvgen.ir.builder import Builder
 from spirvgen.ir.cfg import postorder
-from spirvgen.ir.constants import leaves, substitute
+from spirvgen.ir.constants import known_bits, leaves, substitute
 from spirvgen.ir.rewrite import globals_used_by, replace_constants
 from spirvgen.ir.types import VOID
-from spirvgen.ir.values import Alias, Argument, Block, Composite, Function, Module, Value
+from spirvgen.ir.values import Alias, Argument, Block, Composite, Function, Module, Value, Variable
+
+_LIFETIME_MODES: Final = {"llvm.global_ctors": "Initializer", "llvm.global_dtors": "Finalizer"}
 
 
 def resolve_symbols(context: Context) -> None:
@@ -17,17 +21,38 @@ def resolve_symbols(context: Context) -> None:
     if module.assembly:
         raise unsupported("module-level inline assembly")
     for variable in module.variables:
-        if variable.name in ("llvm.global_ctors", "llvm.global_dtors") and isinstance(variable.initializer, Composite):
-            raise unsupported(f"a function that runs outside any kernel (@{variable.name})", "call it from a kernel")
+        if variable.name in _LIFETIME_MODES and isinstance(variable.initializer, Composite):
+            _run_as_kernel(context, variable.name, variable.initializer)
     module.variables = [variable for variable in module.variables if not variable.name.startswith("llvm.")]
     if module.aliases:
         _resolve_aliases(context)
     used = {one for symbol in (*module.variables, *module.functions) for one in globals_used_by(symbol)}
-    module.variables = [variable for variable in module.variables if variable.initializer or variable in used]
+    module.variables = [variable for variable in module.variables if variable in used or _may_be_linked(variable)]
     module.functions = [function for function in module.functions if function.blocks or function in used]
     called_kernels = [function for function in module.functions if function.is_kernel and function in used]
     for kernel in called_kernels:
         _split_kernel(module, kernel)
+
+
+def _may_be_linked(variable: Variable) -> bool:
+    """Or is kept for its own sake: the strings of annotations are not."""
+    return variable.initializer is not None and 'section "llvm.metadata"' not in variable.source
+
+
+def _run_as_kernel(context: Context, name: str, table: Composite) -> None:
+    """Each entry holds a priority and a function. Constructors run in rising order, destructors in falling."""
+    entries = [entry.operands for entry in table.operands if isinstance(entry, Composite)]
+    entries.sort(key=lambda entry: known_bits(entry[0]) or 0, reverse=name == "llvm.global_dtors")
+    kernel = Function(f"__{name.removeprefix('llvm.')}", VOID, [], "external")
+    kernel.convention, kernel.modes = "spir_kernel", [(_LIFETIME_MODES[name],)]
+    builder = Builder(kernel)
+    builder.enter(Block())
+    for entry in entries:
+        builder.op("call", VOID, entry[1], detail=[])
+    builder.terminate("ret", [])
+    context.module.functions.append(kernel)
+    fix = f"launch {kernel.name} yourself if the driver doesn't"
+    context.warn("initializer", f"@{name} becomes a kernel in {_LIFETIME_MODES[name]} mode, which few drivers run", fix)
 
 
 def _resolve_aliases(context: Context) -> None:

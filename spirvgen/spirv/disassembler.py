@@ -100,9 +100,7 @@ class _Disassembler:
         """The name with the vendor suffix of the extension that the module declares for it."""
         if not entry.aliases:
             return entry.name
-        sources = [entry, *(grammar.get("Capability", name) for name in entry.capabilities)]
-        declared = self.extensions.intersection(name for source in sources for name in source.extensions)
-        vendors = tuple(map(grammar.vendor, declared))
+        vendors = tuple(map(grammar.vendor, self.extensions.intersection(grammar.enabling_extensions(entry))))
         return next((name for name in (entry.name, *entry.aliases) if name.endswith(vendors)), entry.name)
 
 

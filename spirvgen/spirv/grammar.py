@@ -11,6 +11,7 @@ from functools import cache
 from typing import Any, Final, NamedTuple
 
 import spirvgen.tablegen_data
+from spirvgen.tablegen_data.extensions import EFFECTS, ONLY_ACCEPTED
 
 with open(os.path.join(os.path.dirname(spirvgen.tablegen_data.__file__), "grammar.json"), "rb") as _file:
     _TABLES: Final[dict[str, dict[str, Any]]] = json.load(_file)
@@ -97,7 +98,12 @@ def mask_of(table: str, *names: str) -> int:
 @cache
 def extension_names() -> list[str]:
     rows = (row for table, rows in _TABLES.items() if table not in ("about", "categories") for row in rows.values())
-    return sorted({name for row in rows if len(row) > 5 for name in row[5].split()})
+    return sorted({*EFFECTS, *ONLY_ACCEPTED, *(name for row in rows if len(row) > 5 for name in row[5].split())})
+
+
+def enabling_extensions(entry: Entry) -> list[str]:
+    """Those that have the entry itself, or else a capability that it comes with."""
+    return list(entry.extensions or (name for one in entry.capabilities for name in get("Capability", one).extensions))
 
 
 def capabilities_enabled_by(extension: str) -> list[str]:

@@ -55,6 +55,13 @@ class Requirements:
         if name:
             self.require("Capability", name, use)
 
+    def extension(self, name: str, use: str) -> None:
+        """For an extension that only lifts a rule, so that no opcode or enumerant brings it."""
+        entry = Entry("Extension", name, 0, (), NEVER, NEVER, (), (name,), ())
+        if not self._is_available(entry):
+            raise self._refusal(entry, use)
+        self._required[entry.table, name] = entry
+
     def allows(self, table: str, key: str | int) -> bool:
         """Whether it can be had without raising the version. Expansions and hints ask this."""
         entry = grammar.get(table, key)

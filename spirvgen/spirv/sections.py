@@ -115,7 +115,9 @@ class Sections:
         return [self.requirements.require(kind, one) for one in keys]
 
     def decorate(self, id: int, *decoration: Any) -> None:
-        self.emit(self.annotations, "OpDecorate", id, *decoration)
+        self.emit(
+            self.annotations, "OpDecorateString" if decoration[0] == "UserSemantic" else "OpDecorate", id, *decoration
+        )
 
     def name(self, id: int, name: str) -> None:
         if name and self.keep_names:

@@ -62,6 +62,9 @@ FLOAT_ATOMICS: Final = {
     "fmax": "AtomicFMaxEXT",
 }
 
+# The operand of these is a type. In the IR, a value of that type stands for it.
+TAKING_A_TYPE: Final = frozenset({"CooperativeMatrixLengthKHR"})
+
 # The instruction set that each prefix of a canonical operation stands for.
 INSTRUCTION_SETS: Final = {"ocl": "OpenCL.std"}
 

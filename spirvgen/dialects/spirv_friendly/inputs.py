@@ -1,0 +1,85 @@
+"""`__spirv_BuiltIn*`, as calls and as variables."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Final
+
+from spirvgen.context import Context
+from spirvgen.diagnostics import unsupported
+from spirvgen.dialects.call import Call
+from spirvgen.dialects.opencl.work_items import dimension, size_input
+from spirvgen.ir.addresses import byte_offset
+from spirvgen.ir.builder import Builder
+from spirvgen.ir.constants import i32, known_bits, leaves, zero
+from spirvgen.ir.rewrite import globals_used_by, rewrite
+from spirvgen.ir.types import VectorType
+from spirvgen.ir.values import Expression, Function, Instruction, Value
+from spirvgen.tablegen_data.spirv_friendly import EXTENT_INPUTS, SIZE_INPUTS
+
+_PREFIX: Final = "__spirv_BuiltIn"
+_Place = tuple[Function, Value]  # the call that reads a builtin, and an offset in bytes into what it gives
+
+
+def read(call: Call, name: str, suffixes: Sequence[str]) -> Value:
+    if suffixes and suffixes[0] in ("x", "y", "z"):
+        call.arguments = [i32("xyz".index(suffixes[0]))]
+    if call.arguments:
+        return dimension(call, name, int(name in EXTENT_INPUTS))
+    return size_input(call, name) if name in SIZE_INPUTS else call.read_input(name, call.type)
+
+
+def read_variables_by_calls(context: Context) -> None:
+    """The IR puts such a variable in global memory, but nothing can point into SPIR-V's: each load becomes a call."""
+    module = context.module
+    variables = [one for one in module.variables if one.name.startswith(_PREFIX) and one.initializer is None]
+    if not variables:
+        return
+    start = zero(context.size_type)
+    places: dict[Value, _Place] = {
+        one: (Function(one.name, one.value_type, [], "external"), start) for one in variables
+    }
+    module.functions += [reader for reader, _ in places.values()]
+    loads = _Loads(context, places)
+    context.for_each_function(lambda one: None if places.keys().isdisjoint(globals_used_by(one)) else loads.run(one))
+
+
+class _Loads:
+    def __init__(self, context: Context, places: dict[Value, _Place]) -> None:
+        self.layout = context.module.layout
+        self.places = places
+
+    def run(self, function: Function) -> None:
+        rewrite(function, self._instruction)
+        if not self.places.keys().isdisjoint(leaves(function.operands())):
+            raise unsupported("a use of a builtin variable's address, other than to load from it,")
+
+    def _place(self, b: Builder, pointer: Value) -> _Place | None:
+        if pointer in self.places:
+            return self.places[pointer]
+        if not isinstance(pointer, Instruction | Expression) or pointer.op not in ("addrspacecast", "getelementptr"):
+            return None
+        base = pointer.operands[0]
+        place = self._place(b, base) if isinstance(base, Expression) else self.places.get(base)
+        if place is None or pointer.op == "addrspacecast":
+            return place
+        return place[0], b.add(place[1], byte_offset(b, self.layout, pointer.detail, pointer.operands[1:]))
+
+    def _instruction(self, b: Builder, instruction: Instruction) -> Value | None:
+        if instruction.op != "load":
+            place = self._place(b, instruction)
+            if place:
+                self.places[instruction] = place
+            return instruction if place else None  # which leaves it out
+        place = self._place(b, instruction.operands[0])
+        if place is None:
+            return None
+        whole, offset, type = b.call(place[0], []), place[1], instruction.type
+        if whole.type is type and known_bits(offset) == 0:
+            return whole
+        if isinstance(whole.type, VectorType) and whole.type.element is type and instruction.align * 8 >= type.bits:
+            return b.op("extractelement", type, whole, b.lshr(offset, self.layout.size(type).bit_length() - 1))
+        align = self.layout.align(whole.type)
+        copy = b.alloca(whole.type, align)
+        b.store(whole, copy, align)
+        return b.load(type, b.advance(copy, offset), 1)

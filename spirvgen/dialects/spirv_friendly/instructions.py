@@ -1,0 +1,88 @@
+"""`__spirv_<Op>` and `__spirv_ocl_<name>`: the arguments are the operands, but for a few conventions."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import Final, TypeVar
+
+from spirvgen.diagnostics import error, unsupported
+from spirvgen.dialects.call import Call, decorate
+from spirvgen.dialects.opencl.printing import printf
+from spirvgen.ir.types import HALF, I1, I8, I32, VOID, PointerType, TargetType, Type, target_type
+from spirvgen.ir.values import Scalar, Value
+from spirvgen.spirv import grammar
+from spirvgen.tablegen_data.spirv_friendly import BOOLEAN_OPERANDS, BOOLEAN_RESULTS, POINTEES, SUCCESSORS
+
+_Row = TypeVar("_Row")
+_FIXED_POINTEES: Final = {"i8": I8, "i32": I32, "half": HALF, "event": target_type("spirv.Event")}
+# What makes sense only among a module's own declarations, or as its control flow.
+_NOT_CALLABLE: Final = re.compile(
+    "Op(Type.*|(Spec)?Constant.*|Variable|Function|Function(Parameter|End|Call)|Label|Phi|Branch.*|Switch|Return.*"
+    "|Unreachable|Kill|(Loop|Selection)Merge|(Member|Group|GroupMember)?Decorat.*|(Member)?Name|Source.*|String|Line"
+    "|Extension|ExtInst.*|MemoryModel|EntryPoint|ExecutionMode.*|Capability)"
+)
+
+
+def _row_for(rows: Mapping[str, _Row], name: str) -> _Row | None:
+    return next((row for pattern, row in rows.items() if re.fullmatch(pattern, name)), None)
+
+
+def core(call: Call, entry: grammar.Entry, suffixes: Sequence[str]) -> Value:
+    if _NOT_CALLABLE.fullmatch(entry.name):
+        raise unsupported(f"{entry.name} as a call")
+    name = entry.name.removeprefix("Op")
+    name, operands = SUCCESSORS.get(name, name), list(call.arguments)
+    if call.type is VOID and "IdResult" in entry.operands and not name.startswith("TaskSequence"):
+        raise error("operands", f"{entry.name} has a result, but the call returns none")
+    if name in ("UConvert", "SConvert", "FConvert") and operands and operands[0].type is call.type:
+        return operands[0]
+    boolean = _row_for(BOOLEAN_OPERANDS, name)
+    if boolean is not None and boolean < len(operands):
+        operands[boolean] = call.condition(operands[boolean])
+    if re.fullmatch(BOOLEAN_RESULTS, name):
+        return call.truth(call.emit(f"spirv.{name}", operands, call.type.with_scalar(I1), _pointees(call, name)))
+    result = call.emit(f"spirv.{name}", operands, pointees=_pointees(call, name))
+    for suffix in suffixes:
+        if suffix == "sat" and not name.startswith("Sat"):
+            decorate(result, "SaturatedConversion")
+        elif suffix in ("rte", "rtz", "rtp", "rtn"):
+            decorate(result, "FPRoundingMode", suffix.upper())
+    return result
+
+
+def extended(call: Call, entry: grammar.Entry) -> Value:
+    if entry.name == "printf" and call.arguments:
+        return printf(call)
+    operands = list(call.arguments)
+    if entry.operands[-1] == "LiteralInteger" and len(operands) == 2:  # the length of what is loaded may be left out
+        operands.append(Scalar(I32, call.type.lanes))
+    elif not entry.name.startswith(("vload", "vstore")):
+        operands = [
+            one if isinstance(one.type, PointerType) else call.builder.splat(one, call.type) for one in operands
+        ]
+    return call.emit(f"ocl.{entry.name}", operands, pointees=_pointees(call, entry.name))
+
+
+def _pointees(call: Call, name: str) -> dict[int, Type] | None:
+    pointers = [index for index, one in enumerate(call.arguments) if isinstance(one.type, PointerType)]
+    rule = _row_for(POINTEES, name) if pointers else None
+    is_stated = name.startswith("CooperativeMatrix")  # there the pointee is the unit of the stride
+    found = {index: call.pointee(index) for index in pointers}
+    if rule:
+        found = {index: (stated if is_stated else None) or _pointee_by(call, rule) for index, stated in found.items()}
+    return {index: pointee for index, pointee in found.items() if pointee} or None
+
+
+def _pointee_by(call: Call, rule: str) -> Type | None:
+    if rule in _FIXED_POINTEES:
+        return _FIXED_POINTEES[rule]
+    if rule == "integers":
+        return call.type.with_scalar(I32)
+    *narrow, source = rule.split()
+    if source != "result" and int(source) >= len(call.arguments):
+        return None  # the selector says what is missing
+    type = call.type if source == "result" else call.arguments[int(source)].type
+    if not narrow:
+        return type
+    return type.types[0] if isinstance(type, TargetType) and type.types else type.scalar

@@ -1,0 +1,38 @@
+"""Every extension that `--spirv-extensions` takes, and what it changes."""
+
+from __future__ import annotations
+
+from typing import Final
+
+from spirvgen.spirv import grammar
+from spirvgen.spirv.requirements import Limits, Requirements
+from spirvgen.tablegen_data.extensions import EFFECTS
+
+ONLY_ACCEPTED: Final = "only accepted"
+# What each table's entries are called in the IR.
+_REACHED_BY: Final = {
+    "Op": "`__spirv_*` calls",
+    "BuiltIn": "builtin variables",
+    "Decoration": "decorations",
+    "ExecutionMode": "execution modes",
+}
+
+
+def effects() -> dict[str, str]:
+    everything = Requirements(Limits("opencl", 10, 16, "", frozenset(grammar.extension_names()), None))
+    reached: dict[str, dict[str, None]] = {}
+    for table, form in _REACHED_BY.items():
+        for entry in grammar.entries(table):
+            for extension in grammar.enabling_extensions(entry) if everything.allows(table, entry.name) else ():
+                reached.setdefault(extension, {})[form] = None
+    described = {}
+    for name in grammar.extension_names():
+        row = next((EFFECTS[spelling] for spelling in grammar.spellings(name) if spelling in EFFECTS), None)
+        described[name] = row or (f"allows its {' and '.join(reached[name])}" if name in reached else ONLY_ACCEPTED)
+    return described
+
+
+def listing() -> str:
+    described = effects()
+    width = max(map(len, described))
+    return "".join(f"{name:{width}}  {effect.replace('`', '')}\n" for name, effect in described.items())

@@ -1,0 +1,39 @@
+"""`!alias.scope` and `!noalias`, as the memory operands of SPV_INTEL_memory_access_aliasing."""
+
+from __future__ import annotations
+
+from typing import Any, Final
+
+from spirvgen.context import Context
+from spirvgen.ir.metadata import Node
+
+_MASKS: Final = {"alias.scope": "AliasScopeINTELMask", "noalias": "NoAliasINTELMask"}  # in the order of their bits
+
+
+class Aliasing:
+    def __init__(self, context: Context) -> None:
+        self.context = context
+        self.metadata = context.module.metadata
+        self.declared: dict[int, int] = {}  # by the identity of a node, which the metadata table keeps alive
+
+    def memory_operands(self, source: str) -> tuple[int, list[int]]:
+        """The bits to add to an access's mask, and their parameters."""
+        mask, lists = 0, []
+        for kind, name in _MASKS.items():
+            node = self.metadata.attached(source, kind)
+            scopes = [self._scope(scope) for scope in self.metadata.items(node)]
+            if scopes:
+                mask |= self.context.requirements.require("MemoryAccess", name).number
+                lists.append(self._declare("OpAliasScopeListDeclINTEL", node, *scopes))
+        return mask, lists
+
+    def _scope(self, scope: Node) -> int:
+        domain = self._declare("OpAliasDomainDeclINTEL", self.metadata.items(scope)[1])
+        return self._declare("OpAliasScopeDeclINTEL", scope, domain)
+
+    def _declare(self, name: str, node: Any, *operands: int) -> int:
+        sections = self.context.sections
+        if id(node) not in self.declared:
+            self.declared[id(node)] = sections.new_id()
+            sections.emit(sections.globals, name, self.declared[id(node)], *operands)
+        return self.declared[id(node)]
