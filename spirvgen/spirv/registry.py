@@ -8,6 +8,7 @@ from typing import Any, Final
 from spirvgen.diagnostics import unsupported
 from spirvgen.ir.constants import members
 from spirvgen.ir.types import (
+    HALF,
     I1,
     I8,
     I32,
@@ -96,12 +97,19 @@ class Registry:
         if isinstance(type, ArrayType):
             return "OpTypeArray", self.type(type.element), self.number(type.count, I64 if type.count >> 32 else I32)
         if isinstance(type, PointerType):
-            return "OpTypePointer", self.storage_class(type.space), self.type(type.pointee or I8)
+            return "OpTypePointer", self.storage_class(type.space), self._pointee(type.pointee or I8)
         if isinstance(type, FunctionType):
             return "OpTypeFunction", self.type(type.result), *map(self.type, type.parameters)
         if isinstance(type, TargetType):
             return self._describe_handle(type)
         raise unsupported(f"the type {type}")
+
+    def _pointee(self, type: Type) -> int:
+        if type is not HALF:
+            return self.type(type)
+        # Every device has pointers to halves, for vload_half. Only a half as a value needs Float16.
+        self.requirements.capability("Float16Buffer")
+        return self._declare("OpTypeFloat", None, HALF.bits)
 
     def _integer_capability(self, bits: int) -> str | None:
         if bits in spirv_types.INTEGER_CAPABILITIES:
