@@ -89,6 +89,7 @@ def _imported(symbol: Global) -> list[Decoration]:
 def _linkage(context: Context, symbol: Global) -> list[Decoration]:
     if symbol.linkage in _ONE_DEFINITION_RULE and context.requirements.allows("LinkageType", "LinkOnceODR"):
         return [("LinkageAttributes", symbol.name, "LinkOnceODR")]
-    # Every module that uses such a function has a copy of it, and two exports of one name would not link.
-    has_own_copy = isinstance(symbol, Function) and symbol.linkage in ("linkonce_odr", "available_externally")
+    # Every module that uses such a symbol has a copy of it, and two exports of one name would not link.
+    is_written = isinstance(symbol, Variable) and not symbol.is_constant
+    has_own_copy = not is_written and symbol.linkage in ("linkonce_odr", "available_externally")
     return [] if symbol.is_internal or has_own_copy else [("LinkageAttributes", symbol.name, "Export")]
