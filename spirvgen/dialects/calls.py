@@ -19,7 +19,7 @@ from spirvgen.ir.values import Function, Instruction, Value, Variable
 # An overloaded intrinsic's name ends in its types: .i32, .v4f32, .p1, .sl_i32i1s
 _TYPE_SUFFIXES: Final = re.compile(r"\.(?:[ipf]\d+|bf16|(?:nx)?v\d+\w+|a\d+\w+|sl?_.*|tspirv.*|ppcf128)(?:\..*)?$")
 
-Lowering = Callable[[Call], Value]
+Lowering = Callable[[Call], Value | None]  # None leaves the call as it is
 # Each takes a demangled name, whether it was mangled, and the classes of the arguments (see `class_of`).
 _DIALECTS: Final[Sequence[Callable[[str, bool, str], Lowering | None]]] = (
     spirv_friendly.find_lowering,
