@@ -98,7 +98,9 @@ def _array(graph: Graph, node: Node) -> Steps:
     counts = [_count(subrange) for subrange in _elements(graph, node)] or [0]
     if "DIFlagVector" in text_in(node, "flags") and base in graph.basic_types and 0 < counts[0] <= _MOST_LANES:
         return writer.shared("DebugTypeVector", graph.basic_types[base], writer.number(counts[0]))
-    return writer.shared("DebugTypeArray", base, *map(writer.number, counts))
+    for count in reversed(counts):  # one dimension each: drivers take a second count for a lower bound
+        base = writer.shared("DebugTypeArray", base, writer.number(count))
+    return base
 
 
 def _count(subrange: Node) -> int:
