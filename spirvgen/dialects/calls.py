@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import Final, NamedTuple
 
 from spirvgen.context import Context
-from spirvgen.dialects import opencl, spirv_friendly
+from spirvgen.dialects import opencl, spirv_friendly, vendor
 from spirvgen.dialects.call import Call, class_of
 from spirvgen.dialects.itanium import CType, demangle
 from spirvgen.ir.builder import Builder
@@ -24,6 +24,7 @@ Lowering = Callable[[Call], Value | None]  # None leaves the call as it is
 _DIALECTS: Final[Sequence[Callable[[str, bool, str], Lowering | None]]] = (
     spirv_friendly.find_lowering,
     opencl.find_lowering,
+    vendor.find_lowering,
 )
 
 
@@ -44,10 +45,14 @@ def _find_builtin(symbol: str, classes: str) -> _Builtin | None:
     return None
 
 
+def _is_common_intrinsic(symbol: str) -> bool:
+    return symbol.startswith("llvm.") and not symbol.startswith(vendor.INTRINSIC_PREFIXES)
+
+
 def map_calls(context: Context) -> None:
     """A function that the module defines is no builtin, whatever its name."""
     declared = {function for function in context.module.functions if not function.blocks}
-    intrinsics = {one: _TYPE_SUFFIXES.sub("", one.name) for one in declared if one.name.startswith("llvm.")}
+    intrinsics = {one: _TYPE_SUFFIXES.sub("", one.name) for one in declared if _is_common_intrinsic(one.name)}
     inputs: dict[str, Variable] = {}
 
     def map_call(builder: Builder, instruction: Instruction) -> Value | None:

@@ -10,9 +10,14 @@ from spirvgen.ir.types import ArrayType, PointerType, StructType, Type, VectorTy
 from spirvgen.ir.values import Expression, Global, Instruction, Module, Value
 
 
-def map_address_spaces(module: Module, spaces: Mapping[int, int]) -> None:
-    """Every pointer type changes, those of allocas and globals too: the caller puts those where they can live."""
-    _Mapping(spaces).module(module)
+def map_address_spaces(module: Module, spaces: Mapping[int, int]) -> set[int]:
+    """Every pointer type changes, those of allocas and globals too: the caller puts those where they can live.
+
+    Returns the address spaces that the module has and `spaces` lacks, which stay as they are.
+    """
+    mapping = _Mapping(spaces)
+    mapping.module(module)
+    return {type.space for type in mapping.types if isinstance(type, PointerType)} - spaces.keys()
 
 
 class _Mapping:
@@ -27,9 +32,12 @@ class _Mapping:
             self.value(variable)
             if variable.initializer:
                 self.value(variable.initializer)
+        for alias in module.aliases:
+            self.value(alias)
+            self.value(alias.aliasee)
         for function in module.functions:
             function.result = self.type(function.result)
-            for value in (*function.arguments, *function.instructions(), *function.operands()):
+            for value in (function, *function.arguments, *function.instructions(), *function.operands()):
                 self.value(value)
             for argument in function.arguments:
                 attributes = argument.attributes.items()

@@ -1,0 +1,40 @@
+"""How to tell the front ends' IR apart, and what their address spaces are."""
+
+from typing import Final, NamedTuple
+
+
+class FrontEnd(NamedTuple):
+    name: str
+    triple: str  # a regular expression for the start of the triple
+    conventions: tuple[str, ...]  # of kernels
+    # The SPIR address space for each of its own; None where they are SPIR's already. What a flat pointer may reach is
+    # "generic" at first, constants and the stack too: `simplify` then finds each variable its place.
+    spaces: dict[int, str] | None
+
+
+NVVM: Final = FrontEnd(
+    "NVVM", "nvptx", ("ptx_kernel",), {0: "generic", 1: "global", 3: "local", 4: "generic", 5: "generic"}
+)
+AMDGPU: Final = FrontEnd(
+    "AMDGPU", "amdgcn", ("amdgpu_kernel",), {0: "generic", 1: "global", 3: "local", 4: "generic", 5: "generic"}
+)
+HIP_SPIRV: Final = FrontEnd("HIP", "spirv64-amd-|spirv64-.*chipstar", (), None)
+HOST: Final = FrontEnd(
+    "host", "(?!spir|unknown).", (), {0: "generic", 1: "global", 2: "constant", 3: "local", 4: "generic"}
+)
+FRONT_ENDS: Final = (NVVM, AMDGPU, HIP_SPIRV, HOST)
+
+# Variables that only the front end's own runtime looks at, by how their names begin.
+HIP_MARKER: Final = "__hip_cuid_"
+BOOKKEEPING: Final = (HIP_MARKER, "_ZN08NumbaEnv", "__oclc_")
+# Variables that the vendor's device library would define.
+LIBRARY_CONSTANTS: Final = {"__oclc_ABI_version": 500}
+
+# Inline PTX without operands, and the intrinsic that does the same.
+PTX_INTRINSICS: Final = {
+    r"mov\.[bsu]32 \$0, %(lanemask)_(\w+)": r"llvm.nvvm.read.ptx.sreg.\1.\2",
+    r"mov\.[bsu]32 \$0, %([\w.]+)": r"llvm.nvvm.read.ptx.sreg.\1",
+    r"activemask\.b32 \$0": "llvm.nvvm.activemask",
+    r"membar\.(cta|gl|sys)": r"llvm.nvvm.membar.\1",
+    r"bar\.sync 0": "llvm.nvvm.barrier0",
+}
