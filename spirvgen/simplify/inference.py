@@ -9,11 +9,12 @@ from typing import Final
 
 from spirvgen.context import Context
 from spirvgen.ir.cfg import postorder
-from spirvgen.ir.types import GENERIC, PointerType, pointer_type, space_of
+from spirvgen.ir.types import GENERIC, GLOBAL, PointerType, pointer_type, space_of
 from spirvgen.ir.values import Function, Instruction, Null, Undef, Value
 
 _GENERIC_POINTER: Final = pointer_type(GENERIC)
-_DERIVING: Final = frozenset({"getelementptr", "phi", "select", "addrspacecast"})
+_DERIVING: Final = frozenset({"getelementptr", "phi", "select", "freeze", "bitcast", "addrspacecast"})
+_EXAMINING: Final = frozenset({"icmp", "ptrtoint", "addrspacecast"})
 # The operands through which an operation only accesses memory.
 _ACCESSED: Final = {
     **dict.fromkeys(["load", "atomicrmw", "cmpxchg", "llvm.memset", "llvm.memset.inline", "llvm.masked.load"], (0,)),
@@ -33,8 +34,11 @@ def infer_address_spaces(context: Context, function: Function) -> None:
         return
     twins = _make_twins(spaces)
     for instruction in instructions:
-        for index in _ACCESSED.get(instruction.op, ()):
-            instruction.operands[index] = twins.get(instruction.operands[index], instruction.operands[index])
+        operands = instruction.operands
+        if instruction.op in _EXAMINING and instruction not in spaces:
+            instruction.operands = _examined(instruction, twins) or operands
+        for index in range(len(operands)) if instruction.op == "ocl.printf" else _ACCESSED.get(instruction.op, ()):
+            operands[index] = twins.get(operands[index], operands[index])
     optional: set[Value] = {*spaces, *(twins[one] for one in spaces if one.op != "addrspacecast")}
     roots: list[Value] = [one for one in instructions if one not in optional]
     needed = set(postorder(roots, lambda value: value.operands if isinstance(value, Instruction) else ()))
@@ -43,6 +47,19 @@ def infer_address_spaces(context: Context, function: Function) -> None:
             (one, twins[one]) if one in spaces and one.op != "addrspacecast" else (one,) for one in block.instructions
         )
         block.instructions = [one for pair in pairs for one in pair if one in needed and isinstance(one, Instruction)]
+
+
+def _examined(instruction: Instruction, twins: dict[Value, Value]) -> list[Value] | None:
+    """The twins, if they give the same answer. Only in global memory is an address the same number as a generic one."""
+    known = {twins.get(one, one).type for one in instruction.operands if not isinstance(one, Null)}
+    if len(known) != 1 or _GENERIC_POINTER in known or twins.keys().isdisjoint(instruction.operands):
+        return None
+    (type,) = known
+    if instruction.op == "addrspacecast":
+        is_same = type is instruction.type
+    else:
+        is_same = space_of(type) == GLOBAL or (instruction.op == "icmp" and twins.keys() >= {*instruction.operands})
+    return [Null(type) if isinstance(one, Null) else twins[one] for one in instruction.operands] if is_same else None
 
 
 def _sources(pointer: Instruction) -> list[Value]:

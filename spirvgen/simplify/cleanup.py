@@ -1,0 +1,61 @@
+"""Tidying up after inlining and promotion."""
+
+from __future__ import annotations
+
+from typing import Final
+
+from spirvgen.ir.cfg import postorder
+from spirvgen.ir.opcodes import CASTS, DEBUG_RECORDS, FLOAT_BINARY, INTEGER_BINARY
+from spirvgen.ir.rewrite import globals_used_by
+from spirvgen.ir.types import INPUT, space_of
+from spirvgen.ir.values import VOLATILE, Function, Global, Instruction, Module, Value
+
+_WITHOUT_EFFECT: Final = frozenset(
+    {
+        *(*INTEGER_BINARY, *FLOAT_BINARY, *CASTS, "fneg", "icmp", "fcmp", "select", "phi", "freeze"),
+        *("alloca", "getelementptr", "compose", "extractvalue", "insertvalue", "dynamic_shared_size"),
+        *("extractelement", "insertelement", "shufflevector", *DEBUG_RECORDS),
+    }
+)
+
+
+def is_plain(access: Instruction) -> bool:
+    """Whether a load or a store is neither atomic nor volatile."""
+    return not access.detail and not access.flags & VOLATILE
+
+
+def replace_values(function: Function, replaced: dict[Value, Value]) -> None:
+    """A replacement may itself be replaced."""
+    final: dict[Value, Value] = {}
+    for value in postorder(replaced, lambda one: [replaced[one]] if replaced[one] in replaced else ()):
+        final[value] = final.get(replaced[value], replaced[value])
+    for instruction in function.instructions():
+        instruction.operands = [final.get(value, value) for value in instruction.operands]
+
+
+def remove_dead_code(function: Function) -> None:
+    """A debug record keeps nothing alive, and goes with what it describes."""
+    instructions = function.instructions()
+    roots: list[Value] = [
+        one for one in instructions if not (one.op in _WITHOUT_EFFECT or (one.op == "load" and is_plain(one)))
+    ]
+    needed = set(postorder(roots, lambda value: value.operands if isinstance(value, Instruction) else ()))
+    for record in (one for one in instructions if one.op in DEBUG_RECORDS):
+        if all(one in needed or not isinstance(one, Instruction) for one in record.operands):
+            needed.add(record)
+    for block in function.blocks:
+        block.instructions = [one for one in block.instructions if one in needed]
+
+
+def remove_dead_symbols(module: Module) -> None:
+    roots: list[Value] = [one for one in (*module.functions, *module.variables) if not _is_optional(one)]
+    needed = set(postorder(roots, globals_used_by))
+    module.functions = [function for function in module.functions if function in needed]
+    module.variables = [variable for variable in module.variables if variable in needed]
+
+
+def _is_optional(symbol: Global) -> bool:
+    if isinstance(symbol, Function):
+        has_copies = symbol.linkage in ("linkonce_odr", "available_externally")
+        return not symbol.is_kernel and (symbol.is_internal or has_copies or not symbol.blocks)
+    return symbol.is_internal or space_of(symbol.type) == INPUT

@@ -1,0 +1,60 @@
+"""Shared memory whose size the launch gives: CUDA's `extern __shared__`.
+
+Every such array starts at the same address, which becomes a trailing `local` argument of each function that needs it.
+So does the size, before it, where the code asks for that.
+"""
+
+from __future__ import annotations
+
+from typing import Final
+
+from spirvgen.context import Context
+from spirvgen.diagnostics import unsupported
+from spirvgen.ir.cfg import postorder
+from spirvgen.ir.rewrite import globals_used_by
+from spirvgen.ir.types import I32, LOCAL, Type, pointer_type, space_of
+from spirvgen.ir.values import Argument, Function, Instruction, Module, Value
+
+_SIZE: Final = "dynamic_shared_size"  # the operation, and the argument
+
+
+def pass_dynamic_shared_memory(context: Context) -> None:
+    module = context.module
+    if context.has_flat_pointers:
+        sizes = (one for function in module.functions for one in function.instructions() if one.op == _SIZE)
+        _pass_as_argument(module, set(sizes), _SIZE, I32)
+    arrays: set[Value] = {
+        variable
+        for variable in module.variables
+        if space_of(variable.type) == LOCAL and not variable.initializer and not module.layout.size(variable.value_type)
+    }
+    if arrays:
+        module.variables = [variable for variable in module.variables if variable not in arrays]
+        if any(not arrays.isdisjoint(globals_used_by(variable)) for variable in module.variables):
+            raise unsupported("the address of dynamic shared memory in an initializer")
+        _pass_as_argument(module, arrays, "dynamic_shared_memory", pointer_type(LOCAL))
+
+
+def _pass_as_argument(module: Module, values: set[Value], name: str, type: Type) -> None:
+    if not values:
+        return
+    callers: dict[Value, list[Function]] = {function: [] for function in module.functions}
+    for function in module.functions:
+        for call in filter(_is_call, function.instructions()):
+            callers.get(call.operands[0], []).append(function)
+    users = [function for function in module.functions if not values.isdisjoint(function.operands())]
+    arguments: dict[Value, Argument] = {}
+    for function in postorder(users, callers.__getitem__):
+        function.arguments.append(arguments.setdefault(function, Argument(type, name)))
+    for function in module.functions:
+        for block in function.blocks:
+            block.instructions = [one for one in block.instructions if one not in values]
+            for instruction in block.instructions if function in arguments else ():
+                instruction.operands = [arguments[function] if one in values else one for one in instruction.operands]
+                if _is_call(instruction) and instruction.operands[0] in arguments:
+                    instruction.operands.append(arguments[function])
+                    instruction.detail = [*instruction.detail, {}]
+
+
+def _is_call(instruction: Instruction) -> bool:
+    return instruction.op == "call"

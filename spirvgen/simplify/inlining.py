@@ -1,0 +1,117 @@
+"""Inlining, from the kernels down: each instruction of the result is copied once, however deep the calls go."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from typing import Final
+
+from spirvgen.ir.builder import Builder
+from spirvgen.ir.cfg import order_blocks, postorder
+from spirvgen.ir.constants import i32
+from spirvgen.ir.layout import DataLayout
+from spirvgen.ir.opcodes import DEBUG_RECORDS
+from spirvgen.ir.types import I1, VOID
+from spirvgen.ir.values import Argument, Block, Function, Instruction, Module, Scalar, Undef, Value
+from spirvgen.simplify.cleanup import replace_values
+
+_LOCATION: Final = re.compile(r", !dbg !\d+")
+
+
+def inline_calls(module: Module, is_wanted: Callable[[Function], bool], budget: float) -> None:
+    """Inline each wanted function into the kernels, and into what they still call, until `budget` instructions are
+    copied. A function that can reach a recursive call stays as it is."""
+    kernels = [function for function in module.functions if function.is_kernel]
+    finite: set[Function] = set()
+    for function in postorder(kernels, _callees):
+        if finite.issuperset(_callees(function)):
+            finite.add(function)
+    inliner = _Inliner(module.layout, set(filter(is_wanted, finite)), budget)
+    postorder(kernels, inliner.inline_into)
+
+
+def _callees(function: Function) -> list[Function]:
+    called = (instruction.operands[0] for instruction in function.instructions() if instruction.op == "call")
+    return [callee for callee in called if isinstance(callee, Function) and callee.blocks]
+
+
+class _Inliner:
+    def __init__(self, layout: DataLayout, wanted: set[Function], budget: float) -> None:
+        self.layout = layout
+        self.wanted = wanted
+        self.budget = budget
+        self.pending: list[Block] = []  # of the function in hand, the blocks whose calls are still to be looked at
+        self.allocas: list[Instruction] = []  # and the variables that it gains
+
+    def inline_into(self, function: Function) -> list[Function]:
+        """Returns the functions that it still calls."""
+        b, self.pending, self.allocas = Builder(function), function.blocks[::-1], []
+        results: dict[Value, Value] = {}
+        exits: dict[Block, Block] = {}
+        while self.pending:
+            b.block = block = self.pending.pop()
+            instructions, block.instructions = block.instructions, []
+            for instruction in instructions:
+                callee = instruction.operands[0] if instruction.op == "call" else None
+                if isinstance(callee, Function) and callee in self.wanted and self.budget > 0:
+                    results[instruction] = self._inline(b, instruction, callee)
+                else:
+                    b.emit(instruction)
+            exits[block] = b.block
+        if results:
+            for phi in (phi for block in function.blocks for phi in block.phis()):
+                phi.blocks = [exits[parent] for parent in phi.blocks]
+            function.blocks[0].instructions[:0] = self.allocas
+            replace_values(function, results)
+            order_blocks(function)
+        return _callees(function)
+
+    def _inline(self, b: Builder, call: Instruction, callee: Function) -> Value:
+        b.source = call.source
+        arguments = zip(callee.arguments, call.operands[1:], strict=True)
+        blocks = self._copy(callee, {one: self._passed(b, one, value) for one, value in arguments}, call)
+        b.jump(blocks[0])
+        b.function.blocks += blocks
+        self.pending += reversed(blocks)
+        after, returned = Block(), []
+        for block in blocks:
+            last = block.instructions[-1]
+            if last.op == "ret":
+                returned += [(value, block) for value in last.operands]
+                last.op, last.operands, last.blocks = "br", [], [after]
+        if len(returned) > 1:
+            return b.merge(after, returned)
+        b.enter(after)
+        return returned[0][0] if returned else Undef(call.type)
+
+    def _passed(self, b: Builder, parameter: Argument, value: Value) -> Value:
+        type = parameter.attributes.get("byval")
+        if type is None:
+            return value
+        align = max(self.layout.align(type), int(parameter.attributes.get("align", 1)))
+        self.allocas.append(copy := Instruction("alloca", parameter.type, [], type, align=align))
+        b.op("llvm.memcpy", VOID, copy, value, i32(self.layout.size(type)), Scalar(I1, 0), detail=[{}] * 4)
+        return copy
+
+    def _copy(self, callee: Function, values: dict[Value, Value], call: Instruction) -> list[Block]:
+        """To a debugger all of the copy is the call, since our debug info knows nothing of inlining."""
+        location = "".join(_LOCATION.findall(call.source))
+        blocks = {block: Block(block.name) for block in callee.blocks}
+        copies = []
+        for block, twin in blocks.items():
+            for instruction in (one for one in block.instructions if one.op not in DEBUG_RECORDS):
+                copy = values[instruction] = instruction.copy(instruction.type, instruction.operands)
+                copy.name, copy.blocks = instruction.name, [blocks[one] for one in instruction.blocks]
+                if "!dbg" in copy.source:
+                    copy.source = _LOCATION.sub(location, copy.source)
+                is_static = copy.op == "alloca" and block is callee.blocks[0] and _has_constant_operands(copy)
+                (self.allocas if is_static else twin.instructions).append(copy)
+                copies.append(copy)
+        for copy in copies:
+            copy.operands = [values.get(value, value) for value in copy.operands]
+        self.budget -= len(copies)
+        return list(blocks.values())
+
+
+def _has_constant_operands(instruction: Instruction) -> bool:
+    return all(isinstance(operand, Scalar) for operand in instruction.operands)

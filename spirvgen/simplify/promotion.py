@@ -1,0 +1,96 @@
+"""Promoting allocas to SSA values: phis at iterated dominance frontiers, then one walk of the dominator tree."""
+
+from __future__ import annotations
+
+from spirvgen.ir.cfg import Dominators, postorder, predecessors
+from spirvgen.ir.values import Block, Function, Instruction, Undef, Value
+from spirvgen.simplify.cleanup import is_plain, replace_values
+
+_Values = dict[Value, Value]  # by variable
+
+
+def promote_allocas(function: Function) -> None:
+    """Those that are only loaded and stored, whole. Some of the new phis may be dead."""
+    variables = _promotable(function)
+    if not variables:
+        return
+    dominators = Dominators(function)
+    phis = _place_phis(function, variables, dominators)
+    replace_values(function, _rename(function, variables, phis, dominators))
+
+
+def _promotable(function: Function) -> _Values:
+    """Each with the value that it starts with."""
+    instructions = function.instructions()
+    variables: _Values = {one: Undef(one.detail) for one in instructions if one.op == "alloca" and not one.operands}
+    for instruction in instructions:
+        operands = instruction.operands
+        if instruction.op in ("load", "store") and is_plain(instruction) and operands[-1] in variables:
+            accessed = operands[0] if instruction.op == "store" else instruction
+            operands = operands[:-1] if accessed.type is variables[operands[-1]].type else operands
+        for operand in operands:
+            variables.pop(operand, None)
+    return variables
+
+
+def _frontiers(function: Function, dominators: Dominators) -> dict[Block, list[Block]]:
+    frontiers: dict[Block, list[Block]] = {block: [] for block in function.blocks}
+    for join, parents in predecessors(function.blocks).items():
+        for block in parents:
+            while block is not dominators.parent[join] and frontiers[block][-1:] != [join]:
+                frontiers[block].append(join)
+                block = dominators.parent[block]
+    return frontiers
+
+
+def _place_phis(
+    function: Function, variables: _Values, dominators: Dominators
+) -> dict[Block, dict[Value, Instruction]]:
+    writers: dict[Value, list[Block]] = {variable: [] for variable in variables}
+    crossing: dict[Value, None] = {}  # a variable that each block writes before it reads needs no phi
+    for block in function.blocks:
+        for access in block.instructions:
+            if access.op in ("load", "store") and (variable := access.operands[-1]) in variables:
+                if access.op == "store":
+                    writers[variable].append(block)
+                elif writers[variable][-1:] != [block]:
+                    crossing[variable] = None
+    frontiers = _frontiers(function, dominators)
+    phis: dict[Block, dict[Value, Instruction]] = {block: {} for block in function.blocks}
+    for variable in crossing:
+        nearest = [join for block in dict.fromkeys(writers[variable]) for join in frontiers[block]]
+        for join in postorder(nearest, frontiers.__getitem__):
+            phi = phis[join][variable] = Instruction("phi", variables[variable].type, [])
+            phi.name, phi.blocks = variable.name, []
+    return phis
+
+
+def _rename(
+    function: Function, current: _Values, phis: dict[Block, dict[Value, Instruction]], dominators: Dominators
+) -> _Values:
+    """Drops the variables with their loads and stores. Returns what each load would have read."""
+    loaded: _Values = {}
+    pending: list[Block | _Values] = [function.blocks[0]]
+    while pending:
+        block = pending.pop()
+        if not isinstance(block, Block):  # back from a subtree
+            current.update(block)
+            continue
+        earlier = {variable: current[variable] for variable in phis[block]}
+        current.update(phis[block])
+        instructions, block.instructions = block.instructions, list(phis[block].values())
+        for one in instructions:
+            if one.op == "load" and one.operands[0] in current:
+                loaded[one] = current[one.operands[0]]
+            elif one.op == "store" and (variable := one.operands[1]) in current:
+                earlier.setdefault(variable, current[variable])
+                current[variable] = one.operands[0]
+            elif one not in current:
+                block.instructions.append(one)
+        for successor in dict.fromkeys(block.successors):
+            for variable, phi in phis[successor].items():
+                assert isinstance(phi.blocks, list)
+                phi.operands.append(current[variable])
+                phi.blocks.append(block)
+        pending += [earlier, *dominators.children[block]]
+    return loaded
