@@ -6,6 +6,7 @@ from typing import Final
 
 from spirvgen.spirv import grammar
 from spirvgen.spirv.requirements import Limits, Requirements
+from spirvgen.spirv.validator import UNVALIDATED
 from spirvgen.tablegen_data.extensions import EFFECTS
 
 ONLY_ACCEPTED: Final = "only accepted"
@@ -23,13 +24,17 @@ def effects() -> dict[str, str]:
     reached: dict[str, dict[str, None]] = {}
     for table, form in _REACHED_BY.items():
         for entry in grammar.entries(table):
-            for extension in grammar.enabling_extensions(entry) if everything.allows(table, entry.name) else ():
+            for extension in grammar.enabling_extensions(entry) if _is_usable(everything, entry) else ():
                 reached.setdefault(extension, {})[form] = None
     described = {}
     for name in grammar.extension_names():
         row = next((EFFECTS[spelling] for spelling in grammar.spellings(name) if spelling in EFFECTS), None)
         described[name] = row or (f"allows its {' and '.join(reached[name])}" if name in reached else ONLY_ACCEPTED)
     return described
+
+
+def _is_usable(requirements: Requirements, entry: grammar.Entry) -> bool:
+    return requirements.is_available(entry) and not UNVALIDATED.fullmatch(entry.name)
 
 
 def listing() -> str:

@@ -13,6 +13,7 @@ from spirvgen.debug_info.stage import describe_source, detach_records
 from spirvgen.diagnostics import CompileError, Diagnostic, InternalError
 from spirvgen.dialects.calls import map_calls
 from spirvgen.dialects.kernels import read_signatures
+from spirvgen.dialects.spirv_friendly.by_value import pass_by_value
 from spirvgen.dialects.spirv_friendly.decorations import read_decorations
 from spirvgen.dialects.spirv_friendly.inputs import read_variables_by_calls
 from spirvgen.dialects.spirv_friendly.modes import read_modes
@@ -69,6 +70,7 @@ PASSES: Final = (
     # Map dialects
     Pass("read-signatures", read_signatures),
     Pass("read-modes", read_modes),
+    Pass("pass-by-value", pass_by_value),
     Pass("read-builtin-variables", read_variables_by_calls),
     Pass("map-calls", map_calls),
     Pass("read-decorations", read_decorations),

@@ -109,6 +109,8 @@ class _Dispatch:
             call.type not in (VOID, callee.result)
             or tuple(one.type for one in arguments) != callee.signature.parameters
         ):
+            if has_function_pointers(self.context):
+                return b.emit(call.copy(call.type, [self._address(callee), *call.operands[1:]]))
             raise error(
                 "call-type", f"@{callee.name} has the type {callee.signature}, but is called as {_signature(call)}"
             )

@@ -30,6 +30,7 @@ from spirvgen.ir.types import (
 from spirvgen.ir.values import Bytes, Composite, Expression, Null, Scalar, Undef, Value
 from spirvgen.spirv import grammar
 from spirvgen.spirv.sections import MAX_INSTRUCTION_WORDS, Sections, append, number_words
+from spirvgen.spirv.validator import refuse_unvalidated
 from spirvgen.tablegen_data import spirv_types
 
 _OP_CONSTANT: Final = grammar.opcode("OpConstant")
@@ -132,6 +133,7 @@ class Registry:
         entry = grammar.find("Op", f"OpType{name}") if type.name.startswith("spirv.") else None
         if entry is None:
             raise unsupported(f"the type {type}")
+        refuse_unvalidated(entry)
         if name == "SampledImage":  # it is spelled with the parameters of its image
             return entry.name, self._plain(TargetType("spirv.Image", type.types, type.numbers))
         if name == "Image":
@@ -139,6 +141,8 @@ class Registry:
             if type.numbers[6:] == (grammar.get("AccessQualifier", "ReadWrite").number,):
                 self.requirements.capability("ImageReadWrite", "a read_write image")
         if name == "CooperativeMatrixKHR" and type.types:
+            if type.numbers[:1] not in [(grammar.mask_of("Scope", scope),) for scope in ("Workgroup", "Subgroup")]:
+                raise unsupported(f"the type {type}, whose scope is neither the workgroup nor the subgroup,")
             self.requirements.capability(spirv_types.MATRIX_CAPABILITIES.get(type.types[0].text), f"the type {type}")
         kinds = entry.operands[1 + len(type.types) :]
         numbers = [self.number(n) if k.startswith("Id") else n for k, n in zip(kinds, type.numbers, strict=False)]

@@ -42,7 +42,7 @@ class Requirements:
         """Note that the module holds this opcode or enumerant. `use` is what an error calls it."""
         entry = grammar.get(table, key)
         if (table, entry.name) not in self._required:
-            if not self._is_available(entry):
+            if not self.is_available(entry):
                 raise self._refusal(entry, use or (entry.name if table == "Op" else f"{table} {entry.name}"))
             self._required[table, entry.name] = entry
             choices = self._choices(entry)
@@ -58,14 +58,14 @@ class Requirements:
     def extension(self, name: str, use: str) -> None:
         """For an extension that only lifts a rule, so that no opcode or enumerant brings it."""
         entry = Entry("Extension", name, 0, (), NEVER, NEVER, (), (name,), ())
-        if not self._is_available(entry):
+        if not self.is_available(entry):
             raise self._refusal(entry, use)
         self._required[entry.table, name] = entry
 
     def allows(self, table: str, key: str | int) -> bool:
         """Whether it can be had without raising the version. Expansions and hints ask this."""
         entry = grammar.get(table, key)
-        return self._is_available(entry) and self._version_needed(entry) <= self.version
+        return self.is_available(entry) and self._version_needed(entry) <= self.version
 
     def settle(self) -> Declarations:
         for entry in list(self._required.values()):
@@ -94,13 +94,14 @@ class Requirements:
 
     def _choices(self, entry: Entry) -> list[Entry]:
         """The capabilities that the target has, of which `entry` needs one."""
-        return list(filter(self._is_available, _enabling_capabilities(entry)))
+        return list(filter(self.is_available, _enabling_capabilities(entry)))
 
     def _version_needed(self, entry: Entry) -> int:
         own = NEVER if self._extensions(entry) else entry.version
         return max(own, min(map(self._version_needed, self._choices(entry)), default=NEVER))
 
-    def _is_available(self, entry: Entry) -> bool:
+    def is_available(self, entry: Entry) -> bool:
+        """Whether it can be had at all."""
         return self._is_reachable(entry) and bool(self._choices(entry) or not _enabling_capabilities(entry))
 
     def _is_reachable(self, entry: Entry) -> bool:

@@ -1,13 +1,23 @@
-"""Running `spirv-val`."""
+"""Running `spirv-val`, and what it never accepts."""
 
 from __future__ import annotations
 
+import re
 import shutil
 import subprocess
+from typing import Final
 
-from spirvgen.diagnostics import Diagnostic, InternalError, UsageError
+from spirvgen.diagnostics import Diagnostic, InternalError, UsageError, error
 from spirvgen.spirv import grammar
 from spirvgen.tablegen_data.environments import ENVIRONMENTS
+
+# The grammar has these, but spirv-val 2026.4 refuses every module that holds one.
+UNVALIDATED: Final = re.compile(r"OpTypeAvc.*|OpTaskSequenceCreate.*|Op(Read|Write)PipeBlocking.*|InitMode.*")
+
+
+def refuse_unvalidated(entry: grammar.Entry) -> None:
+    if UNVALIDATED.fullmatch(entry.name):
+        raise error("unsupported", f"{entry.name} has no form that spirv-val accepts")
 
 
 def validate(binary: bytes, environment: str, version: int) -> None:

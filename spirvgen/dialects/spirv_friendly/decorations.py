@@ -14,8 +14,10 @@ from spirvgen.ir.rewrite import rewrite
 from spirvgen.ir.types import I8, PointerType, Type
 from spirvgen.ir.values import NSW, NUW, Bytes, Composite, Decoration, Function, Instruction, Scalar, Value, Variable
 from spirvgen.spirv import grammar
+from spirvgen.spirv.validator import UNVALIDATED
 
 _AS_FLAGS: Final = {"NoSignedWrap": NSW, "NoUnsignedWrap": NUW}  # which wait for the final version
+_REPEATABLE: Final = ("FuncParamAttr", "UserSemantic")
 _ANNOTATIONS: Final = ("llvm.var.annotation", "llvm.ptr.annotation")
 # SYCL writes decorations into an annotation's text: {6442:"0,1"}{5836}
 _ENCODED: Final = re.compile(r"\{([0-9]{1,9})(?::([^}]*))?\}")
@@ -39,9 +41,13 @@ def read_decorations(context: Context) -> None:
 
 
 def is_available(context: Context, kind: str, key: int | str) -> bool:
-    """Whether to pass on a decoration or an execution mode. What only an extension has is left out with a warning."""
+    """Whether to pass on a decoration or an execution mode. One that the target lacks is left out with a warning."""
     entry = grammar.find(kind, key)
-    if entry is not None and (entry.version != grammar.NEVER or context.requirements.allows(kind, key)):
+    if entry is not None and UNVALIDATED.fullmatch(entry.name):
+        context.warn("hint-dropped", f"the {kind} {entry.name} is left out: it has no form that spirv-val accepts")
+        return False
+    is_binding = kind == "ExecutionMode" and entry is not None and entry.version != grammar.NEVER
+    if entry is not None and (is_binding or context.requirements.is_available(entry)):
         return True
     extensions = grammar.enabling_extensions(entry) if entry else []
     fix = f"add --spirv-extensions={extensions[0]}" if extensions else None
@@ -81,7 +87,11 @@ class _Reader:
             name = grammar.get("Decoration", key).name
             if name in _AS_FLAGS and isinstance(value, Instruction):
                 value.flags |= _AS_FLAGS[name]
-            elif (name, *operands) not in value.decorations:
+            elif (name, *operands) in value.decorations:
+                continue
+            elif name not in _REPEATABLE and any(name == earlier[0] for earlier in value.decorations):
+                self.context.warn("hint-dropped", f"a second {name} on one value is left out: spirv-val allows one")
+            else:
                 value.decorations += ((name, *operands),)
 
     def body(self, function: Function) -> None:

@@ -9,7 +9,7 @@ from spirvgen.diagnostics import error
 from spirvgen.dialects.call import Call
 from spirvgen.dialects.spirv_friendly.instructions import core
 from spirvgen.ir.constants import i32
-from spirvgen.ir.types import BFLOAT, I1, VOID, PointerType, StructType, struct_type
+from spirvgen.ir.types import BFLOAT, I1, PointerType, StructType, struct_type
 from spirvgen.ir.values import Atomic, Expression, Scalar, Value
 from spirvgen.spirv import grammar
 from spirvgen.spirv.operand_capabilities import has_float_atomic
@@ -41,16 +41,16 @@ def composite(call: Call, name: str) -> Value:
 
 
 def double_width(call: Call, name: str) -> Value:
-    """Drivers don't link these at 64 bits. The pair is returned, or stored through a first argument."""
-    b, is_stored = call.builder, call.type is VOID
-    *pointer, left, right = _arguments(call, name, 2 + is_stored)
+    """Drivers don't link these at 64 bits."""
+    b, (left, right) = call.builder, _arguments(call, name, 2)
+    if not (isinstance(call.type, StructType) and call.type.fields == (left.type, right.type)):
+        raise error("operands", f"Op{name} gives a struct of two values of the type of its operands")
     if name in _WITH_CARRY:
         both = b.op(_WITH_CARRY[name], struct_type([left.type, left.type.with_scalar(I1)]), left, right)
         halves = [b.member(both, 0), b.resize(b.member(both, 1), left.type)]
     else:
         halves = [b.mul(left, right), b.apply(f"ocl.{name[0].lower()}_mul_hi", left, right)]
-    pair = b.compose(call.type if isinstance(call.type, StructType) else struct_type([left.type] * 2), halves)
-    return b.store(pair, pointer[0], call.context.module.layout.align(pair.type)) if is_stored else pair
+    return b.compose(call.type, halves)
 
 
 def float_atomic(call: Call, name: str) -> Value:

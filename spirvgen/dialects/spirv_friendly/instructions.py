@@ -12,6 +12,7 @@ from spirvgen.dialects.opencl.printing import printf
 from spirvgen.ir.types import HALF, I1, I8, I32, VOID, PointerType, TargetType, Type, target_type
 from spirvgen.ir.values import Scalar, Value
 from spirvgen.spirv import grammar
+from spirvgen.spirv.validator import refuse_unvalidated
 from spirvgen.tablegen_data.spirv_friendly import BOOLEAN_OPERANDS, BOOLEAN_RESULTS, POINTEES, SUCCESSORS
 
 _Row = TypeVar("_Row")
@@ -31,9 +32,10 @@ def _row_for(rows: Mapping[str, _Row], name: str) -> _Row | None:
 def core(call: Call, entry: grammar.Entry, suffixes: Sequence[str]) -> Value:
     if _NOT_CALLABLE.fullmatch(entry.name):
         raise unsupported(f"{entry.name} as a call")
+    refuse_unvalidated(entry)
     name = entry.name.removeprefix("Op")
     name, operands = SUCCESSORS.get(name, name), list(call.arguments)
-    if call.type is VOID and "IdResult" in entry.operands and not name.startswith("TaskSequence"):
+    if call.type is VOID and "IdResult" in entry.operands:
         raise error("operands", f"{entry.name} has a result, but the call returns none")
     if name in ("UConvert", "SConvert", "FConvert") and operands and operands[0].type is call.type:
         return operands[0]
