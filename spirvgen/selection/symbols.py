@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Final, TypeVar
+from zlib import crc32
 
 from spirvgen.context import Context
 from spirvgen.ir.types import PointerType
@@ -27,6 +28,19 @@ def select_functions(context: Context) -> None:
         if not function.blocks:
             _select_function(selector, function, context.sections.declarations)
     context.for_each_function(lambda function: _select_function(selector, function, context.sections.definitions))
+    _set_private_functions_apart(context)
+
+
+def _set_private_functions_apart(context: Context) -> None:
+    """Drivers take functions of one name for one function, so after linking a call could reach another module's.
+
+    They go by the last name and disassemblers by the first, so a second name has a mark of the module's exports.
+    """
+    definitions = context.module.definitions()
+    private = {function: None for function in definitions if not function.is_kernel and not _linkage(context, function)}
+    mark = crc32(ascii([function.name for function in definitions if function not in private]).encode())
+    for function in private:
+        context.sections.name(function.id, f"{function.name}.{mark:08x}")
 
 
 def _matching(rows: Mapping[tuple[str, str | None], _Row], attributes: Attributes) -> Iterator[_Row]:
