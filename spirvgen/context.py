@@ -56,6 +56,7 @@ class Context:
         self.remarks: list[Diagnostic] = []  # of the kinds that `options.remarks` asks for, with the severity "remark"
         self.timings: dict[str, float] = {}
         self.expansions: Counter[object] = Counter()  # how often each rule fired, for tests to see their coverage
+        self.has_flat_pointers = False  # whether the front end left it to us to find the address spaces
         self.function: Function | None = None  # the one in hand, for diagnostics to name
 
     def adopt(self, module: Module) -> None:

@@ -12,7 +12,9 @@ from spirvgen.context import Context
 from spirvgen.debug_info.stage import describe_source, detach_records
 from spirvgen.diagnostics import CompileError, Diagnostic, InternalError
 from spirvgen.dialects.calls import map_calls
-from spirvgen.dialects.kernels import read_signatures
+from spirvgen.dialects.entries import choose_entries
+from spirvgen.dialects.front_ends import adopt_front_end
+from spirvgen.dialects.kernels import read_signatures, require_subgroup_sizes
 from spirvgen.dialects.spirv_friendly.by_value import pass_by_value
 from spirvgen.dialects.spirv_friendly.decorations import read_decorations
 from spirvgen.dialects.spirv_friendly.inputs import read_variables_by_calls
@@ -37,6 +39,8 @@ from spirvgen.prelegalize.shape import shape_blocks
 from spirvgen.selection.entry_points import select_entry_points
 from spirvgen.selection.symbols import select_functions
 from spirvgen.simplify.constants import unfold_constants
+from spirvgen.simplify.dynamic_shared import pass_dynamic_shared_memory
+from spirvgen.simplify.flat_pointers import expose_pointers
 from spirvgen.simplify.indirect_calls import dispatch_calls
 from spirvgen.simplify.inference import infer_address_spaces
 from spirvgen.simplify.refusals import refuse_inexpressible
@@ -68,11 +72,14 @@ PASSES: Final = (
     Pass("read", read),
     Pass("detach-debug-records", detach_records),
     # Map dialects
+    Pass("choose-entries", choose_entries),
+    Pass("adopt-front-end", adopt_front_end),
     Pass("read-signatures", read_signatures),
     Pass("read-modes", read_modes),
     Pass("pass-by-value", pass_by_value),
     Pass("read-builtin-variables", read_variables_by_calls),
     Pass("map-calls", map_calls),
+    Pass("require-subgroup-sizes", require_subgroup_sizes),
     Pass("read-decorations", read_decorations),
     Pass("merge-address-spaces", merge_address_spaces, stage_checks.after_dialects),
     # Lower matrices
@@ -83,6 +90,8 @@ PASSES: Final = (
     Pass("dispatch-calls", dispatch_calls),
     Pass("relocate", relocate),
     Pass("unfold-constants", _each_function(unfold_constants)),
+    Pass("expose-pointers", expose_pointers),
+    Pass("pass-dynamic-shared", pass_dynamic_shared_memory),
     Pass("infer-address-spaces", _each_function(infer_address_spaces)),
     Pass("legalize-space-casts", legalize_space_casts, stage_checks.after_simplify),
     # Expand

@@ -21,14 +21,12 @@ from spirvgen.spirv import grammar
 def relocate(context: Context) -> None:
     module = context.module
     kernels = [function for function in module.functions if function.is_kernel]
-    roots = [
-        *module.variables,
-        *(argument for kernel in kernels for argument in kernel.arguments if _is_buffer(argument)),
-    ]
-    spaces = {space_of(root.type) for root in roots}
+    spaces = {space_of(argument.type) for kernel in kernels for argument in kernel.arguments if _is_buffer(argument)}
+    context.has_flat_pointers |= PRIVATE in spaces or GENERIC in spaces
+    spaces |= {space_of(variable.type) for variable in module.variables}
     if PRIVATE in spaces:
         map_address_spaces(module, {PRIVATE: GENERIC})
-    if PRIVATE in spaces or GENERIC in spaces:
+    if context.has_flat_pointers or PRIVATE in spaces or GENERIC in spaces:
         casts: dict[Value, Value] = {}
         for variable in module.variables:
             if space_of(variable.type) == GENERIC:
