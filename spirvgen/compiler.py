@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import cast
 
 from spirvgen.context import MATRIX_LAYOUTS, REMARK_KINDS, Context, Options
-from spirvgen.diagnostics import CompileError, Diagnostic, did_you_mean, usage_error
-from spirvgen.frontend.source import source_name
-from spirvgen.pipeline import PASSES, run_passes
+from spirvgen.diagnostics import CompileError, Diagnostic, InternalError, did_you_mean, usage_error
+from spirvgen.frontend.inputs import source_name
+from spirvgen.frontend.isolation import WORKER
 from spirvgen.reflection import Kernel, Reflection, reflect
 from spirvgen.spirv import validator
 from spirvgen.spirv.disassembler import disassemble
@@ -37,6 +38,8 @@ def compile(
     target: Target | str = "opencl",
     *,
     entries: Iterable[str] = (),
+    link: Iterable[object] = (),
+    no_imports: bool = False,
     opt_level: int = 0,
     validate: bool = False,
     strip: bool = False,
@@ -53,6 +56,8 @@ def compile(
 
     source: IR text (`str`), text or bitcode (`bytes`), a path (`os.PathLike`) or an llvmlite module; left untouched.
     entries: the functions to make kernels of; by default, those that the module marks.
+    link: libraries, each given as `source` is, from which to take the definitions that the module uses.
+    no_imports: refuse a module that leaves a function or a variable undefined.
     opt_level: 1 to 3 runs LLVM's optimizer first.
     validate: run `spirv-val` on the module.
     strip: leave names out.
@@ -71,6 +76,8 @@ def compile(
         isolate=isolate,
         verify_each=verify_each,
         print_after=_names(print_after),
+        link=_sources(link),
+        no_imports=no_imports,
         entries=_names(entries),
         matrix_default_layout=matrix_default_layout,
         matrix_allow_contract=matrix_allow_contract,
@@ -78,27 +85,67 @@ def compile(
         verify_matrix_attribute=verify_matrix_attribute,
         remarks=_names(remarks),
     )
+    if isolate:
+        WORKER.start()  # on the first call, it loads LLVM while we import the passes
     check_options(options)
-    context = Context(source, target if isinstance(target, Target) else Target(target), options)
-    name = source_name(source)
+    return _compile(Context(source, target if isinstance(target, Target) else Target(target), options), validate)
+
+
+def _compile(context: Context, validate: bool) -> Result:
     try:
-        run_passes(context)
+        reflection = _attempt(context)
         if validate:
             validator.validate(context.binary, context.target.environment, context.requirements.version)
     except CompileError as failure:
-        failure.locate(file=name)
+        errors: Sequence[Diagnostic] = failure.diagnostics
+        if type(failure) is CompileError and context.printed_text:
+            from spirvgen.recovery import all_errors
+
+            errors = all_errors(context, errors, _attempt)
+        failure.args = tuple(sorted(_located(context, errors), key=lambda one: (one.file or "", one.line or 0)))
         raise
-    warnings = tuple(warning.at(file=name) for warning in context.warnings)
-    noted = tuple(remark.at(file=name) for remark in context.remarks)
-    return Result(context.binary, reflect(context), warnings, noted, context.timings)
+    warnings, remarks = _located(context, context.warnings), _located(context, context.remarks)
+    return Result(context.binary, reflection, warnings, remarks, context.timings)
+
+
+def _attempt(context: Context) -> Reflection:
+    from spirvgen.pipeline import run_passes
+
+    run_passes(context)
+    reflection = reflect(context)
+    if reflection.imports:
+        from spirvgen.imports import check_imports
+
+        check_imports(context, reflection.imports)
+    return reflection
+
+
+def _located(context: Context, diagnostics: Sequence[Diagnostic]) -> tuple[Diagnostic, ...]:
+    if diagnostics and context.printed_text:
+        from spirvgen.frontend.places import Places
+
+        metadata = context.module.metadata if hasattr(context, "module") else None
+        places = Places(context.given_text, context.printed_text, metadata, context.options.opt_level > 0)
+        diagnostics = [places.locate(one) for one in diagnostics]
+    return tuple(one.at(file=source_name(context.source)) for one in diagnostics)
+
+
+def _sources(given: object) -> tuple[object, ...]:
+    is_many = isinstance(given, Iterable) and not isinstance(given, str | bytes | bytearray | memoryview)
+    return tuple(cast(Iterable[object], given)) if is_many else (given,)
 
 
 def _names(given: Iterable[str]) -> tuple[str, ...]:
-    return (given,) if isinstance(given, str) else tuple(dict.fromkeys(given))
+    names = _sources(given)
+    if not all(isinstance(name, str) for name in names):
+        raise usage_error(f"{given!r} is neither a name nor a list of names")
+    return tuple(dict.fromkeys(map(str, names)))
 
 
 def check_options(options: Options) -> None:
-    if options.opt_level not in range(4):
+    from spirvgen.pipeline import PASSES
+
+    if not isinstance(options.opt_level, int) or options.opt_level not in range(4):
         raise usage_error(f"the optimization level is {options.opt_level!r}, not 0, 1, 2 or 3")
     tile = options.fuse_matrix_tile_size
     if tile is not None and (not isinstance(tile, int) or tile < 1):

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from typing import Final
 
 from spirvgen.diagnostics import CompileError, Diagnostic
 from spirvgen.ir.layout import DataLayout
-from spirvgen.ir.types import IntType, int_type
+from spirvgen.ir.types import IntType, Type, int_type
 from spirvgen.ir.values import Function, Module
 from spirvgen.spirv.registry import Registry
 from spirvgen.spirv.requirements import Requirements
@@ -29,6 +29,8 @@ class Options:
     isolate: bool = True
     verify_each: bool = False
     print_after: tuple[str, ...] = ()
+    link: tuple[object, ...] = ()
+    no_imports: bool = False
     entries: tuple[str, ...] = ()
     matrix_default_layout: str = "column-major"
     matrix_allow_contract: bool = False
@@ -51,6 +53,10 @@ class Context:
         self.target = target
         self.options = options
         self.text = ""  # the module as LLVM prints it, until it is read
+        self.handle_types: Mapping[int, Type] = {}  # what the text's pointers stand for, in some address spaces
+        self.omitted: Collection[str] = ()  # what the reader is to leave out, after an attempt that failed
+        # For diagnostics to find their lines in: the input if it is text, and `text` for good.
+        self.given_text, self.printed_text = b"", ""
         self.binary = b""  # the result, once it is encoded
         self.warnings: list[Diagnostic] = []
         self.remarks: list[Diagnostic] = []  # of the kinds that `options.remarks` asks for, with the severity "remark"

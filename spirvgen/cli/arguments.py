@@ -3,41 +3,72 @@
 from __future__ import annotations
 
 import argparse
+import re
 from collections.abc import Sequence
-from typing import Any, Final
+from pathlib import Path
+from typing import Any, Final, NoReturn
 
 import spirvgen
+from spirvgen.cli import peers
 from spirvgen.context import MATRIX_LAYOUTS
+from spirvgen.diagnostics import did_you_mean, usage_error
 from spirvgen.tablegen_data.environments import ENVIRONMENTS
 
 STANDARD_STREAM: Final = "-"
 _KEYWORDS: Final = (
-    *("entries", "opt_level", "validate", "strip", "verify_each", "remarks"),
+    *("entries", "no_imports", "opt_level", "validate", "strip", "verify_each", "remarks"),
     *("matrix_default_layout", "matrix_allow_contract", "fuse_matrix_tile_size", "verify_matrix_attribute"),
 )
 
 
-def parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
-    parser = argparse.ArgumentParser(
+class _Parser(argparse.ArgumentParser):
+    @property
+    def long_options(self) -> list[str]:
+        return [name for action in self._actions for name in action.option_strings if name.startswith("--")]
+
+    def error(self, message: str) -> NoReturn:
+        unknown = message.partition("unrecognized arguments: ")[2].partition(" ")[0].partition("=")[0]
+        raise usage_error(message, did_you_mean(unknown, self.long_options) or "--help lists the options")
+
+
+def parse_arguments(words: Sequence[str]) -> argparse.Namespace:
+    parser = _parser()
+    words = list(peers.translate(words, parser.long_options))
+    options = words[: words.index("--")] if "--" in words else words
+    arguments = parser.parse_intermixed_args(options)
+    arguments.inputs = arguments.inputs + words[len(options) + 1 :]
+    return arguments
+
+
+def wants_json(words: Sequence[str]) -> bool:
+    """Known before the options are parsed, since an error among them is a diagnostic too."""
+    return re.findall(r"(?:^| )--?diagnostics[ =](\w+)", " ".join(words))[-1:] == ["json"]
+
+
+def _parser() -> _Parser:
+    parser = _Parser(
         prog="spirvgen",
         description="Compile LLVM IR to SPIR-V.",
         epilog="Exit status: 0 done; 1 bad or inexpressible input; 2 wrong usage or a missing tool; 70 a bug of ours.",
         allow_abbrev=False,
     )
-    parser.add_argument("inputs", nargs="+", metavar="INPUT", help="IR text or bitcode; - is standard input")
+    parser.add_argument("inputs", nargs="*", metavar="INPUT", help="IR text or bitcode; - is standard input")
     parser.add_argument("--version", action="version", version=f"spirvgen {spirvgen.__version__}")
 
     add = parser.add_argument_group("output").add_argument
     add("-o", dest="output", metavar="FILE|DIR|-", help="default: beside each input, as .spv or .spvasm")
-    add("--filetype", "-filetype", choices=["asm", "obj"], default="obj", help="assembly, or a binary module")
+    add("--filetype", choices=["asm", "obj", "null"], default="obj", help="assembly, a binary module, or none")
     add("-S", dest="filetype", action="store_const", const="asm", help="the same as --filetype=asm")
+    add("--check", action="store_true", help="compile, but write no module")
+    add("--reflect", metavar="FILE|DIR|-", help="also write how to launch each kernel, as JSON")
+    add("--diagnostics", choices=["text", "json"], default="text", help="json is one object a line, on standard error")
     add("--strip", action="store_true", help="leave names out")
     add("--validate", action="store_true", help="run spirv-val on each module")
 
     add = parser.add_argument_group("target").add_argument
     add("--target-env", default="opencl", metavar="ENV", help=f"{', '.join(ENVIRONMENTS)}; opencl is OpenCL 3.0")
     add(
-        *("--spirv-extensions", "--spirv-ext", "-spirv-ext"),
+        "--spirv-extensions",
         dest="extensions",
         action="append",
         default=[],
@@ -50,6 +81,8 @@ def parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
 
     add = parser.add_argument_group("compilation").add_argument
     add("--entry", dest="entries", action="append", default=[], metavar="NAME", help="make this function a kernel")
+    add("--link", action="append", default=[], metavar="LIBRARY", help="take missing definitions from this IR")
+    add("--no-imports", action="store_true", help="refuse a module that leaves a symbol undefined")
     add("-O", dest="opt_level", type=int, choices=range(4), default=0, help="run LLVM's optimizer first")
     add("-j", dest="jobs", type=_positive, default=1, metavar="N", help="compile N inputs at a time")
 
@@ -64,7 +97,7 @@ def parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
     add("--print-after", action="append", default=[], metavar="PASS|all", help="print the IR after a pass")
     add("--verify-each", action="store_true", help="check the IR after each pass")
     add("--time-passes", action="store_true", help="print the time that each pass takes")
-    return parser.parse_intermixed_args(argv)
+    return parser
 
 
 def _positive(text: str) -> int:
@@ -83,4 +116,4 @@ def compile_keywords(arguments: argparse.Namespace) -> dict[str, Any]:
     )
     passes = [name for names in arguments.print_after for name in names.split(",")]
     flags = {name: getattr(arguments, name) for name in _KEYWORDS}
-    return {"target": target, "print_after": passes, **flags}
+    return {"target": target, "print_after": passes, "link": [Path(name) for name in arguments.link], **flags}

@@ -1,59 +1,97 @@
-"""Where each module goes, and writing it whole or not at all."""
+"""Where each module and its reflection go, and writing them whole or not at all."""
 
 from __future__ import annotations
 
+import argparse
 import os
+import shutil
 import sys
+from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from spirvgen.cli.arguments import STANDARD_STREAM
 from spirvgen.diagnostics import error, usage_error
 
 
-def plan_outputs(inputs: list[str], output: str | None, suffix: str) -> list[Path | None]:
-    """The file for each input, or None for standard output."""
-    is_folder = output is not None and (output.endswith(("/", os.sep)) or os.path.isdir(output))
-    if output is not None and not is_folder and len(inputs) > 1:
-        raise usage_error(f"there are {len(inputs)} inputs, but -o names one file", "name a folder, ending in /")
+class Outputs(NamedTuple):
+    """Each is a file's name, "-" for standard output, or None if it isn't wanted."""
+
+    module: str | None
+    reflection: str | None
+
+
+def plan_outputs(inputs: list[str], arguments: argparse.Namespace) -> list[Outputs]:
     if inputs.count(STANDARD_STREAM) > 1:
         raise usage_error("standard input is named twice")
-    paths = [_output_for(name, output, is_folder, suffix) for name in inputs]
-    owners = {os.path.realpath(name): f"the input {name}" for name in inputs if name != STANDARD_STREAM}
-    for name, path in zip(inputs, paths, strict=True):
-        if path is not None:
-            if os.path.realpath(path) in owners:
-                raise usage_error(f"the output for {name}, {path}, would overwrite {owners[os.path.realpath(path)]}")
-            owners[os.path.realpath(path)] = f"the output for {name}"
-    return paths
+    modules: list[str | None] = [None] * len(inputs)
+    reflections = modules
+    if not arguments.check and arguments.filetype != "null":
+        modules = _destinations(inputs, "-o", arguments.output, ".spvasm" if arguments.filetype == "asm" else ".spv")
+        if STANDARD_STREAM in modules and arguments.filetype == "obj" and sys.stdout.isatty():
+            raise usage_error("a binary module is not for a terminal", "add -S, or -o FILE")
+    if arguments.reflect is not None:
+        reflections = _destinations(inputs, "--reflect", arguments.reflect, ".json")
+    plans = list(map(Outputs, modules, reflections))
+    read = [name for name in (*inputs, *arguments.link) if name != STANDARD_STREAM]
+    owners = {os.path.realpath(name): f"the input {name}" for name in read}
+    for name, plan in zip(inputs, plans, strict=True):
+        for output in filter(None, plan):
+            place = output if output == STANDARD_STREAM else os.path.realpath(output)
+            if place in owners:
+                raise usage_error(f"the output for {name}, {output}, would overwrite {owners[place]}")
+            owners[place] = f"an output for {name}"
+    return plans
 
 
-def _output_for(name: str, output: str | None, is_folder: bool, suffix: str) -> Path | None:
-    if output == STANDARD_STREAM or (output is None and name == STANDARD_STREAM):
-        return None
-    if output is not None and not is_folder:
-        return Path(output)
-    beside = Path(os.path.splitext("stdin" if name == STANDARD_STREAM else name)[0] + suffix)
-    return beside if output is None else Path(output, beside.name)
+def _destinations(inputs: list[str], flag: str, given: str | None, suffix: str) -> list[str | None]:
+    if given == "":
+        raise usage_error(f"{flag} names no file")
+    if given is not None and (given == STANDARD_STREAM or not (given.endswith(("/", os.sep)) or os.path.isdir(given))):
+        if len(inputs) > 1:
+            raise usage_error(
+                f"there are {len(inputs)} inputs, but {flag} names one file", "name a folder, ending in /"
+            )
+        return [given]
+    if given is None:
+        return [name if name == STANDARD_STREAM else os.path.splitext(name)[0] + suffix for name in inputs]
+    return [os.path.join(given, Path("stdin" if name == STANDARD_STREAM else name).stem + suffix) for name in inputs]
 
 
-def write_output(path: Path | None, data: bytes) -> None:
+def write_outputs(contents: Mapping[str, bytes]) -> None:
+    """No file is replaced until all are written."""
+    drafts: dict[str, Path] = {}
+    name = ""
     try:
-        if path is None:
-            sys.stdout.buffer.write(data)
-            sys.stdout.buffer.flush()
-        elif path.exists() and not path.is_file():  # such as /dev/null, which must not be replaced
-            path.write_bytes(data)
-        else:
-            _replace(Path(os.path.realpath(path)), data)
+        for name, data in contents.items():
+            if name == STANDARD_STREAM:
+                _write_standard_output(data)
+            elif os.path.exists(name) and not os.path.isfile(name):  # such as /dev/null, which must not be replaced
+                Path(name).write_bytes(data)
+            else:
+                folder = Path(os.path.realpath(name)).parent
+                folder.mkdir(parents=True, exist_ok=True)
+                drafts[name] = folder / f".spirvgen-{os.urandom(8).hex()}.tmp"
+                drafts[name].write_bytes(data)
+                with suppress(OSError):
+                    shutil.copymode(name, drafts[name])
+        for name, draft in drafts.items():
+            draft.replace(os.path.realpath(name))
     except OSError as failure:
-        raise error("io", f"can't write {path or 'standard output'}: {failure.strerror}") from None
-
-
-def _replace(path: Path, data: bytes) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name[:100]}.{os.getpid()}.tmp")
-    try:
-        draft.write_bytes(data)
-        draft.replace(path)
+        shown = "standard output" if name == STANDARD_STREAM else name
+        raise error("io", f"can't write {shown}: {failure.strerror}") from None
     finally:
-        draft.unlink(missing_ok=True)
+        for draft in drafts.values():
+            with suppress(OSError):
+                draft.unlink()
+
+
+def _write_standard_output(data: bytes) -> None:
+    try:
+        sys.stdout.buffer.write(data)
+        sys.stdout.buffer.flush()
+    except OSError:
+        with suppress(OSError):
+            sys.stdout.close()  # or Python would try again as it ends, and print a traceback
+        raise

@@ -25,6 +25,8 @@ class BodyParser(OperandParser):
         self.blocks: dict[str, Block] = {}
 
     def body(self, function: Function, argument_names: list[str], text: str) -> None:
+        if not text:
+            return
         self.locals = dict(zip(argument_names, function.arguments, strict=True))
         self.blocks = {}
         text = _CONTINUATION.sub(" ", text)
@@ -257,3 +259,4 @@ _FORMS: Final[dict[str, _Form]] = {
     "landingpad": BodyParser._landingpad,
     "va_arg": BodyParser._va_arg,
 }
+OPCODES: Final = frozenset(_FORMS)

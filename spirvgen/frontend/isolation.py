@@ -4,46 +4,74 @@ from __future__ import annotations
 
 import atexit
 import os
+import re
+import signal
 import subprocess
 import sys
 import tempfile
 import threading
+from typing import Final
 
-from spirvgen.diagnostics import error
-from spirvgen.frontend import worker
+from spirvgen.diagnostics import CompileError, Diagnostic, UsageError, error
+from spirvgen.frontend import limits, worker
+from spirvgen.frontend.worker import Answer, Request
+
+_OPTIMIZER_RUNS: Final = 200  # of one process: each leaks
+_OUT_OF_MEMORY: Final = r"out of memory|bad_alloc|length_error|MemoryError|Allocation failed"
 
 
 class _Process:
     def __init__(self) -> None:
-        self._log = tempfile.TemporaryFile()  # noqa: SIM115 (closed by `stop`)
-        self._process = subprocess.Popen(
-            [sys.executable, "-P", worker.__file__],
-            bufsize=0,  # so that a forked child has nothing to flush into our pipe
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=self._log,
-            env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
-        )
+        try:
+            self._log = tempfile.TemporaryFile()  # noqa: SIM115 (closed by `close`)
+            self._process = subprocess.Popen(
+                [sys.executable, "-P", worker.__file__],
+                bufsize=0,  # so that a forked child has nothing to flush into our pipe
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=self._log,
+                env=os.environ | {"PYTHONPATH": os.pathsep.join(str(folder) for folder in sys.path if folder)},
+                start_new_session=True,  # out of the reach of Ctrl-C, even while it starts
+            )
+        except OSError as failure:
+            raise _cannot_start(str(failure)) from None
         assert self._process.stdin and self._process.stdout
         self._requests, self._answers = self._process.stdin, self._process.stdout
+        self._is_ready = False
+        self._optimizer_runs = 0
 
     @property
-    def is_alive(self) -> bool:
-        return self._process.poll() is None
+    def is_usable(self) -> bool:
+        return self._process.poll() is None and self._optimizer_runs < _OPTIMIZER_RUNS
 
-    def ask(self, request: tuple[bytes, int, str]) -> tuple[bool, str]:
-        self._log.seek(0)
-        self._log.truncate()
+    def ask(self, request: Request) -> Answer:
+        memory = limits.LLVM_MEMORY + limits.LLVM_MEMORY_PER_BYTE * sum(map(len, request.sources))
+        self._optimizer_runs += bool(request.opt_level)
         try:
-            worker.send(self._requests, request)
-            answer: tuple[bool, str] = worker.receive(self._answers)
-        except (EOFError, OSError):
-            status = self._process.wait()
+            if not self._is_ready:
+                worker.receive(self._answers)
+                self._is_ready = True
             self._log.seek(0)
-            said = self._log.read(2000).decode(errors="replace").strip()
-            cause = "ran out of time" if said.startswith("Timeout") else f"crashed (status {status})"
-            raise error("llvm-crash", f"LLVM {cause} on this input" + (f": {said}" if said else "")) from None
-        return answer
+            self._log.truncate()
+            worker.send(self._requests, (limits.LLVM_SECONDS, memory, *request))
+            return Answer(*worker.receive(self._answers))
+        except (EOFError, BrokenPipeError):
+            raise self._cause_of_death(memory) from None
+
+    def _cause_of_death(self, memory: int) -> CompileError:
+        status = self._process.wait()
+        self._log.seek(max(0, self._log.seek(0, os.SEEK_END) - 2000))
+        said = self._log.read().decode(errors="replace").strip()
+        last_words = re.sub(r".*: (?=Assertion)", "", said.rpartition("\n")[2])
+        if not self._is_ready:
+            return _cannot_start(last_words or f"it ended with status {status}")
+        if status == worker.OUT_OF_TIME:
+            return limits.exceeded("the time that LLVM takes on this input", limits.LLVM_SECONDS, "seconds")
+        if re.search(_OUT_OF_MEMORY, said):
+            return limits.exceeded("the memory that LLVM needs for this input", memory >> 20, "MiB")
+        how = signal.strsignal(-status) if status < 0 else f"status {status}"
+        fix = "look for damaged bitcode, an intrinsic that is declared wrongly, or very deep nesting"
+        return error("llvm-crash", f"LLVM crashed on this input: {last_words or how}", fix)
 
     def stop(self) -> None:
         self._process.kill()
@@ -51,24 +79,36 @@ class _Process:
         self.close()
 
     def close(self) -> None:
+        self._process.poll()  # in a forked child, this tells `Popen` that the process isn't ours to wait for
         for stream in (self._requests, self._answers, self._log):
             stream.close()
 
 
+def _cannot_start(cause: str) -> UsageError:
+    fix = "check that this Python can import llvmlite, or pass isolate=False"
+    return UsageError(Diagnostic("missing-tool", f"the process that runs LLVM can't start: {cause}", fix))
+
+
 class Worker:
-    """Started on first use, and again after it dies."""
+    """Started on first use, and again after it dies or wears out."""
 
     def __init__(self) -> None:
         self._process: _Process | None = None
         self._lock = threading.Lock()
 
-    def canonicalize(self, source: bytes, opt_level: int, layout: str) -> tuple[bool, str]:
+    def start(self) -> None:
+        """Let the process load LLVM while the caller does something else."""
+        if self._process is None:
+            with self._lock:
+                self._process = self._process or _Process()
+
+    def canonicalize(self, request: Request) -> Answer:
         with self._lock:
-            if self._process is None or not self._process.is_alive:
+            if self._process is None or not self._process.is_usable:
                 self.stop()
                 self._process = _Process()
             try:
-                return self._process.ask((source, opt_level, layout))
+                return self._process.ask(request)
             except BaseException:  # Ctrl-C too: the answer that is on its way must not reach the next caller
                 self.stop()
                 raise

@@ -59,7 +59,10 @@ class OperandParser(SyntaxParser):
         simple = _simple_constant(type, word)
         if simple is not None:
             return self._constants.setdefault((type, word), simple)
-        return self._compound_constant(type, word)
+        self.descend()
+        compound = self._compound_constant(type, word)
+        self.depth -= 1
+        return compound
 
     def operand_list(self) -> list[Value]:
         """Typed values, up to the end of the instruction or a closing parenthesis."""

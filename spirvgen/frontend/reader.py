@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from functools import partial
 from typing import Final
 
-from spirvgen.diagnostics import unsupported
+from spirvgen.diagnostics import CompileError, Diagnostic, unsupported
 from spirvgen.frontend.instructions import BodyParser
 from spirvgen.frontend.metadata import parse_metadata
 from spirvgen.frontend.syntax import name_of, string_of
 from spirvgen.ir.layout import DataLayout
-from spirvgen.ir.types import space_of
+from spirvgen.ir.types import TargetType, Type, space_of
 from spirvgen.ir.values import Alias, Argument, Attributes, Function, Global, Module, Variable
 
 _LINKAGES: Final = frozenset(
@@ -23,9 +24,14 @@ _LINKAGES: Final = frozenset(
 )
 _DEFINITION: Final = re.compile(r'([%!](?:"[^"]*"|\S+)) = (?:type )?(.*)')
 
+_Symbol = tuple[Global, Callable[[], None]]  # and how to read its contents
 
-def read_module(text: str) -> Module:
-    return _ModuleReader().read(text)
+
+def read_module(text: str, handle_types: Mapping[int, Type] | None = None) -> Module:
+    """A pointer into an address space that is in `handle_types` is read as that type."""
+    reader = _ModuleReader()
+    reader.parser.read_pointers_as(handle_types or {})
+    return reader.read(text)
 
 
 class _ModuleReader:
@@ -34,7 +40,8 @@ class _ModuleReader:
     def __init__(self) -> None:
         self.module = Module()
         self.parser = BodyParser()
-        self.contents: list[Callable[[], None]] = []
+        self.contents: dict[str, Callable[[], None]] = {}  # by the line that declares the symbol
+        self.errors: list[Diagnostic] = []
 
     def read(self, text: str) -> Module:
         symbols, at = [], 0
@@ -52,12 +59,25 @@ class _ModuleReader:
             at = end + 1
         for line, body in symbols:
             self.parser.start(line)
-            symbol = self._variable() if line[0] == "@" else self._function(body)
-            symbol.source = line
-        for read_content in self.contents:
-            read_content()
+            with self._noting_errors(line):
+                symbol, self.contents[line] = self._variable() if line[0] == "@" else self._function(body)
+                symbol.source = line
+        for line, read_content in () if self.errors else self.contents.items():
+            with self._noting_errors(line):
+                read_content()
+        if self.errors:
+            raise CompileError(*self.errors)
         self.module.metadata.parse = partial(parse_metadata, self.parser)
         return self.module
+
+    @contextmanager
+    def _noting_errors(self, line: str) -> Iterator[None]:
+        self.parser.depth = 0
+        try:
+            yield
+        except CompileError as failure:
+            failure.locate(instruction=line)
+            self.errors += failure.diagnostics
 
     def _table_entry(self, line: str) -> None:
         definition = _DEFINITION.match(line)
@@ -75,7 +95,7 @@ class _ModuleReader:
         elif line.startswith("module asm"):
             self.module.assembly += string_of(line)
 
-    def _variable(self) -> Global:
+    def _variable(self) -> _Symbol:
         parser = self.parser
         token, _ = parser.tokens.pop(), parser.tokens.pop()
         words = parser.attributes()
@@ -96,10 +116,9 @@ class _ModuleReader:
                 variable.initializer = parser.value(value_type)
             variable.align = int(parser.attributes().get("align", 0))
 
-        self.contents.append(read_initializer)
-        return variable
+        return variable, read_initializer
 
-    def _alias(self, token: str, linkage: str) -> Global:
+    def _alias(self, token: str, linkage: str) -> _Symbol:
         parser = self.parser
         if parser.tokens[-1] == "(":  # the parameters of a function's type
             parser.bracketed()
@@ -120,10 +139,9 @@ class _ModuleReader:
             parser.tokens = rest
             alias.aliasee = parser.typed_value() if rest[-1] == "ptr" else parser.value(type)
 
-        self.contents.append(read_aliasee)
-        return alias
+        return alias, read_aliasee
 
-    def _function(self, body: str) -> Global:
+    def _function(self, body: str) -> _Symbol:
         parser = self.parser
         parser.tokens.pop()
         while parser.tokens[-1][0] == "!":  # a declaration has its metadata here
@@ -132,6 +150,8 @@ class _ModuleReader:
         arguments, names = [], []
         while parser.tokens[-1] not in (")", "..."):
             arguments.append(Argument(parser.type(), attributes=parser.attributes()))
+            if isinstance(arguments[-1].type, TargetType):  # it may have been a pointer, with a pointer's attributes
+                arguments[-1].attributes = {}
             if body:
                 names.append(parser.tokens.pop())
                 arguments[-1].name = "" if names[-1][1].isdigit() else name_of(names[-1])
@@ -143,9 +163,7 @@ class _ModuleReader:
         function.convention = next((word for word in words if word.endswith(("_kernel", "_func", "cc"))), "")
         parser.globals[token] = function
         self.module.functions.append(function)
-        if body:
-            self.contents.append(partial(parser.body, function, names, body))
-        return function
+        return function, partial(parser.body, function, names, body)
 
 
 def _linkage(words: Attributes) -> str:

@@ -1,81 +1,146 @@
-"""From what the caller gave us to the text that LLVM prints for it."""
+"""From the module and its libraries to the one text that LLVM prints for them."""
 
 from __future__ import annotations
 
-import os
 import re
-from pathlib import Path
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Final
 
 from spirvgen.context import Context
-from spirvgen.diagnostics import CompileError, error, usage_error
+from spirvgen.diagnostics import CompileError, Diagnostic, error
 from spirvgen.frontend import worker
+from spirvgen.frontend.handles import HandleSpaces
+from spirvgen.frontend.inputs import load, other_language, source_name
 from spirvgen.frontend.isolation import WORKER
+from spirvgen.frontend.worker import Answer, Request
 from spirvgen.target import native_layout
 
 _TRIPLE: Final = re.compile(rb'target\s+triple\s*=\s*"([^"\n]*)"')
-_LAYOUT: Final = re.compile(rb'^[ \t]*target\s+datalayout\s*=\s*"([^"\n]*)"', re.MULTILINE)
-_PARSE_ERROR: Final = re.compile(r"<string>:(\d+):\d+: error: (.*)\n?(.*)")
-
-
-def source_name(source: object) -> str | None:
-    return os.fsdecode(source) if isinstance(source, os.PathLike) else None
+_LAYOUT: Final = re.compile(rb'target\s+datalayout\s*=\s*"([^"\n]*)"')
+_PARSE_ERROR: Final = r"<string>:(\d+):(\d+): error: (.*)\n?(.*)"
+# The verifier prints each complaint, and then the values that it is about.
+_VALUE_LINE: Final = r"\s|$|[!%@;<\[{}#]|(ptr|label|i\d+|half|bfloat|float|double|define|declare)\b"
 
 
 def parse_with_llvm(context: Context) -> None:
-    source = _as_bytes(context.source)
-    is_bitcode = source.startswith(worker.BITCODE_MAGIC)
-    triple = None if is_bitcode else _TRIPLE.search(source)
+    if context.text:  # from an earlier attempt
+        return
+    handles = HandleSpaces()
+    names = [source_name(library) or f"<library {count}>" for count, library in enumerate(context.options.link, 1)]
+    inputs = [
+        _Input(one, name) for one, name in zip((context.source, *context.options.link), (None, *names), strict=True)
+    ]
+    triple = _statement(_TRIPLE, inputs[0].text)
     layout = native_layout(context.target.pointer_bits_for(triple[1].decode(errors="replace") if triple else "") or 64)
-    if not is_bitcode:
-        source = _with_layout(_as_utf8(source), layout)
     canonicalize = WORKER.canonicalize if context.options.isolate else worker.canonicalize
-    accepted, text = canonicalize(source, context.options.opt_level, layout)
-    if not accepted:
-        raise _refusal(text)
-    context.text = text
+    for one in inputs:
+        one.prepare(layout, handles)
+    while (answer := canonicalize(Request([one.data for one in inputs], context.options.opt_level, layout))).refused_by:
+        inputs[answer.culprit].repair(answer)
+    context.warnings += [one.warning for one in inputs if one.warning]
+    context.given_text, context.handle_types = inputs[0].text, handles.types
+    context.text = context.printed_text = answer.text
 
 
-def _as_bytes(source: object) -> bytes:
-    if isinstance(source, str):
-        return source.encode(errors="surrogateescape")
-    if isinstance(source, bytes | bytearray | memoryview):
-        return bytes(source)
-    if isinstance(source, os.PathLike):
+class _Input:
+    """`text` is as the user wrote it, or empty for bitcode; `data` is what LLVM gets to see."""
+
+    def __init__(self, source: object, name: str | None) -> None:
+        self.name = name
+        self.warning: Diagnostic | None = None
+        with self._naming_errors():
+            self.data = load(source)
+        self.text = b"" if self.data.startswith(worker.BITCODE_MAGIC) else self.data
+
+    @contextmanager
+    def _naming_errors(self) -> Iterator[None]:
         try:
-            return Path(source).read_bytes()
-        except OSError as failure:
-            raise error("io", f"can't read the input: {failure.strerror}") from None
-    # By name, so that the caller's process need not load LLVM.
-    classes = {(kind.__module__.partition(".")[0], kind.__name__) for kind in type(source).__mro__}
-    if classes & {("llvmlite", "Module"), ("llvmlite", "ModuleRef")}:
-        return str(source).encode()
-    raise usage_error(f"the source is a {type(source).__name__}", "pass IR text, bitcode, a path or an llvmlite module")
+            yield
+        except CompileError as failure:
+            failure.locate(file=self.name)
+            raise
+
+    def prepare(self, layout: str, handles: HandleSpaces) -> None:
+        if self.text:
+            self.data = handles.mark(_with_layout(_in_ascii(self.text), layout))
+        else:
+            from spirvgen.frontend import bitcode
+
+            self.data = bitcode.adapt(self.data, handles)
+
+    def repair(self, answer: Answer) -> None:
+        """Change `data` by the mildest edit that may help, or raise. No edit changes its own result, so this ends."""
+        for before, after, is_lossy in self._edits(answer):
+            if after != before:
+                self.data = after
+                if is_lossy:
+                    cause = _refusal(answer, self.text).diagnostics[0].message
+                    message = f"the debug info is dropped, because LLVM refuses it: {cause}"
+                    self.warning = Diagnostic("debug-info", message, severity="warning", file=self.name)
+                return
+        with self._naming_errors():
+            raise _refusal(answer, self.text)
+
+    def _edits(self, answer: Answer) -> Iterator[tuple[bytes, bytes, bool]]:
+        from spirvgen.frontend import bitcode, respelling  # which most inputs never need
+
+        if answer.refused_by == "linker":
+            return
+        if self.data.startswith(worker.BITCODE_MAGIC) and not answer.text:
+            yield self.data, bitcode.loosen_matrix_accesses(self.data), False
+            return
+        text = answer.text if self.data.startswith(worker.BITCODE_MAGIC) else self.data.decode()
+        if answer.refused_by == "parser":
+            yield text.encode(), respelling.respell(text).encode(), False
+        if "invalid retained nodes" in answer.reason:  # LLVM 23 keeps types and static variables there too
+            yield text.encode(), re.sub(r", retainedNodes: !\d+", "", text).encode(), False
+        yield text.encode(), respelling.drop_debug_info(text).encode(), True
 
 
-def _as_utf8(text: bytes) -> bytes:
-    if b"\0" in text:  # LLVM would stop there without a word
-        failure = error("not-ir", "the input holds a NUL byte, so it is neither LLVM IR text nor bitcode")
-        failure.locate(line=text.count(b"\n", 0, text.index(b"\0")) + 1)
-        raise failure
-    if text.isascii():
-        return text
-    # Such bytes can only be in a string, where an escape means the same, or in a comment.
-    return re.sub(rb"[\x80-\xff]", lambda found: b"\\%02X" % found[0][0], text.removeprefix(b"\xef\xbb\xbf"))
+def _in_ascii(text: bytes) -> bytes:
+    """Other bytes can only be in a string, where an escape means the same, or in a comment."""
+    return text if text.isascii() else re.sub(rb"[\x80-\xff]", lambda found: b"\\%02X" % found[0][0], text)
+
+
+def _statement(pattern: re.Pattern[bytes], text: bytes) -> re.Match[bytes] | None:
+    """The first match that is not in a comment."""
+    matches = pattern.finditer(text)
+    return next((one for one in matches if b";" not in text[text.rfind(b"\n", 0, one.start()) + 1 : one.start()]), None)
 
 
 def _with_layout(text: bytes, layout: str) -> bytes:
     """LLVM fills in missing alignments as it parses, and its default layout aligns `i64` to 4."""
-    stated = _LAYOUT.search(text)
+    stated = _statement(_LAYOUT, text)
     if stated is None:
         return b'target datalayout = "%s" %s' % (layout.encode(), text)  # on the first line, so that no line moves
     return text if stated[1] else text[: stated.start(1)] + layout.encode() + text[stated.end(1) :]
 
 
-def _refusal(message: str) -> CompileError:
-    found = _PARSE_ERROR.search(message)
+def _refusal(answer: Answer, text: bytes) -> CompileError:
+    if answer.refused_by == "linker":
+        return error("link", f"LLVM can't link the libraries: {answer.reason.strip()}")
+    if answer.refused_by == "verifier":
+        return _complaints(answer, text)
+    found = re.search(_PARSE_ERROR, answer.reason)
     if found is None:
-        return error("invalid-ir", f"LLVM refuses the input: {message.strip()}")
-    failure = error("syntax", found[2])
-    failure.locate(line=int(found[1]), instruction=re.sub(r'^target datalayout = "[^"]*" ', "", found[3]).strip()[:200])
-    return failure
+        fix = "if it is whole, it may be from a later LLVM: give its text instead"
+        return error("invalid-ir", f"LLVM can't read the bitcode: {answer.reason.strip().rpartition(chr(10))[2]}", fix)
+    failure = error("syntax", found[3])
+    if text:
+        line = b"".join(text.split(b"\n", int(found[1]))[int(found[1]) - 1 :][:1]).rstrip().decode(errors="replace")
+        column = int(found[2]) if line == found[4].rstrip() else None  # unless we have edited the line
+        failure.locate(line=int(found[1]), column=column, instruction=line.strip())
+    return other_language(text) or failure
+
+
+def _complaints(answer: Answer, text: bytes) -> CompileError:
+    from spirvgen.frontend.places import Places
+
+    complaints: list[Diagnostic] = []
+    for line in answer.reason.split("\n"):
+        if not complaints or not re.match(_VALUE_LINE, line):
+            complaints.append(Diagnostic("invalid-ir", line.strip().rstrip("!")))
+        elif line.strip():
+            complaints[-1] = complaints[-1].at(instruction=line.strip())
+    return CompileError(*map(Places(text, answer.text).locate, dict.fromkeys(complaints)))

@@ -6,6 +6,7 @@ import re
 
 from spirvgen.context import Context
 from spirvgen.diagnostics import error
+from spirvgen.frontend.omission import omit
 from spirvgen.frontend.reader import read_module
 from spirvgen.ir.cfg import order_blocks
 from spirvgen.ir.layout import DataLayout
@@ -14,7 +15,7 @@ from spirvgen.target import native_layout
 
 
 def read(context: Context) -> None:
-    module = read_module(context.text)
+    module = read_module(context.text, context.handle_types)
     context.text = ""
     stated = module.layout.pointer_bits() if module.layout.text else None
     wanted = context.target.pointer_bits_for(module.triple)
@@ -29,6 +30,8 @@ def read(context: Context) -> None:
         module.layout = DataLayout(f"{module.layout.text}-p:{bits}:{bits}" if stated else native_layout(bits))
     for function in module.definitions():
         order_blocks(function)
+    if context.omitted:
+        omit(module, context.omitted)
     if not context.options.verify_matrix_attribute:
         _mark_matrix_users(module)
     context.adopt(module)

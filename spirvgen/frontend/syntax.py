@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable, Mapping
 from typing import Final
 
 from spirvgen.diagnostics import unsupported
+from spirvgen.frontend import limits
 from spirvgen.ir import types
 from spirvgen.ir.opcodes import CASTS, INTEGER_BINARY
 from spirvgen.ir.types import Type
@@ -66,6 +68,23 @@ class SyntaxParser:
         self.attribute_groups: dict[str, Attributes] = {}
         self._types: dict[object, Type] = dict(_SIMPLE_TYPES.items())  # ahead of the slower, shared table
         self._is_attribute: dict[str, bool] = {}
+        self.depth = 0  # of the type or constant that is being read
+        self._heights: dict[Type, int] = {}  # a type may also be deep through names that were read before
+
+    def read_pointers_as(self, types_by_space: Mapping[int, Type]) -> None:
+        self._types.update(types_by_space.items())
+
+    def descend(self) -> None:
+        self.depth += 1
+        if self.depth > limits.NESTING:
+            raise limits.exceeded("the nesting of a type or a constant", limits.NESTING, "levels")
+
+    def _ascend(self, type: Type, members: Iterable[Type]) -> Type:
+        self.depth -= 1
+        self._heights[type] = 1 + max([self._heights.get(member, 0) for member in members], default=0)
+        if self._heights[type] > limits.NESTING:
+            raise limits.exceeded("the nesting of a type or a constant", limits.NESTING, "levels")
+        return type
 
     def start(self, line: str) -> None:
         self.tokens = [END, *reversed(_TOKEN.findall(line))]
@@ -115,36 +134,45 @@ class SyntaxParser:
         if count == "vscale":
             raise unsupported("a scalable vector")
         self.tokens.pop()
+        self.descend()
         element = self.type()
         self.tokens.pop()
         key = (bracket, count, element)
-        if key not in self._types:
-            self._types[key] = (types.vector_type if bracket == "<" else types.array_type)(element, int(count))
-        return self._types[key]
+        if key in self._types:
+            self.depth -= 1
+            return self._types[key]
+        if bracket == "<" and int(count) > limits.VECTOR_LANES:
+            raise limits.exceeded(f"the type <{count} x {element}>", limits.VECTOR_LANES, "lanes")
+        type = (types.vector_type if bracket == "<" else types.array_type)(element, int(count))
+        return self._types.setdefault(key, self._ascend(type, [element]))
 
     def _struct(self, packed: bool, name: str) -> Type:
         if packed:
             self.tokens.pop()
+        self.descend()
         fields = []
         while not self.accept("}"):
             fields.append(self.type())
         if packed:
             self.tokens.pop()
-        return types.struct_type(fields, packed, name)
+        return self._ascend(types.struct_type(fields, packed, name), fields)
 
     def _target_type(self) -> Type:
         self.tokens.pop()
         name = string_of(self.tokens.pop())
+        self.descend()
         parameters, numbers = [], []
         while not self.accept(")"):
             if self.tokens[-1].isdigit():
                 numbers.append(int(self.tokens.pop()))
             else:
                 parameters.append(self.type())
-        return types.target_type(name, parameters, numbers)
+        return self._ascend(types.target_type(name, parameters, numbers), parameters)
 
     def _named_type(self, word: str) -> Type:
         if _INTEGER_TYPE.match(word):
+            if int(word[1:]) > limits.INTEGER_BITS:
+                raise limits.exceeded(f"the type {word}", limits.INTEGER_BITS, "bits")
             return types.int_type(int(word[1:]))
         if word not in self.struct_texts:
             raise unsupported(f"the type {word}")

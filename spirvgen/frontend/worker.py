@@ -1,27 +1,157 @@
-"""All our use of LLVM: bytes in, canonical text or an error out.
+"""All our use of LLVM: bytes in, canonical text or a refusal out.
 
 This file runs as the worker process, so it imports nothing from spirvgen.
 """
 
 from __future__ import annotations
 
-import faulthandler
 import marshal
 import os
 import re
 import signal
 import sys
-from typing import IO, Any, Final
+import threading
+import time
+from contextlib import ExitStack, suppress
+from typing import IO, Any, Final, NamedTuple
 
 BITCODE_MAGIC: Final = (b"BC\xc0\xde", b"\xde\xc0\x17\x0b")
-TIME_LIMIT_SECONDS: Final = 300
+OUT_OF_TIME: Final = 124  # the worker's exit status
 # Clang calls these on any address space, but LLVM's verifier allows only 0: they go through it under another name.
-_MATRIX_ACCESS: Final = "@llvm.matrix.column.major."
-_HIDDEN_MATRIX_ACCESS: Final = "@LLVM.matrix.column.major."
+MATRIX_ACCESS: Final = "llvm.matrix.column.major."
+HIDDEN_MATRIX_ACCESS: Final = "LLVM.matrix.column.major."
+
+
+class Request(NamedTuple):
+    sources: list[bytes]  # the module, then the libraries to link to it
+    opt_level: int
+    layout: str  # for a module that states none
+
+
+class Answer(NamedTuple):
+    text: str  # the module; if the verifier refused one, that one
+    refused_by: str = ""  # "parser", "verifier" or "linker"
+    reason: str = ""
+    culprit: int = 0  # which of the sources
+
+
+def canonicalize(request: Request) -> Answer:
+    import llvmlite.binding as llvm
+
+    with ExitStack() as cleanup:
+        # A fresh context, since a shared one renames structs. It is closed after its modules, or LLVM crashes.
+        context = cleanup.enter_context(llvm.create_context())
+        modules: list[Any] = []
+        step, culprit = "", 0
+        try:
+            for culprit, source in enumerate(request.sources):
+                step = "parser"
+                modules.append(_parse(llvm, source, context))
+                cleanup.callback(modules[-1].close)
+                step = "verifier"
+                modules[culprit].verify()
+            module, *libraries = modules
+            if libraries or request.opt_level:
+                module.data_layout = module.data_layout or request.layout
+            if libraries:
+                step, culprit = "linker", 0
+                _link(module, libraries)
+                module = cleanup.enter_context(_in_one_convention(llvm, module, cleanup))
+        except (RuntimeError, UnicodeDecodeError) as refusal:  # LLVM's own message may not decode
+            reason = refusal.object.decode(errors="replace") if isinstance(refusal, UnicodeError) else str(refusal)
+            return Answer(_print(modules[-1]) if step == "verifier" else "", step, reason, culprit)
+        if request.opt_level:
+            _optimize(llvm, module, request.opt_level)
+        return Answer(_print(module))
+
+
+def _parse(llvm: Any, source: bytes, context: Any) -> Any:
+    if not source.startswith(BITCODE_MAGIC):
+        return llvm.parse_assembly(_hide_matrix_accesses(source.decode()), context)
+    if MATRIX_ACCESS.encode() not in source.lower():
+        return llvm.parse_bitcode(source, context)
+    with llvm.create_context() as scratch, llvm.parse_bitcode(source, scratch) as module:
+        return llvm.parse_assembly(_hide_matrix_accesses(_print(module)), context)
+
+
+def _hide_matrix_accesses(text: str) -> str:
+    if MATRIX_ACCESS not in text or not re.search(rf"{MATRIX_ACCESS}.*(addrspace|\.\.\.)", text):
+        return text
+    text = re.sub(rf"declare .*{MATRIX_ACCESS}.*", lambda found: found[0].replace(" immarg", ""), text)
+    return re.sub(rf'(@"?){MATRIX_ACCESS}', rf"\1{HIDDEN_MATRIX_ACCESS}", text)
+
+
+def _print(module: Any) -> str:
+    module.name = ""  # LLVM doesn't escape it
+    try:
+        text = str(module)
+    except UnicodeDecodeError as undecoded:  # nor the name of a garbage collector
+        text = undecoded.object.decode(errors="replace")
+    return text.replace(f"@{HIDDEN_MATRIX_ACCESS}", f"@{MATRIX_ACCESS}")
+
+
+def _definitions(module: Any) -> list[Any]:
+    return [symbol for symbol in (*module.functions, *module.global_variables) if not symbol.is_declaration]
+
+
+def _link(module: Any, libraries: list[Any]) -> None:
+    """Bring in what `module` uses, as internal symbols. The first definition of a name wins."""
+    own = {symbol.name for symbol in _definitions(module)}
+    joined, *others = libraries
+    for library in libraries:
+        if _pointer_bits(library) not in (None, _pointer_bits(module)):
+            raise RuntimeError(f"a library has {_pointer_bits(library)}-bit pointers, and the module has not")
+        library.triple, library.data_layout = module.triple, module.data_layout
+        for symbol in _definitions(library):
+            if symbol.name in ("llvm.used", "llvm.compiler.used"):
+                symbol.name, symbol.linkage = "", "private"
+        _set_linkage(_definitions(library), "weak_any")
+    for library in others:  # among themselves first, since they may use each other in any order
+        joined.link_in(library)
+    _set_linkage(_definitions(joined), "linkonce_any")  # which the linker takes only on demand
+    module.link_in(joined)
+    _set_linkage([symbol for symbol in _definitions(module) if symbol.name not in own], "internal")
+
+
+def _pointer_bits(module: Any) -> int | None:
+    stated = re.search(r"(?:^|-)p0?:(\d+)", module.data_layout)
+    return int(stated[1]) if stated else 64 if module.data_layout else None
+
+
+def _set_linkage(symbols: list[Any], linkage: str) -> None:
+    for symbol in symbols:
+        if symbol.linkage.name not in ("internal", "private", "appending"):
+            symbol.linkage = linkage
+
+
+def _in_one_convention(llvm: Any, module: Any, cleanup: ExitStack) -> Any:
+    """Front ends differ on whether a function is `spir_func`, and the optimizer deletes a call that disagrees."""
+    text = re.sub(r'("[^"]*")| spir_func(?= )', r"\1", _print(module))
+    return _parse(llvm, text.encode(), cleanup.enter_context(llvm.create_context()))
+
+
+def _optimize(llvm: Any, module: Any, level: int) -> None:
+    for function in module.functions:
+        with suppress(UnicodeDecodeError):
+            if function.name.lower().startswith("llvm."):
+                continue
+        # Hand-built IR often leaves these out; LLVM would then duplicate a barrier, or turn printf into puts.
+        function.add_function_attribute("convergent")
+        if function.is_declaration:
+            function.add_function_attribute("nobuiltin")
+    with (
+        llvm.create_pipeline_tuning_options(speed_level=level) as tuning,
+        llvm.create_pass_builder(None, tuning) as builder,
+        builder.getModulePassManager() as passes,
+    ):
+        passes.run(module, builder)
+
+
+# The process
 
 
 def send(stream: IO[bytes], message: tuple[Any, ...]) -> None:
-    data = marshal.dumps(message)
+    data = marshal.dumps(tuple(message))
     pending = memoryview(len(data).to_bytes(8, "little") + data)
     while pending:
         pending = pending[stream.write(pending) :]
@@ -36,80 +166,57 @@ def receive(stream: IO[bytes]) -> Any:
 def _read(stream: IO[bytes], size: int) -> bytes:
     chunks = []
     while size:
-        chunks.append(stream.read(size))
+        chunks.append(stream.read(min(size, 1 << 20)))
         if not chunks[-1]:
             raise EOFError
         size -= len(chunks[-1])
     return b"".join(chunks)
 
 
-def canonicalize(source: bytes, opt_level: int, layout: str) -> tuple[bool, str]:
-    """Whether LLVM accepts `source`, and the module's text or the reason why not."""
-    import llvmlite.binding as llvm
+class _Watchdog(threading.Thread):
+    """Ends the process once it is late or has no parent, wherever LLVM is stuck."""
 
-    # A fresh context, since a shared one renames structs. It is closed after its module, or LLVM crashes.
-    with llvm.create_context() as context:
-        try:
-            with _parse(llvm, source, context) as module:
-                module.verify()
-                if opt_level:
-                    module.data_layout = module.data_layout or layout
-                    _optimize(llvm, module, opt_level)
-                return True, str(module).replace(_HIDDEN_MATRIX_ACCESS, _MATRIX_ACCESS)
-        except RuntimeError as refusal:
-            return False, str(refusal)
-        except UnicodeDecodeError as undecoded:  # of LLVM's own message
-            return False, undecoded.object.decode(errors="replace")
+    def __init__(self) -> None:
+        super().__init__(daemon=True)
+        self.parent = os.getppid()
+        self.deadline = float("inf")
+
+    def run(self) -> None:
+        while os.getppid() == self.parent and time.monotonic() < self.deadline:
+            time.sleep(0.25)
+        os._exit(OUT_OF_TIME)
 
 
-def _parse(llvm: Any, source: bytes, context: Any) -> Any:
-    if not source.startswith(BITCODE_MAGIC):
-        return llvm.parse_assembly(_hide_matrix_accesses(source.decode()), context)
-    if _MATRIX_ACCESS[1:].encode() not in source:
-        return llvm.parse_bitcode(source, context)
-    with llvm.create_context() as scratch, llvm.parse_bitcode(source, scratch) as module:
-        return llvm.parse_assembly(_hide_matrix_accesses(str(module)), context)
+def _set_limit(name: str, limit: int) -> None:
+    with suppress(ImportError, ValueError, OSError):  # not every system has limits, and ours may be lower already
+        import resource
 
-
-def _hide_matrix_accesses(text: str) -> str:
-    if _MATRIX_ACCESS not in text or not re.search(rf"{_MATRIX_ACCESS}.*addrspace", text):
-        return text
-    text = re.sub(rf"declare .*{_MATRIX_ACCESS}.*", lambda found: found[0].replace(" immarg", ""), text)
-    return text.replace(_MATRIX_ACCESS, _HIDDEN_MATRIX_ACCESS)
-
-
-def _optimize(llvm: Any, module: Any, level: int) -> None:
-    for function in module.functions:
-        if not function.name.startswith("llvm."):
-            # Hand-built IR often leaves these out; LLVM would then duplicate a barrier, or turn printf into puts.
-            function.add_function_attribute("convergent")
-            if function.is_declaration:
-                function.add_function_attribute("nobuiltin")
-    with (
-        llvm.create_pipeline_tuning_options(speed_level=level) as tuning,
-        llvm.create_pass_builder(None, tuning) as builder,
-        builder.getModulePassManager() as passes,
-    ):
-        passes.run(module, builder)
+        kind = getattr(resource, name)
+        resource.setrlimit(kind, (limit, resource.getrlimit(kind)[1]))
 
 
 def serve() -> None:
     """Answer requests until the parent closes the pipe, as it does by ending."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to handle
+    watchdog = _Watchdog()
+    watchdog.start()
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # nothing that LLVM prints may get into an answer
+    _set_limit("RLIMIT_CORE", 0)
     import llvmlite.binding as llvm
 
     # Otherwise IR with debug info that fails the verifier aborts inside the parser.
     llvm.set_option("spirvgen", "-disable-auto-upgrade-debug-info")
+    send(answers, ())
     while True:
         try:
-            request = receive(sys.stdin.buffer)
+            seconds, memory, *request = receive(sys.stdin.buffer)
         except EOFError:
-            return
-        faulthandler.dump_traceback_later(TIME_LIMIT_SECONDS, exit=True)
-        answer = canonicalize(*request)
-        faulthandler.cancel_dump_traceback_later()
+            os._exit(0)
+        _set_limit("RLIMIT_AS", memory)
+        watchdog.deadline = time.monotonic() + seconds
+        answer = canonicalize(Request(*request))
+        watchdog.deadline = float("inf")
         send(answers, answer)
 
 

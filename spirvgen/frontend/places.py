@@ -1,0 +1,75 @@
+"""Finding the file and line of a diagnostic, from the instruction or the function that it names."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import replace
+from typing import Final, NamedTuple
+
+from spirvgen.diagnostics import Diagnostic
+from spirvgen.frontend.instructions import OPCODES
+from spirvgen.frontend.syntax import name_of
+from spirvgen.ir.metadata import MetadataTable
+
+_NAME: Final = r'(?:"[^"]*"|[-\w$.]+)'
+_SYMBOL: Final = re.compile(rf"\s*(?:(?:define|declare)\b[^@]*(@{_NAME})|(@{_NAME})\s*=)")
+_INSTRUCTION: Final = re.compile(rf"\s*(?:{_NAME}:\s*)?(?:%{_NAME}\s*=\s*)?(?:(?:must|no)?tail\s+)?(\w+)\b(?!:)")
+
+
+class _Line(NamedTuple):
+    number: int
+    text: str
+    op: str = ""
+
+
+class Places:
+    """`given` is the input, unless that was bitcode, and `printed` is the text that instructions are quoted from."""
+
+    def __init__(self, given: bytes, printed: str, metadata: MetadataTable | None = None, is_optimized: bool = False):
+        self._given = _outline(given.decode(errors="replace"))
+        self._printed = _outline(printed)
+        self._metadata = metadata
+        self._is_optimized = is_optimized
+        self._holders: dict[str, dict[str, int]] = {}  # for each line's text: the symbols that have it, and where
+        for name, lines in self._printed.items():
+            for index, line in enumerate(lines):
+                self._holders.setdefault(line.text, {}).setdefault(name, index)
+
+    def locate(self, diagnostic: Diagnostic) -> Diagnostic:
+        name, index = self._find(diagnostic)
+        if diagnostic.line is not None or diagnostic.file is not None or name not in self._printed:
+            return diagnostic
+        printed, given = self._printed[name], self._given.get(name)
+        if index:
+            diagnostic = diagnostic.at(function=name)
+        for line in (printed[index], printed[0]):
+            location = self._metadata.location(line.text) if self._metadata else None
+            if location and location.file and location.line:
+                return replace(diagnostic, file=location.file, line=location.line, column=location.column or None)
+        if given is None:
+            return diagnostic
+        # LLVM renames and upgrades, but keeps the order. Unless the two bodies agree, we know only the function.
+        agree = not self._is_optimized and [line.op for line in given] == [line.op for line in printed]
+        return replace(diagnostic, line=given[index if agree else 0].number)
+
+    def _find(self, diagnostic: Diagnostic) -> tuple[str | None, int]:
+        quoted = diagnostic.instruction or ""
+        holders = self._holders.get(quoted, {})
+        if diagnostic.function in holders:
+            return diagnostic.function, holders[diagnostic.function]
+        if len(holders) == 1:  # it was inlined, or no function is named
+            return next(iter(holders.items()))
+        symbol = _SYMBOL.match(quoted) or re.fullmatch(rf"ptr[^@]*(@{_NAME})()", quoted)
+        return name_of(symbol[1] or symbol[2]) if symbol else diagnostic.function, 0
+
+
+def _outline(text: str) -> dict[str, list[_Line]]:
+    """For each symbol, the line that declares it and then the lines that begin its instructions."""
+    symbols: dict[str, list[_Line]] = {}
+    lines: list[_Line] = []
+    for number, line in enumerate(text.split("\n"), 1):
+        if symbol := _SYMBOL.match(line):
+            lines = symbols[name_of(symbol[1] or symbol[2])] = [_Line(number, line.strip())]
+        elif (start := _INSTRUCTION.match(line)) and start[1] in OPCODES and "llvm.dbg." not in line:
+            lines.append(_Line(number, line.strip(), start[1]))
+    return symbols

@@ -1,0 +1,62 @@
+"""What to say of the symbols that a module leaves for another to define."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cache, lru_cache
+
+from spirvgen.context import Context
+from spirvgen.diagnostics import CompileError, Diagnostic, did_you_mean
+from spirvgen.dialects.itanium import demangle
+from spirvgen.ir.values import Function, Instruction, Value
+from spirvgen.tablegen_data.opencl_builtins import MANGLED_ROWS, PLAIN_ROWS
+
+
+def check_imports(context: Context, names: Sequence[str]) -> None:
+    """An import that looks like a builtin is a warning; with `no_imports`, every import is an error."""
+    found = []
+    for name in names:
+        signature = demangle(name)
+        plain = signature.name if signature else name
+        advice = _advice(plain)
+        if advice or context.options.no_imports:
+            message = f"{plain} is not defined" + (f" (its symbol is {name})" if plain != name else "")
+            found.append((name, message, advice or "define it, or add the library that does with --link"))
+    if not found:
+        return
+    users = _first_users(context)
+    severity = "error" if context.options.no_imports else "warning"
+    diagnostics = []
+    for name, message, fix in found:
+        diagnostic = Diagnostic("unresolved-import", message, fix, severity)
+        function, user = users.get(name, (None, None))
+        if function and user:
+            diagnostic = diagnostic.at(function=function.name, instruction=user.source.strip() or None)
+        diagnostics.append(diagnostic)
+    if context.options.no_imports:
+        raise CompileError(*diagnostics)
+    context.warnings += diagnostics
+
+
+def _first_users(context: Context) -> dict[str, tuple[Function, Instruction]]:
+    symbols: set[Value] = {*context.module.functions, *context.module.variables}
+    return {
+        operand.name: (function, instruction)
+        for function in reversed(context.module.functions)
+        for instruction in reversed(function.instructions())
+        for operand in instruction.operands
+        if operand in symbols
+    }
+
+
+@lru_cache(maxsize=1024)
+def _advice(name: str) -> str | None:
+    if name in _builtin_names():
+        return f"the builtin {name} exists, but not under this symbol with these types: check its declaration"
+    # Any short name is near some builtin's.
+    return did_you_mean(name, _builtin_names(), 0.85) if 4 < len(name) < 64 else None
+
+
+@cache
+def _builtin_names() -> list[str]:
+    return [name for row in PLAIN_ROWS + MANGLED_ROWS for name in str(row[0]).split() if name.isidentifier()]
