@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import cast
 
 from spirvgen.context import MATRIX_LAYOUTS, REMARK_KINDS, Context, Options
-from spirvgen.diagnostics import CompileError, Diagnostic, InternalError, did_you_mean, usage_error
+from spirvgen.diagnostics import CompileError, Diagnostic, did_you_mean, usage_error
 from spirvgen.frontend.inputs import source_name
 from spirvgen.frontend.isolation import WORKER
 from spirvgen.reflection import Kernel, Reflection, reflect

@@ -41,6 +41,11 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _run(arguments: argparse.Namespace, reporter: Reporter) -> int:
     """A batch goes on past a failure, and ends with the worst status."""
+    if arguments.list_extensions:
+        from spirvgen.extensions import listing
+
+        write_outputs({STANDARD_STREAM: f"{listing().rstrip()}\n".encode()})
+        return 0
     keywords, inputs = compile_keywords(arguments), arguments.inputs or [STANDARD_STREAM]
     plans = plan_outputs(inputs, arguments)
     sources = [_read_standard_input(arguments) if name == STANDARD_STREAM else Path(name) for name in inputs]

@@ -75,6 +75,7 @@ def _parser() -> _Parser:
         metavar="A,B",
         help="the extensions that may be used; +A adds, -A removes, all and khr stand for many",
     )
+    add("--list-extensions", action="store_true", help="say what each extension changes, and exit")
     add("-mtriple", "--mtriple", metavar="TRIPLE", help="spirv32 or spirv64[v1.N]; default: the module's, else 64-bit")
     add("--spirv-version", metavar="1.N", help="the module's version; default: the lowest that serves")
     add("--spirv-max-version", metavar="1.N", help="the highest version that the module may have")
