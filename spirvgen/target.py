@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Final
+from typing import Any, Final
 
 from spirvgen.diagnostics import did_you_mean, error, usage_error
 from spirvgen.spirv import grammar
@@ -28,7 +28,7 @@ class Target:
 
     `extensions` may be used, and are declared only where they are. `spirv_version` (such as "1.4") fixes the module's
     version, and `spirv_max_version` bounds it; by default it is the lowest that serves. `triple` overrides the
-    module's.
+    module's. `capabilities`, if given, are the only ones that a module may declare, with those that they imply.
     """
 
     environment: str
@@ -36,6 +36,7 @@ class Target:
     spirv_version: str | None
     spirv_max_version: str | None
     triple: str | None
+    capabilities: tuple[str, ...] | None
 
     def __init__(
         self,
@@ -45,9 +46,10 @@ class Target:
         spirv_version: str | None = None,
         spirv_max_version: str | None = None,
         triple: str | None = None,
+        capabilities: Iterable[str] | None = None,
     ) -> None:
-        names = extensions.split(",") if isinstance(extensions, str) else extensions
-        fields = (environment, _extension_set(names), spirv_version, spirv_max_version, triple)
+        listed = None if capabilities is None else _capability_set(capabilities)
+        fields = (environment, _extension_set(extensions), spirv_version, spirv_max_version, triple, listed)
         for name, value in zip(self.__dataclass_fields__, fields, strict=True):
             object.__setattr__(self, name, value)
         if environment not in ENVIRONMENTS:
@@ -57,6 +59,23 @@ class Target:
                 f"{triple!r} is no triple for SPIR-V kernels", "use spirv32 or spirv64, as in spirv64v1.4"
             )
         self.limits_for("")  # refuses versions that contradict each other
+
+    @staticmethod
+    def from_device(device: Any, *, extensions: Iterable[str] = ()) -> Target:
+        """What a `spirvgen.runtime.Device` or a `pyopencl.Device` says that it has.
+
+        `extensions` adds those that it has without saying so, and takes away those that begin with `-`.
+        """
+        from spirvgen.device_support import query  # most compiles have no device
+
+        support, changes = query(getattr(device, "native", device)), _items(extensions)
+        added = [name for one in _extension_set(changes) for name in grammar.capabilities_enabled_by(one)]
+        return Target(
+            extensions=[*support.extensions, *changes],
+            spirv_max_version=support.highest_version,
+            triple=f"spirv{support.pointer_bits}",
+            capabilities=[*support.capabilities, *added],
+        )
 
     def pointer_bits_for(self, module_triple: str) -> int | None:
         """The width of a pointer, if our triple or else the module's is a SPIR one."""
@@ -80,7 +99,8 @@ class Target:
                 raise error("version", message) if module_triple else usage_error(message)
             lowest = highest = _version(fixed)
             reason = f"--spirv-version={fixed}" if self.spirv_version else f"the triple's version {fixed}"
-        return Limits(self.environment, lowest, highest, reason, frozenset(self.extensions), environment.capabilities)
+        extensions, listed = frozenset(self.extensions), self.capabilities
+        return Limits(self.environment, lowest, highest, reason, extensions, environment.capabilities, listed)
 
 
 def _version(text: str) -> int:
@@ -89,10 +109,25 @@ def _version(text: str) -> int:
     return _VERSIONS[text]
 
 
+def _items(names: Iterable[str]) -> list[str]:
+    """The items of a list, or of a string with commas."""
+    return list(filter(None, map(str.strip, names.split(",") if isinstance(names, str) else names)))
+
+
+def _capability_set(names: Iterable[str]) -> tuple[str, ...]:
+    listed = {"Addresses", "Kernel"}  # every module declares them
+    for name in _items(names):
+        if grammar.find("Capability", name) is None:
+            known = [entry.name for entry in grammar.entries("Capability")]
+            raise usage_error(f"unknown capability {name!r}", did_you_mean(name, known))
+        listed.update(grammar.implied_capabilities(name))
+    return tuple(sorted(listed))
+
+
 def _extension_set(items: Iterable[str]) -> tuple[str, ...]:
     """Each item is a name, `all` or `khr`, and adds to the set unless it begins with `-`. Later items win."""
     enabled: set[str] = set()
-    for item in filter(None, map(str.strip, items)):
+    for item in _items(items):
         name, known = item.lstrip("+-"), grammar.extension_names()
         named = {"all": known, "khr": [one for one in known if one.startswith("SPV_KHR_")]}.get(name.lower(), [name])
         if named[0] not in known:

@@ -1,0 +1,92 @@
+import dataclasses
+import pickle
+from types import SimpleNamespace
+
+import pytest
+
+from spirvgen import CompileError, Target, UsageError
+from spirvgen.spirv import grammar
+from spirvgen.tablegen_data import devices
+from tests.support import compile_ir
+
+DOUBLE = "define spir_func double @twice(double %x) {\n%y = fadd double %x, %x\nret double %y\n}"
+
+
+def device(version="3.0", extensions="", features=(), **changes):
+    """A stand-in for `pyopencl.Device`. Like a real one, it lacks the queries of later versions."""
+    known = {"name": "mock", "version": f"OpenCL {version} mock", "extensions": f"cl_khr_il_program  {extensions}"}
+    known |= {"il_version": "SPIR-V_1.2 SPIR-V_1.0", "address_bits": 64, "image_support": 0, "profile": "FULL_PROFILE"}
+    if version >= "3.0":
+        known["opencl_c_features"] = [SimpleNamespace(name=f"__opencl_c_{name}") for name in features]
+    return SimpleNamespace(**known | changes)
+
+
+def test_a_double_on_a_device_without_them_is_our_error():
+    with pytest.raises(CompileError, match=r"'twice'.*double needs the Float64 capability, which the target's device"):
+        compile_ir(DOUBLE, Target.from_device(device()))
+    found = compile_ir(DOUBLE, Target.from_device(device(extensions="cl_khr_fp64"))).reflection
+    assert "Float64" in found.capabilities
+
+
+def test_version_and_pointer_width_are_the_devices():
+    target = Target.from_device(device(address_bits=32, il_version="SPIR-V_1.0 SPIR-V_1.3 SPIR-V_1.9"))
+    assert (target.spirv_max_version, target.triple) == ("1.3", "spirv32")
+    assert compile_ir("@g = addrspace(1) global i32 0", target).reflection.pointer_bits == 32
+
+
+@pytest.mark.parametrize(
+    ("mock", "has", "lacks"),
+    [
+        (device("1.2"), "Int64", "GenericPointer"),
+        (device("1.2", profile="EMBEDDED_PROFILE"), "Int16", "Int64"),
+        (device("1.2", image_support=1), "ImageBasic", "ImageReadWrite"),
+        (device("2.0"), "GenericPointer", "SubgroupDispatch"),
+        (device("2.1", image_support=1), "ImageReadWrite", "Float16"),
+        (device("3.0", features=["pipes"]), "Pipes", "GenericPointer"),
+        (device("3.0", "cl_khr_subgroup_ballot"), "GroupNonUniform", "GroupNonUniformShuffle"),
+        (
+            device(features=["ext_fp32_global_atomic_add", "ext_fp32_local_atomic_add", "ext_fp64_global_atomic_add"]),
+            "AtomicFloat32AddEXT",
+            "AtomicFloat64AddEXT",
+        ),
+    ],
+)
+def test_capabilities_follow_from_features(mock, has, lacks):
+    capabilities = Target.from_device(mock).capabilities
+    assert has in capabilities and lacks not in capabilities
+
+
+def test_what_a_device_lacks_is_expanded():
+    source = "define spir_func i32 @f(i32 %x) {\n%y = call i32 @llvm.bitreverse.i32(i32 %x)\nret i32 %y\n}"
+    able = Target.from_device(device(extensions="cl_khr_extended_bit_ops"))
+    assert "OpBitReverse" in compile_ir(source, able).disassemble()
+    assert "OpBitReverse" not in compile_ir(source, dataclasses.replace(able, capabilities=["Linkage"])).disassemble()
+
+
+def test_extensions_can_be_added_and_taken_away():
+    mock = device(extensions="cl_khr_extended_bit_ops")
+    target = Target.from_device(mock, extensions="SPV_INTEL_optnone,-SPV_KHR_bit_instructions")
+    assert target.extensions == ("SPV_INTEL_optnone",) and "OptNoneEXT" in target.capabilities
+
+
+def test_it_is_a_plain_value():
+    target = Target.from_device(device())
+    assert {target} == {pickle.loads(pickle.dumps(target)), Target(**dataclasses.asdict(target))}
+
+
+@pytest.mark.parametrize(
+    ("make", "complaint"),
+    [
+        (lambda: Target.from_device(device(il_version="")), "'mock' doesn't take SPIR-V"),
+        (lambda: Target.from_device("gpu"), "'gpu' is no device"),
+        (lambda: Target(capabilities=["Float46"]), "did you mean Float"),
+    ],
+)
+def test_mistakes(make, complaint):
+    with pytest.raises(UsageError, match=complaint):
+        make()
+
+
+def test_the_table_names_only_what_the_grammar_has():
+    for row in (devices.ALWAYS, *devices.FEATURES.values(), *devices.FLOAT_ATOMICS.values()):
+        assert all(name in grammar.extension_names() or grammar.find("Capability", name) for name in row.split())
