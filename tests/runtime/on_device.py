@@ -1,0 +1,264 @@
+"""The runtime on a real device. `test_launching.py` runs this file once for each driver, in a process of its own."""
+
+import ctypes
+import dataclasses
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pyopencl as cl
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+from spirvgen import CompileError, Reflection, Target
+from spirvgen.runtime import Device, LaunchError, Local, Sampler
+from tests.support import compile_ir, compile_opencl
+
+OPENCL = """
+typedef struct { char tag; double weight; } item;
+
+kernel void axpy(global float *y, const global float *x, float a, uint n) {
+    size_t i = get_global_id(0);
+    if (i < n) y[i] += x ? a * x[i] : a;
+}
+kernel void values(global double *out, char c, float3 v, item s) {
+    vstore4((double4)(c, v.z, s.tag, s.weight), 0, out);
+}
+__attribute__((reqd_work_group_size(4, 1, 1)))
+kernel void reverse(global int *data, local int *tile) {
+    tile[get_local_id(0)] = data[get_global_id(0)];
+    barrier(CLK_LOCAL_MEM_FENCE);
+    data[get_global_id(0)] = tile[3 - get_local_id(0)];
+}
+kernel void shift(write_only image2d_t to, read_only image2d_t from, sampler_t how) {
+    int2 at = (int2)(get_global_id(0), get_global_id(1));
+    write_imagef(to, at, read_imagef(from, how, at + (int2)(1, 0)));
+}
+kernel void shapes(global int *out, image1d_t a, image1d_buffer_t b, image1d_array_t c, image2d_array_t d,
+                   image3d_t e) {
+    int4 at = (int4)(3, 2, 1, 0);
+    vstore4((int4)(read_imagei(a, 3).x, read_imagei(b, 3).x, read_imagei(c, at.xy).x, read_imagei(d, at).x), 0, out);
+    out[4] = read_imagei(e, at).x;
+}
+"""
+
+ODD_TYPES = """
+define spir_kernel void @odd(ptr addrspace(1) %out, i1 %a, i24 %b, i128 %c, <5 x i16> %d, bfloat %e, <4 x i1> %f) {
+  %a.wide = zext i1 %a to i64
+  %b.wide = sext i24 %b to i64
+  %c.high = lshr i128 %c, 64
+  %c.wide = trunc i128 %c.high to i64
+  %d.last = extractelement <5 x i16> %d, i32 4
+  %d.wide = zext i16 %d.last to i64
+  %e.wide = fptosi bfloat %e to i64
+  %f.bits = bitcast <4 x i1> %f to i4
+  %f.wide = zext i4 %f.bits to i64
+"""
+ODD_TYPES += "".join(
+    f"%{x}.at = getelementptr i64, ptr addrspace(1) %out, i32 {i}\nstore i64 %{x}.wide, ptr addrspace(1) %{x}.at\n"
+    for i, x in enumerate("abcdef")
+)
+ODD_TYPES += "ret void\n}"
+
+ITEM = np.dtype([("tag", "i1"), ("weight", "f8")], align=True)
+
+
+@pytest.fixture(scope="module")
+def device():
+    return Device()
+
+
+@pytest.fixture(scope="module")
+def result(device):
+    return compile_opencl(OPENCL, device.target, clang_options=["-cl-kernel-arg-info"])
+
+
+@pytest.fixture(scope="module")
+def program(device, result):
+    return device.load(result.binary, Reflection.from_json(result.reflection.to_json()))
+
+
+def floats(*shape):
+    return np.arange(np.prod(shape), dtype=np.float32).reshape(shape)
+
+
+def axpy(program, y, x, a=2, n=8, **grid):
+    program.launch("axpy", y, x, a, n, **{"global_size": 8, "workgroup_size": 4} | grid)
+    return y
+
+
+def test_arrays_are_updated_in_place(program):
+    assert_array_equal(axpy(program, floats(8), floats(8), np.float64(2), np.int64(6)), [0, 3, 6, 9, 12, 15, 6, 7])
+
+
+def test_views_keep_their_meaning(program):
+    whole = floats(16)
+    axpy(program, whole[::2], np.broadcast_to(np.float32(1), 8))
+    assert_array_equal(whole, floats(16) + np.tile([2, 0], 8))
+    assert_array_equal(axpy(program, np.zeros((4, 2), np.float32).T, floats(2, 4)), 2 * floats(2, 4))
+
+
+def test_one_array_twice_is_one_buffer(program):
+    both = floats(8)
+    assert_array_equal(axpy(program, both, both), 3 * floats(8))
+
+
+def test_null_and_empty(program):
+    assert_array_equal(axpy(program, floats(8), None), floats(8) + 2)
+    assert_array_equal(axpy(program, floats(8), floats(0), n=0), floats(8))
+    assert_array_equal(axpy(program, floats(8), floats(8), global_size=0), floats(8))
+
+
+def test_offset(program):
+    assert_array_equal(axpy(program, floats(8), None, global_size=4, offset=4), [0, 1, 2, 3, 6, 7, 8, 9])
+
+
+def test_buffers_stay_on_the_device(device, program):
+    y, x = device.buffer(np.zeros((2, 4), np.float32)), device.buffer(floats(8))
+    axpy(program, y, x)
+    x.write(np.ones(8, np.float32))
+    assert_array_equal(axpy(program, y, x).read(), 2 * floats(2, 4) + 2)
+
+
+def test_threads_share_a_program(program):
+    with ThreadPoolExecutor(4) as pool:
+        results = list(pool.map(lambda a: axpy(program, np.zeros(8, np.float32), floats(8), a), range(64)))
+    assert_array_equal(results, np.outer(range(64), range(8)))
+
+
+def test_values(program):
+    class Item(ctypes.Structure):
+        _fields_ = (("tag", ctypes.c_byte), ("weight", ctypes.c_double))
+
+    for item in (np.array((5, 0.25), ITEM), np.array((5, 0.25), ITEM).tobytes(), Item(5, 0.25)):
+        out = np.zeros(4)
+        program.launch("values", out, -3, (1, 2, 3.5), item, global_size=1)
+        assert_array_equal(out, [-3, 3.5, 5, 0.25])
+
+
+def test_types_that_opencl_c_lacks(device):
+    out, program = np.zeros(6, np.int64), device.load(compile_ir(ODD_TYPES, device.target))
+    program.launch("odd", out, True, -5, 7 << 64, np.arange(5), 259.0, [1, 1, 0, 1], global_size=1)
+    assert_array_equal(out, [1, -5, 7, 4, 260, 0b1011])
+
+
+def test_local_memory_and_a_fixed_workgroup_size(program):
+    data = np.arange(8, dtype=np.int32)
+    program.launch("reverse", data, Local(16), global_size=8)
+    assert_array_equal(data, [3, 2, 1, 0, 7, 6, 5, 4])
+
+
+def test_arrays_as_images(program):
+    out, pixels = np.zeros((2, 3, 4), np.float32), floats(2, 3, 4)
+    program.launch("shift", out, pixels, Sampler(), global_size=(3, 2))
+    assert_array_equal(out, pixels[:, [1, 2, 2]])
+
+
+def test_normalized_images_on_the_device(device, program):
+    out = device.image(np.zeros((2, 3, 4), np.float32))
+    pixels = device.image(floats(2, 3, 4).astype(np.uint8), normalized=True)
+    program.launch("shift", out, pixels, Sampler(addressing="clamp"), global_size=(3, 2))
+    assert_allclose(out.read() * 255, np.pad(floats(2, 3, 4)[:, 1:], [(0, 0), (0, 1), (0, 0)]), atol=1e-3)
+
+
+def test_each_type_of_image(program):
+    out, cube = np.zeros(5, np.int32), np.arange(24, dtype=np.int32).reshape(2, 3, 4)
+    program.launch("shapes", out, cube[0, 0], cube[0, 1], cube[0], cube, -cube, global_size=1)
+    assert_array_equal(out, [3, 7, 11, 23, -23])
+
+
+BAD_LAUNCHES = {
+    "no kernel 'axpi'; it has axpy, values": ("axpi",),
+    r"takes 4 arguments \(float\* y, float\* x, float a, uint n\), not 1": ("axpy", floats(8)),
+    r"'axpy': argument 3 \(uint n\): takes an integer, not 8.0": ("axpy", floats(8), None, 2, 8.0),
+    "from 0 to 4294967295, not -1": ("axpy", floats(8), None, 2, -1),
+    "takes a real number, not '2'": ("axpy", floats(8), None, "2", 8),
+    "too large": ("axpy", floats(8), None, 1e300, 8),
+    r"argument 0 \(float\* y\): takes float32, not float64": ("axpy", np.zeros(8), None, 2, 8),
+    r"takes a numpy array, a Buffer or None, not \[1.0\]": ("axpy", [1.0], None, 2, 8),
+    "read-only": ("axpy", np.frombuffer(bytes(32), np.float32), None, 2, 8),
+    "overlaps": ("axpy", (shared := floats(12))[:8], shared[4:], 2, 8),
+    "from -128 to 127, not 128": ("values", np.zeros(4), 128, (1, 2, 3), bytes(16)),
+    "a sequence of 3 numbers, not 1": ("values", np.zeros(4), 1, 1, bytes(16)),
+    "16 bytes, not 9.*align=True": ("values", np.zeros(4), 1, (1, 2, 3), np.zeros((), "i1,f8")),
+    r"16 bytes, as a numpy structured scalar.*not \(1, 2\)": ("values", np.zeros(4), 1, (1, 2, 3), (1, 2)),
+    r"takes Local\(size_in_bytes\), not 16": ("reverse", np.zeros(8, np.int32), 16),
+    "bytes of local memory, and the device has": ("reverse", np.zeros(8, np.int32), Local(2**30)),
+    "takes a Sampler, not None": ("shift", floats(2, 2), floats(2, 2), None),
+    r"\(height, width\).*this one has \(2, 2, 3\)": ("shift", floats(2, 2, 3), floats(2, 2), Sampler()),
+    "not 'float64'": ("shift", np.zeros((2, 2)), floats(2, 2), Sampler()),
+}
+
+
+@pytest.mark.parametrize("complaint", BAD_LAUNCHES)
+def test_bad_arguments(program, complaint):
+    with pytest.raises(LaunchError, match=complaint):
+        program.launch(*BAD_LAUNCHES[complaint], global_size=8)
+
+
+@pytest.mark.parametrize(
+    ("kernel", "grid", "complaint"),
+    [
+        ("axpy", {"global_size": 8.0}, "one to three integers"),
+        ("axpy", {"global_size": (1, 1, 1, 1)}, "one to three integers"),
+        ("axpy", {"global_size": 8, "workgroup_size": 0}, "1 or more"),
+        ("axpy", {"global_size": 8, "workgroup_size": 3}, "no multiple"),
+        ("axpy", {"global_size": 8, "workgroup_size": (4, 2)}, "no multiple"),
+        ("axpy", {"global_size": 2**20, "workgroup_size": 2**20}, "that the device allows"),
+        ("axpy", {"global_size": 8, "offset": (0, 0)}, "differ in their dimensions"),
+        ("reverse", {"global_size": 8, "workgroup_size": 8}, r"fixes it at \(4, 1, 1\)"),
+    ],
+)
+def test_bad_grids(program, kernel, grid, complaint):
+    with pytest.raises(LaunchError, match=complaint):
+        program.launch(kernel, **grid)
+
+
+def test_bad_memory(device, program):
+    mistakes = {
+        "belongs to another Device": lambda: axpy(program, Device(device.native).buffer(floats(8)), None),
+        "takes float32, not int32": lambda: axpy(program, device.buffer(np.zeros(8, np.int32)), None),
+        "doesn't fit": lambda: device.buffer(floats(8)).write(floats(9)),
+        "can't hold an array of object": lambda: device.buffer(np.array([None])),
+        "a 2d image, not a 1d one": lambda: program.launch("shift", device.image(floats(2), "1d"), 0, 0, global_size=1),
+        "needs normalized=True": lambda: Sampler(addressing="repeat"),
+        "number of bytes": lambda: Local(-1),
+    }
+    for complaint, mistake in mistakes.items():
+        with pytest.raises(LaunchError, match=complaint):
+            mistake()
+
+
+def test_modules_that_the_driver_would_abort_on_never_reach_it(device, result):
+    for complaint, change in {
+        "SPIR-V 1.6": {"spirv_version": "1.6"},
+        "32-bit pointers": {"pointer_bits": 32},
+        "SPV_KHR_fma, the FMAKHR capability": {"extensions": ("SPV_KHR_fma",), "capabilities": ("FMAKHR",)},
+        "imports helper": {"imports": ("helper",)},
+    }.items():
+        with pytest.raises(LaunchError, match=complaint):
+            device.load(result.binary, dataclasses.replace(result.reflection, **change))
+    with pytest.raises(LaunchError, match="and its Reflection"):
+        device.load(result.binary)
+
+
+def test_choosing_a_device(device):
+    assert Device(device.name.upper()).native == device.native
+    assert Target.from_device(device) == Target.from_device(device.native) == device.target
+    with pytest.raises(LaunchError, match=f"there are .*{device.name}"):
+        Device("no such thing")
+
+
+def test_sharing_a_queue_with_pyopencl(device):
+    context = cl.Context([device.native])
+    queue, copy = cl.CommandQueue(context), np.empty(8, np.float32)
+    cl.enqueue_copy(queue, copy, Device(queue).buffer(floats(8)).native)
+    assert_array_equal(copy, floats(8))
+
+
+def test_half_is_there_only_if_the_device_says_so(device):
+    source = "define spir_func half @f(half %x) {\n%y = fadd half %x, %x\nret half %y\n}"
+    if "cl_khr_fp16" in device.native.extensions:
+        assert "Float16" in compile_ir(source, device.target).reflection.capabilities
+    else:
+        with pytest.raises(CompileError, match="Float16"):
+            compile_ir(source, device.target)
