@@ -10,6 +10,7 @@ from spirvgen.spirv.validator import UNVALIDATED
 from spirvgen.tablegen_data.extensions import EFFECTS
 
 ONLY_ACCEPTED: Final = "only accepted"
+_KERNEL_VENDORS: Final = ("INTEL", "ALTERA")  # the others' extensions are for shaders, unless they have a row
 # What each table's entries are called in the IR.
 _REACHED_BY: Final = {
     "Op": "`__spirv_*` calls",
@@ -29,7 +30,8 @@ def effects() -> dict[str, str]:
     described = {}
     for name in grammar.extension_names():
         row = next((EFFECTS[spelling] for spelling in grammar.spellings(name) if spelling in EFFECTS), None)
-        described[name] = row or (f"allows its {' and '.join(reached[name])}" if name in reached else ONLY_ACCEPTED)
+        forms = reached.get(name) if grammar.vendor(name) in _KERNEL_VENDORS else None
+        described[name] = row or (f"allows its {' and '.join(forms)}" if forms else ONLY_ACCEPTED)
     return described
 
 

@@ -35,5 +35,5 @@ class Aliasing:
         sections = self.context.sections
         if id(node) not in self.declared:
             self.declared[id(node)] = sections.new_id()
-            sections.emit(sections.globals, name, self.declared[id(node)], *operands)
+            sections.emit(sections.annotations, name, self.declared[id(node)], *operands)
         return self.declared[id(node)]

@@ -40,6 +40,7 @@ EFFECTS: Final = {
     "SPV_KHR_linkonce_odr": "`linkonce_odr` and `weak_odr` are passed on; otherwise each module keeps its own copy",
     "SPV_KHR_no_integer_wrap_decoration": "`nsw` and `nuw` are passed on before SPIR-V 1.4",
     "SPV_KHR_non_semantic_info": "debug info is written as NonSemantic.Shader.DebugInfo.100",
+    "SPV_KHR_shader_clock": "the `clock_read_*` builtins",
     "SPV_KHR_subgroup_rotate": "`sub_group_rotate` is an instruction",
     "SPV_KHR_uniform_group_instructions": "the group operations for products and for bitwise and logical reductions",
     "SPV_NV_shader_atomic_fp16_vector": "float atomics on two or four halves are instructions; otherwise loops",
