@@ -39,8 +39,9 @@ class Lines:
                     source = None
                     continue
                 if instruction.op not in _OPENING:
-                    if instruction.source is not source:
-                        source = instruction.source
+                    origin = instructions[-1] if instruction.op == "loop" else instruction  # the two can't be parted
+                    if origin.source is not source:
+                        source = origin.source
                         self.move_to(self.metadata.attached(source, "dbg"))
                     if self.words:
                         block.instructions.append(Instruction("words", VOID, [], self.words))

@@ -12,6 +12,7 @@ static int square(int x) { return x * x; }
 
 static int sum_of_squares(const struct Link *link) {
     int total = 0;
+    #pragma nounroll
     for (; link; link = link->next) {
         int term = square(link->value);
         total += term + link->high;

@@ -101,6 +101,11 @@ def test_lines_need_no_extension():
     assert not [entry for entry in module.entries if entry.op.startswith("Debug") or entry.op == "OpExtension"]
 
 
+def test_nothing_parts_a_loop_hint_from_its_branch():
+    ops = [entry.op for entry in described().entries]
+    assert ops[ops.index("OpLoopMerge") + 1] == "OpBranchConditional"
+
+
 def test_line_tables_have_scopes_but_no_variables():
     module = described("CL1.2", "O2", "-gline-tables-only")
     assert module.all("DebugInlinedAt") and not module.all("DebugLocalVariable")
