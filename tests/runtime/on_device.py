@@ -255,6 +255,42 @@ def test_sharing_a_queue_with_pyopencl(device):
     assert_array_equal(copy, floats(8))
 
 
+ADVERTISED = """
+define linkonce_odr spir_func i32 @reverse(i32 %x) noinline {
+  %y = call i32 @llvm.bitreverse.i32(i32 %x)
+  ret i32 %y
+}
+define spir_kernel void @advertised(ptr addrspace(1) %bits, ptr addrspace(1) %float, ptr addrspace(1) %double,
+                                    ptr addrspace(1) %long, i32 %x) {
+  %reversed = call spir_func i32 @reverse(i32 %x)
+  store i32 %reversed, ptr addrspace(1) %bits
+  atomicrmw add ptr addrspace(1) %long, i64 4294967296 monotonic
+"""
+ADVERTISED += "".join(
+    f"atomicrmw fadd ptr addrspace(1) %{type}, {type} 0.5 monotonic\n"
+    f"%{type}.next = getelementptr {type}, ptr addrspace(1) %{type}, i32 1\n"
+    f"atomicrmw fmax ptr addrspace(1) %{type}.next, {type} -2.0 monotonic\n"
+    for type in ("float", "double")
+)
+ADVERTISED += "ret void\n}"
+
+
+def test_the_extensions_that_a_device_advertises_work(device):
+    result = compile_ir(ADVERTISED, device.target)
+    wanted = {"bit_instructions", "linkonce_odr", "shader_atomic_float_add", "shader_atomic_float_min_max"}
+    assert list(result.reflection.extensions) == [name for name in device.target.extensions if name[8:] in wanted]
+    arrays = [np.zeros(1, np.uint32), np.float32([1, -3]), np.float64([1, -1]), np.zeros(1, np.int64)]
+    device.load(result).launch("advertised", *arrays, 3, global_size=64)
+    assert [array.tolist() for array in arrays] == [[0xC0000000], [33, -2], [33, -1], [2**38]]
+
+
+def test_every_device_can_store_halves(device):
+    source = "kernel void narrow(global half *out, global float *in) { vstore_half(in[1], 1, out); }"
+    out = np.zeros(2, np.float16)
+    device.load(compile_opencl(source, device.target)).launch("narrow", out, floats(2), global_size=1)
+    assert_array_equal(out, [0, 1])
+
+
 def test_half_is_there_only_if_the_device_says_so(device):
     source = "define spir_func half @f(half %x) {\n%y = fadd half %x, %x\nret half %y\n}"
     if "cl_khr_fp16" in device.native.extensions:
