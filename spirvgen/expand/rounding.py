@@ -1,5 +1,7 @@
-"""Rounding to odd: the last bit is set if any is lost. Such a result is never a tie when it is rounded again, to a
-format at least two bits shorter, so the two roundings give what one would.
+"""Roundings other than to nearest.
+
+Rounding to odd sets the last bit if any is lost. Such a result is never a tie when it is rounded again, to a format at
+least two bits shorter, so the two roundings give what one would.
 """
 
 from __future__ import annotations
@@ -8,7 +10,7 @@ from typing import Final
 
 from spirvgen.expand.expander import Expander
 from spirvgen.ir.constants import constant, zero
-from spirvgen.ir.types import FLOAT, I1, bits_type
+from spirvgen.ir.types import FLOAT, I1, Type, bits_type
 from spirvgen.ir.values import Value
 
 _FLOAT_PRECISION: Final = FLOAT.fraction_bits + 1
@@ -50,3 +52,15 @@ def sum_to_odd(x: Expander, left: Value, right: Value) -> Value:
     is_inexact = x.fcmp("one", lost, nothing)
     is_too_large = x.and_(is_inexact, x.xor(x.fcmp("olt", lost, nothing), x.fcmp("olt", total, nothing)))
     return _to_odd(x, total, is_inexact, is_too_large)
+
+
+def truncate_directed(x: Expander, value: Value, type: Type, mode: str) -> Value:
+    """Round to nearest, and step to the neighbour if that went the wrong way. `mode` is SPIR-V's RTZ, RTP or RTN."""
+    nearest = x.resize_float(value, type)
+    back, bits = x.resize_float(nearest, value.type), x.bitcast(nearest, bits_type(type))
+    is_too_large = x.fcmp("ogt", x.apply("llvm.fabs", back), x.apply("llvm.fabs", value))
+    bits = x.sub(bits, x.resize(is_too_large, bits.type))
+    if mode != "RTZ":
+        is_outward = x.fcmp("ogt" if mode == "RTP" else "olt", value, zero(value.type))
+        bits = x.add(bits, x.resize(x.and_(is_outward, x.fcmp("one", back, value)), bits.type))
+    return x.bitcast(bits, type)

@@ -8,7 +8,7 @@ from typing import Final
 from spirvgen.diagnostics import unsupported
 from spirvgen.expand.expander import Expander, Rule
 from spirvgen.expand.intrinsics.integers import bounds
-from spirvgen.expand.rounding import sum_to_odd
+from spirvgen.expand.rounding import sum_to_odd, truncate_directed
 from spirvgen.ir.constants import constant, float_constant, known_bits, zero
 from spirvgen.ir.opcodes import FLOAT_BINARY, NUMERIC_CASTS
 from spirvgen.ir.types import BFLOAT, DOUBLE, FLOAT, HALF, I32, bits_type, float_format, member_type
@@ -172,8 +172,12 @@ def _options(instruction: Instruction) -> list[str]:
 
 def truncate_with_rounding(x: Expander, instruction: Instruction) -> Value:
     value, mode = instruction.operands[0], _options(instruction)[0]
-    if mode not in _ROUNDING_MODES or not x.is_legal(instruction.type):
+    if mode not in _ROUNDING_MODES:
         raise unsupported(f"rounding {mode} to {instruction.type}")
+    if mode == "tonearest":
+        return x.resize_float(value, instruction.type)
+    if instruction.type.bits == 16:  # drivers call their library for the decoration, and not every one has `half`
+        return truncate_directed(x, value, instruction.type, _ROUNDING_MODES[mode])
     rounded = Instruction("fptrunc", instruction.type, [value])
     rounded.decorations = (("FPRoundingMode", _ROUNDING_MODES[mode]),)
     return x.keep(rounded)

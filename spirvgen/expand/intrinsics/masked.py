@@ -10,7 +10,7 @@ from spirvgen.expand.expander import Expander, Rule
 from spirvgen.expand.intrinsics.transfers import stated_align
 from spirvgen.ir.constants import i32
 from spirvgen.ir.layout import align_at
-from spirvgen.ir.types import I32, Type, VectorType
+from spirvgen.ir.types import Type, VectorType
 from spirvgen.ir.values import Instruction, Value
 
 
@@ -24,12 +24,10 @@ def _addresses(x: Expander, access: Instruction, at: int, element: Type, mask: l
             raise unsupported(f"a masked access of {element} lanes, which share bytes,")
         align = stated_align(access, at)
         return [(x.advance(pointer, lane * size), align_at(align, lane * size)) for lane in range(len(mask))]
-    addresses, taken = [], i32(0)  # the lanes that are on lie side by side
+    addresses, offset = [], i32(0)  # the lanes that are on lie side by side
     for is_on in mask:
-        addresses.append(
-            (x.advance(pointer, taken, element), align_at(stated_align(access, at), x.layout.size(element)))
-        )
-        taken = x.add(taken, x.resize(is_on, I32))
+        addresses.append((x.advance(pointer, offset), align_at(stated_align(access, at), size)))
+        offset = x.add(offset, x.select(is_on, i32(size), 0))
     return addresses
 
 

@@ -27,6 +27,8 @@ def _in_units(x: Expander, length: Value, align: int) -> tuple[Type, Value]:
     """The widest unit that both the alignment and the length allow, and how many of them there are."""
     known = known_bits(length)
     size = 1 if known is None else align_at(min(align, 4), known)
+    if x.layout.size(int_type(8 * size)) != size:  # the layout pads it
+        size = 1
     return int_type(8 * size), x.lshr(x.resize(length, x.context.size_type), size.bit_length() - 1)
 
 
