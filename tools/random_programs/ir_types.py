@@ -96,9 +96,10 @@ class Array:
 class Struct:
     members: tuple[Type, ...]
     packed: bool = False
+    name: str = ""
 
     def __str__(self) -> str:
-        return self.enclose(", ".join(map(str, self.members)))
+        return self.name or self.enclose(", ".join(map(str, self.members)))
 
     def enclose(self, text: str) -> str:
         return f"<{{ {text} }}>" if self.packed else f"{{ {text} }}"

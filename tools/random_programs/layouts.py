@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 from typing import Any
 
@@ -35,7 +35,7 @@ def _target_data(layout: str) -> Any:
 
 @lru_cache(maxsize=4096)
 def _measure(layout: str, type: Type) -> tuple[int, list[int]]:
-    data = _target_data(layout)
+    data, type = _target_data(layout), replace(type, name="") if isinstance(type, Struct) else type
     with llvm.parse_assembly(f"@it = external global {type}") as module:
         parsed = module.get_global_variable("it").global_value_type
         fields = len(type.members) if isinstance(type, Struct) else 0

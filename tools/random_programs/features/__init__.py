@@ -6,7 +6,7 @@ observe what they compute themselves. Each must be free of undefined behaviour f
 
 from ..builder import Feature
 from ..samples import AGGREGATES, ANY, BOOLS, FLOATS, INTS, NUMBERS, POINTERS, SCALARS, VECTORS
-from . import atomics, constants, control, floats, integers, memory, values, vectors
+from . import atomics, constants, control, floats, integers, memory, predicated, records, values, vectors
 
 FEATURES = (
     Feature("arithmetic", integers.arithmetic, INTS, 6),
@@ -26,6 +26,8 @@ FEATURES = (
     Feature("bitreverse", integers.bit_reverse, INTS),
     Feature("bit-count", integers.bit_count, INTS, 2),
     Feature("funnel-shift", integers.funnel_shift, INTS, 2),
+    Feature("clmul", integers.carryless_multiply, INTS, 0.5),
+    Feature("query", integers.query, INTS, 0.7, nests=False),
     Feature("hint", integers.hint, INTS, 0.7),
     #
     Feature("fadd", floats.arithmetic, FLOATS, 2),
@@ -45,6 +47,10 @@ FEATURES = (
     Feature("ldexp", floats.ldexp, FLOATS, 0.7),
     Feature("frexp", floats.frexp, FLOATS, 0.7, nests=False),
     Feature("modf", floats.modf, FLOATS, 0.7),
+    Feature("special-case", floats.special_case, FLOATS, 1.5, nests=False),
+    Feature("constrained", floats.constrained, FLOATS, 0.7, nests=False),
+    Feature("directed-rounding", floats.directed_rounding, FLOATS, 0.7, nests=False),
+    Feature("half-bits", floats.half_bits, FLOATS, 0.3, nests=False),
     Feature("float-resize", floats.resize, FLOATS, 1.5, nests=False),
     Feature("int-to-float", floats.from_integer, FLOATS, 2.5),
     Feature("float-to-int", floats.to_integer, INTS, 1.5),
@@ -63,6 +69,13 @@ FEATURES = (
     Feature("stepvector", vectors.step_vector, INTS & VECTORS, 0.4),
     Feature("active-lanes", vectors.active_lanes, BOOLS & VECTORS, 0.4),
     #
+    Feature("compress", predicated.compress, NUMBERS & VECTORS, 0.4, nests=False),
+    Feature("last-active", predicated.last_active, NUMBERS & SCALARS, 0.3),
+    Feature("first-active", predicated.first_active, INTS & VECTORS, 0.4, nests=False),
+    Feature("match", predicated.match, INTS & VECTORS, 0.4, nests=False),
+    Feature("histogram", predicated.histogram, INTS, 0.5, nests=False),
+    Feature("partial-reduction", predicated.partial_reduction, INTS, 0.4, nests=False),
+    #
     Feature("select", values.select, ANY, 2),
     Feature("insertvalue", values.insert_member, AGGREGATES),
     Feature("extractvalue", values.extract_member, ANY, 0.7),
@@ -78,6 +91,7 @@ FEATURES = (
     Feature("memcpy", memory.memcpy, INTS, nests=False),
     Feature("memmove", memory.memmove, INTS, nests=False),
     Feature("memset", memory.memset, INTS, nests=False),
+    Feature("memset-pattern", memory.memset_pattern, INTS, 0.5, nests=False),
     Feature("masked", memory.masked, NUMBERS & VECTORS, 2.5, nests=False),
     Feature("pointer-arithmetic", memory.pointer_arithmetic, POINTERS),
     Feature("pointer-cast", memory.pointer_cast, POINTERS, 0.7),
@@ -103,5 +117,9 @@ FEATURES = (
     Feature("dead-block", control.dead_block, ANY, 0.5),
     Feature("trap", control.trap, ANY, 0.5),
     Feature("call", control.call, ANY, 1.5),
+    Feature("extended-call", control.extended_call, INTS & SCALARS, 0.7),
     Feature("indirect-call", control.indirect_call, ANY, 0.7),
+    #
+    Feature("linked-list", records.linked_list, ANY, 0.5),
+    Feature("byval", records.by_value, ANY, 0.7),
 )

@@ -3,7 +3,23 @@
 from __future__ import annotations
 
 from ..builder import Builder
-from ..ir_types import GLOBAL, I1, I8, I16, I32, I64, LOCAL, Scalar, Struct, Type, element, float_element, image
+from ..ir_types import (
+    GENERIC,
+    GLOBAL,
+    I1,
+    I8,
+    I16,
+    I32,
+    I64,
+    LOCAL,
+    PRIVATE,
+    Scalar,
+    Struct,
+    Type,
+    element,
+    float_element,
+    image,
+)
 from ..samples import random_finite
 from ..writer import Value, constant
 from .places import Region
@@ -18,7 +34,9 @@ def _cell(b: Builder, type: Scalar, bits: int) -> tuple[Region, Value, str]:
     size, content = type.bits // 8, bytearray(b.rng.randbytes(8))
     offset = b.rng.randrange(0, 8, size)
     content[offset : offset + size] = image(type, [bits])
-    region = Region.holding(b, bytes(content), [GLOBAL, GLOBAL, LOCAL])
+    region = Region.holding(b, bytes(content), [GLOBAL, GLOBAL, GLOBAL, LOCAL, LOCAL, PRIVATE], generic=False)
+    if region.pointer.type != PRIVATE and b.chance(0.15):
+        region = Region(b.cast("addrspacecast", region.pointer, GENERIC), region.size)
     return region, b.advance(region.pointer, b.exactly(I32, [offset])), f"align {size}"
 
 
@@ -56,8 +74,12 @@ def compare_exchange(b: Builder, _: Type) -> None:
     region, cell, align = _cell(b, type, old)
     expected = b.exactly(type, [old ^ b.chance(0.4) << b.rng.randrange(type.bits)])
     orderings = f"{b.one_of(ORDERINGS)} {b.one_of('monotonic acquire seq_cst')}"
+    # A weak one may fail for no reason, but neither the host's nor ours does.
     b.observe(
-        b.emit(Struct((type, I1)), f"cmpxchg {cell}, {expected}, {b.value(type)}{_scope(b)} {orderings}, {align}")
+        b.emit(
+            Struct((type, I1)),
+            f"cmpxchg{b.maybe('weak')} {cell}, {expected}, {b.value(type)}{_scope(b)} {orderings}, {align}",
+        )
     )
     region.observe(b)
 

@@ -103,12 +103,13 @@ def linked(b: Builder, type: Type) -> None:
     type = _without_pointers(type)
     array, size = _table(b, type, 3), b.layout.size(type)
     targets, chain = [_past(array, size * index) for index in b.rng.sample(range(3), 2)], []
-    for _ in range(b.rng.randint(1, 2)):
+    for is_head in b.rng.choice([[True], [False, True]]):
         pair = Array(2, targets[0].type)
         node, space = Struct((I8, pair), packed=b.chance(0.2)), b.rng.choice(READABLE)
         links, gap = f"{pair} [{targets[0]}, {targets[1]}]", Array(b.layout.offset(node, (1,)), I8)
         on_host = Value(Struct((gap, pair), packed=True), f"<{{ {gap} zeroinitializer, {links} }}>")
-        kind = b.one_of("global constant") if space == GLOBAL else "constant"
+        # PoCL crashes if an initializer points at a mutable variable.
+        kind = b.one_of("global constant") if space == GLOBAL and is_head else "constant"
         head = places.variable(b, space, kind, Value(node, node.enclose(f"i8 7, {links}")), on_host)
         chain.append((pair.element, gap.count))
         targets = [head, head]

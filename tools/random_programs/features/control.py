@@ -111,7 +111,13 @@ def trap(b: Builder, type: Type) -> Value:
     never, onward = b.fresh("never"), b.fresh("onward")
     b.branch(b.loaded(I1, [0]), never, onward)
     b.start(never)
-    if name := b.rng.choice(["trap", "trap", "debugtrap", "ubsantrap", None]):
+    if b.chance(0.25):
+        panic = b.symbol("panic")
+        with b.inside(f"define internal spir_func void {panic}() noinline noreturn"):
+            b.effect("trap")
+            b.do("unreachable")
+        b.do(f"call spir_func void {panic}()")
+    elif name := b.rng.choice(["trap", "trap", "debugtrap", "ubsantrap", None]):
         b.effect(name, *["i8 3"] * (name == "ubsantrap"))
     b.do("unreachable")
     b.start(onward)
@@ -142,6 +148,19 @@ def _call(b: Builder, callee: str, types: Sequence[Type]) -> Value:
 def call(b: Builder, type: Type) -> Value:
     types = [type, *[b.type(ANY)] * b.chance(0.5)]
     return _call(b, _function(b, type, types), types)
+
+
+def extended_call(b: Builder, type: Type) -> Value:
+    """An argument and a result that the caller and the callee promise to extend."""
+    name, how, parameter = b.symbol("function"), b.one_of("signext zeroext"), Value(type, "%number")
+
+    def passing(argument: Value) -> str:
+        return f"spir_func {how} {type} {name}({OUT}, {IN}, {type} {how} {argument.name})"
+
+    with b.inside(f"define internal {passing(parameter)} noinline"), b.scope(parameter, inherit=False):
+        b.observe(parameter)
+        b.do(f"ret {_mix(b, parameter)}")
+    return b.emit(type, f"call {passing(b.value(type))}")
 
 
 def indirect_call(b: Builder, type: Type) -> Value:

@@ -8,7 +8,10 @@ from ..builder import Builder
 from ..ir_types import (
     BFLOAT,
     DOUBLE,
+    FLOAT,
+    HALF,
     I1,
+    I16,
     I32,
     I64,
     Float,
@@ -16,11 +19,27 @@ from ..ir_types import (
     Struct,
     Type,
     float_element,
+    lanes,
     like,
     width,
 )
 from ..samples import FLOATS, INTS, random_finite, random_float, random_int
 from ..writer import HOST_INTEGER_BITS, Value, constant, poison
+
+# A function, and then its cases: arguments and a result. That of `sincos` is the cosine.
+_SPECIAL_CASES: list[tuple[str, *tuple[tuple[float, ...], ...]]] = [
+    *((name, (0.0, 0.0), (-0.0, -0.0)) for name in ("sin", "tan", "asin", "atan", "sinh")),
+    *((name, (0.0, 1), (-0.0, 1)) for name in ("cos", "sincos", "sincospi")),
+    *((name, (0.0, 1), (-math.inf, 0.0), (math.inf, math.inf)) for name in ("exp", "exp2", "exp10")),
+    *((name, (1, 0.0), (0.0, -math.inf), (-1, math.nan)) for name in ("log", "log2", "log10")),
+    ("sqrt", (-0.0, -0.0), (math.inf, math.inf), (-1, math.nan)),
+    ("acos", (1, 0.0), (2, math.nan)),
+    ("cosh", (0.0, 1), (-math.inf, math.inf)),
+    ("tanh", (-0.0, -0.0)),
+    ("atan2", (0.0, 3, 0.0), (-0.0, 3, -0.0)),
+    ("pow", (3, 0.0, 1), (1, math.nan, 1), (-0.0, 3, -0.0)),
+    ("powi", (3, 1), (math.inf, 1)),
+]
 
 
 def finite(b: Builder, type: Type) -> Value:
@@ -277,3 +296,73 @@ def _clamped(b: Builder, opcode: str, value: Value, type: Type) -> Value:
     for test, bound, clamp in ("oge", limit, (1 << bits) - 1), ("ole", -limit if signed else 0, -signed << bits):
         result = b.select(b.compare(f"fcmp {test}", double, DOUBLE.encode(bound)), constant(type, clamp), result)
     return b.select(b.compare("fcmp uno", double, double), constant(type, 0), result)
+
+
+def special_case(b: Builder, type: Type) -> None:
+    """The inexact functions, on the arguments for which C and OpenCL prescribe the result."""
+    name, *cases = b.rng.choice(_SPECIAL_CASES)
+    chosen = zip(*b.rng.choices(cases, k=lanes(type)), strict=True)
+    *arguments, results = ([float_element(type).encode(number) for number in column] for column in chosen)
+    operands = [b.exactly(type, column) for column in arguments]
+    if name == "powi":
+        operands.append(b.exactly(I32, [0]))
+    if name.startswith("sincos"):
+        pair = Struct((type, type))
+        both = constant(pair, *arguments[0], *results)
+        b.observe(b.either(lambda: b.intrinsic(pair, name, *operands), lambda: both))
+    else:
+        b.observe(b.either(lambda: b.intrinsic(type, name, *operands), lambda: constant(type, *results)))
+
+
+def constrained(b: Builder, type: Type) -> None:
+    name, left, right = b.one_of("fadd fsub fmul fcmp floor"), b.value(type), b.value(type)
+    rounding, exceptions = f'metadata !"round.{b.one_of("dynamic tonearest")}"', 'metadata !"fpexcept.ignore"'
+
+    def call(result: Type, *arguments: object) -> Value:
+        return b.intrinsic(result, f"experimental.constrained.{name}", *arguments, exceptions)
+
+    if name == "fcmp":
+        test = b.one_of("oeq olt uge une")
+        forms = (
+            lambda: call(like(type, I1), left, right, f'metadata !"{test}"'),
+            lambda: b.compare(f"fcmp {test}", left, right),
+        )
+    elif name == "floor":
+        forms = lambda: call(type, left), lambda: b.intrinsic(type, name, left)
+    else:
+        forms = lambda: call(type, left, right, rounding), lambda: b.binary(name, left, right)
+    b.observe(b.either(*forms))
+
+
+def half_bits(b: Builder, _: Type) -> None:
+    bits, number = b.exactly(I16, b.sample(HALF, nan=False)), finite(b, FLOAT)
+    b.observe(
+        b.either(
+            lambda: b.intrinsic(FLOAT, "convert.from.fp16", bits),
+            lambda: _convert(b, b.cast("bitcast", bits, HALF), FLOAT),
+        )
+    )
+    b.observe(
+        b.either(
+            lambda: b.intrinsic(I16, "convert.to.fp16", number),
+            lambda: b.cast("bitcast", _convert(b, number, HALF), I16),
+        )
+    )
+
+
+def directed_rounding(b: Builder, type: Type) -> None:
+    target = FLOAT if float_element(type) == DOUBLE else float_element(type)
+    source = DOUBLE if target == FLOAT else b.rng.choice([FLOAT, DOUBLE])
+    mode, numbers = b.one_of("towardzero upward downward"), [random_finite(b.rng, source) for _ in range(lanes(type))]
+
+    def rounded(number: float) -> int:
+        is_inexact = source.encode(number) % (1 << source.fraction - target.fraction) != 0
+        return target.encode(number) + (is_inexact and mode == ("upward" if number > 0 else "downward"))
+
+    value, result = b.exactly(like(type, source), [*map(source.encode, numbers)]), like(type, target)
+    b.observe(
+        b.either(
+            lambda: b.intrinsic(result, "fptrunc.round", value, f'metadata !"round.{mode}"'),
+            lambda: constant(result, *map(rounded, numbers)),
+        )
+    )

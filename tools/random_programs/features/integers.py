@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import operator
+from functools import reduce
+
 from ..builder import Builder
-from ..ir_types import I1, I32, Int, Struct, Type, lanes, like, width
+from ..ir_types import I1, I32, I64, Int, Struct, Type, lanes, like, width
 from ..samples import INTS, Kind, random_int
-from ..writer import HOST_INTEGER_BITS, Value, constant
+from ..writer import HOST_INTEGER_BITS, IN, Value, constant
 
 
 def arithmetic(b: Builder, type: Type) -> Value:
@@ -194,3 +197,27 @@ def hint(b: Builder, type: Type) -> Value:
     b.rng.choice(forms)()
     b.observe(scalar)
     return value
+
+
+def carryless_multiply(b: Builder, type: Type) -> Value:
+    lefts, rights = b.sample(type), b.sample(type)
+    products = [
+        reduce(operator.xor, (left << at for at in range(width(type)) if right >> at & 1), 0)
+        for left, right in zip(lefts, rights, strict=True)
+    ]
+    operands = b.exactly(type, lefts), b.exactly(type, rights)
+    return b.either(lambda: b.intrinsic(type, "clmul", *operands), lambda: constant(type, *products))
+
+
+def query(b: Builder, _: Type) -> None:
+    """Questions that have one answer, and annotations, which give back their operand."""
+    number, wants_least = b.loaded(I32, b.sample(I32)), b.chance(0.5)
+    answers: dict[str, tuple[Value, *tuple[object, ...]]] = {
+        "is.constant": (constant(I1, 0), number),
+        "get.rounding": (constant(I32, 1),),
+        "objectsize": (constant(I64, wants_least - 1), IN, constant(I1, wants_least), "i1 false", "i1 false"),
+        "annotation": (number, number, "ptr null", "ptr null", "i32 1"),
+        "launder.invariant.group": (IN, IN),
+    }
+    name, (answer, *arguments) = b.rng.choice([*answers.items()])
+    b.observe(b.either(lambda: b.intrinsic(answer.type, name, *arguments), lambda: answer))

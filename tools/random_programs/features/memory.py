@@ -26,7 +26,7 @@ from ..ir_types import (
     width,
 )
 from ..samples import INTS, Kind
-from ..writer import IN, Value, constant
+from ..writer import IN, Side, Value, constant
 from . import places
 from .places import ALIGN, Region, aligned, alignment
 from .values import surround
@@ -92,6 +92,7 @@ def stack_slot(b: Builder, type: Type) -> Value:
     b.jump(late := b.fresh("late"))
     b.start(late)
     count, align = b.rng.choice([1, 2, 3]), alignment(b.layout.size(type))
+    mark = b.intrinsic(PRIVATE, "stacksave") if b.chance(0.3) else None
     slot, marked = places.alloca(b, type, count, at_entry=b.chance(0.2)), b.chance(0.5)
     if marked:
         b.effect("lifetime.start", slot)
@@ -100,6 +101,8 @@ def stack_slot(b: Builder, type: Type) -> Value:
     result = places.load(b, type, places.address(b, type, slot, _index(b, index)), align)
     if marked:
         b.effect("lifetime.end", slot)
+    if mark:
+        b.effect("stackrestore", mark)
     return result
 
 
@@ -138,6 +141,20 @@ def memset(b: Builder, _: Type) -> None:
     region = Region.holding(b, b.rng.randbytes(length + 2 * align))
     start = aligned(b.advance(region.pointer, align * b.rng.randrange(2)), align)
     b.effect(_variant(b, "memset", operand), start, b.value(I8), operand, constant(I1, b.chance(0.1)))
+    region.observe(b)
+
+
+def memset_pattern(b: Builder, _: Type) -> None:
+    pattern, count = b.value(b.rng.choice([I8, I16, I32, I64, Int(128)])), b.rng.choice([0, 1, 2, 3, 17])
+    stride = b.layout.size(pattern.type)
+    if 8 * stride != width(pattern.type):  # LLVM doesn't say what becomes of padding
+        pattern, stride = b.resize(pattern, I8), 1
+    region, times = Region.holding(b, b.rng.randbytes(stride * count + 1)), b.exactly(I64, [count])
+    with b.only(Side.DEVICE):
+        b.effect("experimental.memset.pattern", region.pointer, pattern, times, "i1 false")
+    with b.only(Side.HOST):
+        for index in range(count):
+            b.store(pattern, b.advance(region.pointer, index * stride))
     region.observe(b)
 
 
