@@ -21,6 +21,12 @@ INSTRUCTION_SETS = {
 }
 # The one requirement that no grammar file states: it is in the text of the extension.
 NON_SEMANTIC = {"value": 0, "version": "1.6", "extensions": ["SPV_KHR_non_semantic_info"]}
+# The operands of instructions that this grammar has wrong, as SPIRV-Tools 2026.4 reads them.
+ERRATA = {
+    "OpReadPipeBlockingALTERA": "IdRef IdRef IdRef IdRef",
+    "OpWritePipeBlockingALTERA": "IdRef IdRef IdRef IdRef",
+    "OpCompositeConstructContinuedINTEL": "IdRef*",
+}
 
 
 def version_number(text: str) -> int:
@@ -53,6 +59,8 @@ def tables_of(grammar: dict[str, Any], name: str) -> dict[str, dict[str, Any]]:
 def generate(folder: Path) -> str:
     core = json.loads((folder / "spirv.core.grammar.json").read_text())
     tables = tables_of(core, "Op")
+    for name, operands in ERRATA.items():
+        tables["Op"][name][1] = operands
     kinds = core["operand_kinds"]
     for name, file in INSTRUCTION_SETS.items():
         grammar = json.loads((folder / file).read_text())
