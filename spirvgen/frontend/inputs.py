@@ -60,6 +60,8 @@ def load(source: object) -> bytes:
 
 def other_language(text: bytes) -> CompileError | None:
     """The error for text that LLVM can't parse, if it was never meant to be IR."""
+    if re.search(rb"(^|\n)\x1b\[[\d;]*m", text):
+        return error("not-ir", "the input holds a terminal's colour codes", "save it without colours")
     if re.search(rb"^\s*(define|declare|target) ", text, re.MULTILINE):
         return None
     return next((_mistake(kind, fix) for sign, kind, fix in _OTHER_TEXTS if re.search(sign, text, re.MULTILINE)), None)

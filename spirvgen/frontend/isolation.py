@@ -70,7 +70,7 @@ class _Process:
         if re.search(_OUT_OF_MEMORY, said):
             return limits.exceeded("the memory that LLVM needs for this input", memory >> 20, "MiB")
         how = signal.strsignal(-status) if status < 0 else f"status {status}"
-        fix = "look for damaged bitcode, an intrinsic that is declared wrongly, or very deep nesting"
+        fix = "look for damaged bitcode, or an intrinsic that is declared wrongly"
         return error("llvm-crash", f"LLVM crashed on this input: {last_words or how}", fix)
 
     def stop(self) -> None:

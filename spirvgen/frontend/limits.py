@@ -18,3 +18,7 @@ LLVM_MEMORY_PER_BYTE: Final = 64
 
 def exceeded(what: str, limit: int, unit: str) -> CompileError:
     return error("limit", f"{what} is over the limit of {limit:,} {unit}")
+
+
+def too_deep() -> CompileError:
+    return exceeded("the nesting of a type, a constant or metadata", NESTING, "levels")

@@ -5,11 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import accumulate
 from typing import Final
 
-from spirvgen.context import Context
+from spirvgen.context import Context, Options
 from spirvgen.diagnostics import CompileError, Diagnostic, error
-from spirvgen.frontend import worker
+from spirvgen.frontend import limits, worker
 from spirvgen.frontend.handles import HandleSpaces
 from spirvgen.frontend.inputs import load, other_language, source_name
 from spirvgen.frontend.isolation import WORKER
@@ -33,14 +34,30 @@ def parse_with_llvm(context: Context) -> None:
     ]
     triple = _statement(_TRIPLE, inputs[0].text)
     layout = native_layout(context.target.pointer_bits_for(triple[1].decode(errors="replace") if triple else "") or 64)
-    canonicalize = WORKER.canonicalize if context.options.isolate else worker.canonicalize
     for one in inputs:
         one.prepare(layout, handles)
-    while (answer := canonicalize(Request([one.data for one in inputs], context.options.opt_level, layout))).refused_by:
+    while (answer := _ask_llvm(context.options, inputs, layout)).refused_by:
         inputs[answer.culprit].repair(answer)
-    context.warnings += [one.warning for one in inputs if one.warning]
+    context.warnings += [warning for one in inputs for warning in one.warnings()]
     context.given_text, context.handle_types = inputs[0].text, handles.types
     context.text = context.printed_text = answer.text
+
+
+def _ask_llvm(options: Options, inputs: list[_Input], layout: str) -> Answer:
+    request = Request([one.data for one in inputs], options.opt_level, layout)
+    if not options.isolate:
+        return worker.canonicalize(request)
+    try:
+        return WORKER.canonicalize(request)
+    except CompileError as failure:
+        if failure.diagnostics[0].code == "llvm-crash" and any(_nesting(one.text) > limits.NESTING for one in inputs):
+            raise limits.too_deep() from None  # LLVM's parser has run out of stack
+        raise
+
+
+def _nesting(text: bytes) -> int:
+    brackets = re.sub(rb'"[^"]*"|;.*|[^][(){}<>";]+', b"", text)
+    return max(accumulate(1 if bracket in b"[({<" else -1 for bracket in brackets), default=0)
 
 
 class _Input:
@@ -48,7 +65,7 @@ class _Input:
 
     def __init__(self, source: object, name: str | None) -> None:
         self.name = name
-        self.warning: Diagnostic | None = None
+        self._with_debug_info: Answer | None = None  # the refusal that made us drop it
         with self._naming_errors():
             self.data = load(source)
         self.text = b"" if self.data.startswith(worker.BITCODE_MAGIC) else self.data
@@ -73,14 +90,17 @@ class _Input:
         """Change `data` by the mildest edit that may help, or raise. No edit changes its own result, so this ends."""
         for before, after, is_lossy in self._edits(answer):
             if after != before:
-                self.data = after
-                if is_lossy:
-                    cause = _refusal(answer, self.text).diagnostics[0].message
-                    message = f"the debug info is dropped, because LLVM refuses it: {cause}"
-                    self.warning = Diagnostic("debug-info", message, severity="warning", file=self.name)
+                self.data, self._with_debug_info = after, answer if is_lossy else self._with_debug_info
                 return
         with self._naming_errors():
-            raise _refusal(answer, self.text)
+            # An error in what our own edit has left is no use to anybody.
+            raise _refusal(self._with_debug_info or answer if answer.refused_by == "parser" else answer, self.text)
+
+    def warnings(self) -> Iterator[Diagnostic]:
+        if self._with_debug_info:
+            cause = _refusal(self._with_debug_info, self.text).diagnostics[0].message
+            message = f"the debug info is dropped, because LLVM refuses it: {cause}"
+            yield Diagnostic("debug-info", message, severity="warning", file=self.name)
 
     def _edits(self, answer: Answer) -> Iterator[tuple[bytes, bytes, bool]]:
         from spirvgen.frontend import bitcode, respelling  # which most inputs never need

@@ -77,13 +77,13 @@ class SyntaxParser:
     def descend(self) -> None:
         self.depth += 1
         if self.depth > limits.NESTING:
-            raise limits.exceeded("the nesting of a type or a constant", limits.NESTING, "levels")
+            raise limits.too_deep()
 
     def _ascend(self, type: Type, members: Iterable[Type]) -> Type:
         self.depth -= 1
         self._heights[type] = 1 + max([self._heights.get(member, 0) for member in members], default=0)
         if self._heights[type] > limits.NESTING:
-            raise limits.exceeded("the nesting of a type or a constant", limits.NESTING, "levels")
+            raise limits.too_deep()
         return type
 
     def start(self, line: str) -> None:
