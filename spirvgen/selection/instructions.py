@@ -17,8 +17,8 @@ from spirvgen.spirv.sections import append, number_words
 from spirvgen.tablegen_data.instructions import COMPARISONS, INSTRUCTION_SETS, OPERATIONS, TAKING_A_TYPE
 
 _VOLATILE, _ALIGNED, _NONTEMPORAL = (grammar.mask_of("MemoryAccess", n) for n in ("Volatile", "Aligned", "Nontemporal"))
-_ALIGNMENT: Final = grammar.get("Decoration", "Alignment").number
 _FUNCTION_STORAGE: Final = grammar.get("StorageClass", "Function").number
+_SURELY_SHORT: Final = 1000
 _UNDEFINED_LANE: Final = 0xFFFFFFFF
 _MAY_WRAP: Final = frozenset({"add", "sub", "mul", "shl"})
 _FLOAT_ARITHMETIC: Final = frozenset({"fadd", "fsub", "fmul", "fdiv"})
@@ -80,7 +80,10 @@ class Selector:
                 sections.name(instruction.id, instruction.name)
 
     def result(self, name: str, instruction: Instruction, *operands: int) -> None:
-        append(self.words, self.opcodes[name], (instruction.type_id, instruction.id, *operands))
+        if len(operands) > _SURELY_SHORT:
+            append(self.words, self.opcodes[name], (instruction.type_id, instruction.id, *operands))
+        else:  # the same without the check of its length, for this is the hottest path
+            self.words += (len(operands) + 3 << 16 | self.opcodes[name], instruction.type_id, instruction.id, *operands)
 
     def statement(self, name: str, *operands: int) -> None:
         append(self.words, self.opcodes[name], operands)
@@ -140,10 +143,8 @@ class Selector:
 
     def alloca(self, instruction: Instruction) -> None:
         self.result("OpVariable", instruction, _FUNCTION_STORAGE)
-        if not any(decoration[0] == "Alignment" for decoration in instruction.decorations):
-            append(
-                self.sections.annotations, self.opcodes["OpDecorate"], (instruction.id, _ALIGNMENT, instruction.align)
-            )
+        if not instruction.decorations or all(name != "Alignment" for name, *_ in instruction.decorations):
+            self.sections.decorate(instruction.id, "Alignment", instruction.align)
 
     def load(self, instruction: Instruction) -> None:
         self.result("OpLoad", instruction, instruction.operands[0].id, *self._memory_operands(instruction))
@@ -214,7 +215,9 @@ class Selector:
 
     def _memory_operands(self, access: Instruction) -> tuple[int, ...]:
         flags = access.flags
-        mask = flags and bool(flags & values.VOLATILE) * _VOLATILE | bool(flags & values.NONTEMPORAL) * _NONTEMPORAL
+        if access.align and not flags and not self.aliasing:
+            return _ALIGNED, access.align
+        mask = bool(flags & values.VOLATILE) * _VOLATILE | bool(flags & values.NONTEMPORAL) * _NONTEMPORAL
         scope_mask, scopes = self.aliasing.memory_operands(access.source) if self.aliasing else (0, ())
         if access.align:
             return mask | scope_mask | _ALIGNED, access.align, *scopes

@@ -91,6 +91,7 @@ def bits_of(table: str, mask: int) -> list[Entry]:
     return [get(table, 1 << bit) for bit in range(mask.bit_length()) if mask >> bit & 1]
 
 
+@cache
 def mask_of(table: str, *names: str) -> int:
     return sum(get(table, name).number for name in set(names))
 
@@ -121,9 +122,10 @@ def spellings(extension: str) -> list[str]:
     return sorted({extension, *(name for names in together for name in names if name.split("_", 2)[2] == feature)})
 
 
-def implied_capabilities(name: str) -> list[str]:
+@cache
+def implied_capabilities(name: str) -> tuple[str, ...]:
     """The capability, by its main name, and all those that declaring it declares too."""
     implied = [get("Capability", name).name]
     for capability in implied:
         implied += [get("Capability", other).name for other in get("Capability", capability).capabilities]
-    return implied
+    return tuple(implied)

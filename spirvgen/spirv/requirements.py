@@ -36,11 +36,12 @@ class Requirements:
         self.limits = limits
         self.version = limits.lowest_version
         self.declared = Declarations(self.version, [], [])  # once it is settled
-        self._required: dict[tuple[str, str], Entry] = {}
+        self._required: dict[tuple[str, str | int], Entry] = {}
+        self._allowed: dict[tuple[str, str | int, int], bool] = {}
 
     def require(self, table: str, key: str | int, use: str | None = None) -> Entry:
         """Note that the module holds this opcode or enumerant. `use` is what an error calls it."""
-        entry = grammar.get(table, key)
+        entry = self._required.get((table, key)) or grammar.get(table, key)
         if (table, entry.name) not in self._required:
             if not self.is_available(entry):
                 raise self._refusal(entry, use or (entry.name if table == "Op" else f"{table} {entry.name}"))
@@ -64,12 +65,15 @@ class Requirements:
 
     def allows(self, table: str, key: str | int) -> bool:
         """Whether it can be had without raising the version. Expansions and hints ask this."""
-        entry = grammar.get(table, key)
-        return self.is_available(entry) and self._version_needed(entry) <= self.version
+        question = table, key, self.version
+        if question not in self._allowed:
+            entry = grammar.get(table, key)
+            self._allowed[question] = self.is_available(entry) and self._version_needed(entry) <= self.version
+        return self._allowed[question]
 
     def settle(self) -> Declarations:
         for entry in list(self._required.values()):
-            choices = self._choices(entry)
+            choices = self._choices(entry) if len(entry.capabilities) > 1 else []
             if len(choices) > 1 and self._capabilities().isdisjoint(choice.name for choice in choices):
                 self.capability(min(choices, key=self._version_needed).name)
         extensions: list[str] = []
@@ -86,7 +90,7 @@ class Requirements:
         return self.declared
 
     def _capabilities(self) -> set[str]:
-        declared = (name for table, name in self._required if table == "Capability")
+        declared = (entry.name for entry in self._required.values() if entry.table == "Capability")
         return {implied for name in declared for implied in grammar.implied_capabilities(name)}
 
     def _extensions(self, entry: Entry) -> list[str]:
@@ -94,7 +98,7 @@ class Requirements:
 
     def _choices(self, entry: Entry) -> list[Entry]:
         """The capabilities that the target has, of which `entry` needs one."""
-        return list(filter(self.is_available, _enabling_capabilities(entry)))
+        return list(filter(self.is_available, _enabling_capabilities(entry))) if entry.capabilities else []
 
     def _version_needed(self, entry: Entry) -> int:
         own = NEVER if self._extensions(entry) else entry.version

@@ -54,6 +54,7 @@ class Sections:
         # These wait for the final version.
         self.kernels: list[tuple[int, str, list[int], list[int]]] = []  # id, name, inputs, other variables
         self.hints: dict[str, list[int]] = {}  # for a decoration, the ids that get it if it costs nothing
+        self._decorations: dict[tuple[Any, ...], tuple[int, list[int]]] = {}  # the words before and after the id
         self._instruction_sets: dict[str, int] = {}
 
     def in_order(self) -> list[list[int]]:
@@ -115,9 +116,13 @@ class Sections:
         return [self.requirements.require(kind, one) for one in keys]
 
     def decorate(self, id: int, *decoration: Any) -> None:
-        self.emit(
-            self.annotations, "OpDecorateString" if decoration[0] == "UserSemantic" else "OpDecorate", id, *decoration
-        )
+        known = self._decorations.get(decoration)
+        if known is None:
+            start, name = len(self.annotations), "OpDecorateString" if decoration[0] == "UserSemantic" else "OpDecorate"
+            self.emit(self.annotations, name, id, *decoration)
+            self._decorations[decoration] = self.annotations[start], self.annotations[start + 2 :]
+        else:
+            self.annotations += (known[0], id, *known[1])
 
     def name(self, id: int, name: str) -> None:
         if name and self.keep_names:
