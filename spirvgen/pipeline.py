@@ -133,6 +133,8 @@ def run_passes(context: Context) -> None:
             raise
         except RecursionError:
             raise CompileError(Diagnostic("limit", "types or constants are nested too deeply")) from None
+        except MemoryError:
+            raise CompileError(Diagnostic("limit", f"pass {step.name} ran out of memory")) from None
         except Exception as bug:
             message = f"pass {step.name} failed: {type(bug).__name__}: {bug}"
             fix = "this is a bug in spirvgen: please report it, with the input"

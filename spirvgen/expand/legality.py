@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Final
 
 from spirvgen.context import Context
-from spirvgen.diagnostics import unsupported
+from spirvgen.diagnostics import error, unsupported
 from spirvgen.ir.layout import power_of_two_above, round_up
 from spirvgen.ir.types import (
     BFLOAT,
@@ -39,6 +39,7 @@ AGGREGATE: Final = 6  # its members
 LIMB_BITS: Final = 64
 _PIECE_LENGTHS: Final = (16, 8, 4, 2, 1)  # not 3: a driver may store such a vector as four lanes
 _MOST_MEMBERS: Final = 16383  # SPIR-V's limit for a struct
+_MOST_PARTS: Final = 1 << 17  # of one value, at all levels
 
 
 def is_standard(type: Type) -> bool:
@@ -60,6 +61,7 @@ class Legality:
         self.kinds: dict[Type, int] = {}
         self._native: dict[Type, bool] = {}
         self._part_types: dict[Type, Sequence[Type]] = {}
+        self._part_counts: dict[Type, int] = {}
 
     def kind(self, type: Type) -> int:
         if type not in self.kinds:
@@ -115,8 +117,19 @@ class Legality:
 
     def part_types(self, type: Type) -> Sequence[Type]:
         if type not in self._part_types:
+            if self._part_count(type) > _MOST_PARTS:
+                message = f"a value of the type {type} has to be split, and is over the limit of {_MOST_PARTS:,} parts"
+                raise error("limit", message, "keep it in memory, and copy it with llvm.memcpy")
             self._part_types[type] = self._split(type)
         return self._part_types[type]
+
+    def _part_count(self, type: Type) -> int:
+        if type not in self._part_counts and self.kind(type) == AGGREGATE:
+            if isinstance(type, ArrayType):
+                self._part_counts[type] = 1 + type.count * self._part_count(type.element)
+            else:
+                self._part_counts[type] = 1 + sum(map(self._part_count, member_types(type)))
+        return self._part_counts.get(type, 1)
 
     def _split(self, type: Type) -> Sequence[Type]:
         if isinstance(type, IntType):

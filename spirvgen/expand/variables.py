@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Final
 
 from spirvgen.context import Context
-from spirvgen.diagnostics import CompileError, unsupported
+from spirvgen.diagnostics import CompileError, error, unsupported
 from spirvgen.expand.legality import Legality
 from spirvgen.ir.addresses import byte_offset
 from spirvgen.ir.builder import Builder
@@ -27,6 +27,7 @@ from spirvgen.ir.types import (
 from spirvgen.ir.values import Bytes, Composite, Expression, Function, Null, Scalar, Undef, Value, Variable
 
 _MOST_CONSTITUENTS: Final = 65_000  # a little under what one instruction holds
+_MOST_BYTES: Final = 256 << 20  # of an initializer that has to be laid out byte by byte
 _OPERATIONS: Final = {
     "add": "spirv.IAdd",
     "sub": "spirv.ISub",
@@ -110,6 +111,8 @@ class _Initializers:
 
     def _as_bytes(self, initializer: Value) -> Value:
         """A packed struct of runs of bytes, with the addresses, which only a driver knows, between them."""
+        if self.layout.size(initializer.type) > _MOST_BYTES:
+            raise error("limit", f"the initializer is over the limit of {_MOST_BYTES >> 20} MiB", "make it all zero")
         image = bytearray(max(1, self.layout.size(initializer.type)))
         fields: list[Value] = []
         done = 0

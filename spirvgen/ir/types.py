@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Sequence
 from threading import Lock
 from typing import Any, Final, TypeVar
@@ -154,6 +155,10 @@ _T = TypeVar("_T", bound=Type)
 # Weak, so that a long-lived process doesn't keep the types of every module that it has seen.
 _interned: Final[WeakValueDictionary[tuple[Any, ...], Any]] = WeakValueDictionary()
 _interning: Final = Lock()
+if hasattr(os, "register_at_fork"):  # a child must not inherit the lock from a thread that it doesn't have
+    os.register_at_fork(
+        before=_interning.acquire, after_in_parent=_interning.release, after_in_child=_interning.release
+    )
 
 
 def _intern(kind: type[_T], *parts: Any) -> _T:

@@ -35,6 +35,7 @@ _FAST_MATH_MODES: Final = {
     )
 }
 _FLOAT_CONTROLS_2_VERSION: Final = 12  # the extension's own minimum, which the grammar doesn't give
+_MOST_CASES: Final = 16383
 
 
 class _Opcodes(dict[str, int]):
@@ -196,6 +197,8 @@ class Selector:
         self.statement(name, *[value.id for value in (*instruction.operands, *instruction.blocks)])
 
     def switch(self, instruction: Instruction) -> None:
+        if len(instruction.detail) > _MOST_CASES:
+            raise error("limit", f"a switch has {len(instruction.detail)} cases, and SPIR-V allows {_MOST_CASES}")
         (selector,), (default, *targets) = instruction.operands, instruction.blocks
         words = [selector.id, default.id]
         for case, target in zip(instruction.detail, targets, strict=True):

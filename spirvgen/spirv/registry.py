@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Sequence
 from typing import Any, Final
 
-from spirvgen.diagnostics import unsupported
+from spirvgen.diagnostics import error, unsupported
 from spirvgen.ir.constants import members
 from spirvgen.ir.types import (
     HALF,
@@ -34,6 +34,7 @@ from spirvgen.spirv.validator import refuse_unvalidated
 from spirvgen.tablegen_data import spirv_types
 
 _OP_CONSTANT: Final = grammar.opcode("OpConstant")
+_MOST_PARAMETERS: Final = 255
 
 
 class Registry:
@@ -100,6 +101,9 @@ class Registry:
         if isinstance(type, PointerType):
             return "OpTypePointer", self.storage_class(type.space), self._pointee(type.pointee or I8)
         if isinstance(type, FunctionType):
+            if len(type.parameters) > _MOST_PARAMETERS:
+                message = f"a function has {len(type.parameters)} parameters, and SPIR-V allows {_MOST_PARAMETERS}"
+                raise error("limit", message, "pass them in a struct")
             return "OpTypeFunction", self.type(type.result), *map(self.type, type.parameters)
         if isinstance(type, TargetType):
             return self._describe_handle(type)
