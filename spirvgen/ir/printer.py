@@ -97,7 +97,9 @@ class Printer:
         if isinstance(value, Bytes | Foreign):
             return repr(value.data) if isinstance(value, Bytes) else value.text
         if value not in self._names:
-            name = value.name if value.name and value.name not in self._taken else f"{value.name}{len(self._names)}"
+            name = value.name
+            while not name or name in self._taken:
+                name += str(len(self._names))
             self._names[value] = f"%{name}"
             self._taken.add(name)
         return self._names[value]

@@ -51,3 +51,10 @@ def test_annotations_and_decorations_are_comments():
     cast = Instruction("inttoptr", pointer_type(1), [Argument(I32, "address")])
     cast.annotation, cast.decorations = pointer_type(1, FLOAT), (("Alignment", 4),)
     assert Printer().instruction(cast).endswith("-> ptr addrspace(1)  ; float addrspace(1)*, Alignment 4")
+
+
+def test_no_two_values_print_alike():
+    printer, values = Printer(), [Argument(I32, name) for name in ("x", "x3", "", "x", "x", "")]
+    names = [printer.name(value) for value in values]
+    assert len(set(names)) == len(values)
+    assert [printer.name(value) for value in values] == names
