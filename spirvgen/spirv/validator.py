@@ -12,7 +12,7 @@ from spirvgen.spirv import grammar
 from spirvgen.tablegen_data.environments import ENVIRONMENTS
 
 # The grammar has these, but spirv-val 2026.4 refuses every module that holds one.
-UNVALIDATED: Final = re.compile(r"OpTypeAvc.*|OpTaskSequenceCreate.*|Op(Read|Write)PipeBlocking.*|InitMode.*")
+UNVALIDATED: Final = re.compile(r"OpTypeAvc.*|OpTaskSequenceCreate.*|InitMode.*")
 
 
 def refuse_unvalidated(entry: grammar.Entry) -> None:
