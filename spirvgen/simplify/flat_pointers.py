@@ -17,7 +17,7 @@ _MOST_ROUNDS: Final = 8  # each frees one more level of variables that point at 
 def expose_pointers(context: Context) -> None:
     if not (context.has_flat_pointers or _needs_what_the_target_lacks(context)):
         return
-    from spirvgen.simplify.cleanup import remove_dead_symbols  # most modules need none of these
+    from spirvgen.ir.cleanup import remove_dead_symbols  # most modules need none of these
     from spirvgen.simplify.inlining import inline_calls
 
     module = context.module
@@ -30,8 +30,8 @@ def expose_pointers(context: Context) -> None:
 
 def promote_variables(context: Context, function: Function) -> None:
     """Turn what allocas can be into SSA values."""
-    from spirvgen.simplify.cleanup import remove_dead_code
-    from spirvgen.simplify.promotion import promote_allocas
+    from spirvgen.ir.cleanup import remove_dead_code
+    from spirvgen.ir.promotion import promote_allocas
     from spirvgen.simplify.splitting import split_allocas
 
     for _ in range(_MOST_ROUNDS):

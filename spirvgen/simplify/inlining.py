@@ -8,12 +8,12 @@ from typing import Final
 
 from spirvgen.ir.builder import Builder
 from spirvgen.ir.cfg import order_blocks, postorder
+from spirvgen.ir.cleanup import replace_values
 from spirvgen.ir.constants import i32
 from spirvgen.ir.layout import DataLayout
 from spirvgen.ir.opcodes import DEBUG_RECORDS
 from spirvgen.ir.types import I1, VOID
 from spirvgen.ir.values import Argument, Block, Function, Instruction, Module, Scalar, Undef, Value
-from spirvgen.simplify.cleanup import replace_values
 
 _LOCATION: Final = re.compile(r", !dbg !\d+")
 

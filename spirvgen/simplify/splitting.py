@@ -10,6 +10,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Final, NamedTuple
 
+from spirvgen.ir.cleanup import is_plain
 from spirvgen.ir.constants import known_bits, zero
 from spirvgen.ir.layout import DataLayout, align_at
 from spirvgen.ir.opcodes import DEBUG_RECORDS
@@ -31,7 +32,6 @@ from spirvgen.ir.types import (
     pointer_type,
 )
 from spirvgen.ir.values import Constant, Function, Instruction, Scalar, Undef, Value
-from spirvgen.simplify.cleanup import is_plain
 
 _MOST_SLOTS: Final = 64
 _CASTS: Final = ("addrspacecast", "bitcast")

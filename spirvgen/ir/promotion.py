@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from spirvgen.ir.cfg import Dominators, postorder, predecessors
+from spirvgen.ir.cleanup import is_plain, replace_values
 from spirvgen.ir.values import Block, Function, Instruction, Undef, Value
-from spirvgen.simplify.cleanup import is_plain, replace_values
 
 _Values = dict[Value, Value]  # by variable
 
