@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Final
 
 from spirvgen.ir.cfg import postorder
-from spirvgen.ir.opcodes import CASTS, DEBUG_RECORDS, FLOAT_BINARY, INTEGER_BINARY
+from spirvgen.ir.opcodes import CASTS, FLOAT_BINARY, INTEGER_BINARY
 from spirvgen.ir.rewrite import globals_used_by
 from spirvgen.ir.types import INPUT, space_of
 from spirvgen.ir.values import VOLATILE, Function, Global, Instruction, Module, Value
@@ -14,7 +14,7 @@ _WITHOUT_EFFECT: Final = frozenset(
     {
         *(*INTEGER_BINARY, *FLOAT_BINARY, *CASTS, "fneg", "icmp", "fcmp", "select", "phi", "freeze"),
         *("alloca", "getelementptr", "compose", "extractvalue", "insertvalue", "dynamic_shared_size"),
-        *("extractelement", "insertelement", "shufflevector", *DEBUG_RECORDS),
+        *("extractelement", "insertelement", "shufflevector"),
     }
 )
 
@@ -31,18 +31,15 @@ def replace_values(function: Function, replaced: dict[Value, Value]) -> None:
         final[value] = final.get(replaced[value], replaced[value])
     for instruction in function.instructions():
         instruction.operands = [final.get(value, value) for value in instruction.operands]
+    function.observed = {marker: final.get(value, value) for marker, value in function.observed.items()}
 
 
 def remove_dead_code(function: Function) -> None:
-    """A debug record keeps nothing alive, and goes with what it describes."""
     instructions = function.instructions()
     roots: list[Value] = [
         one for one in instructions if not (one.op in _WITHOUT_EFFECT or (one.op == "load" and is_plain(one)))
     ]
     needed = set(postorder(roots, lambda value: value.operands if isinstance(value, Instruction) else ()))
-    for record in (one for one in instructions if one.op in DEBUG_RECORDS):
-        if all(one in needed or not isinstance(one, Instruction) for one in record.operands):
-            needed.add(record)
     for block in function.blocks:
         block.instructions = [one for one in block.instructions if one in needed]
 

@@ -11,7 +11,6 @@ from spirvgen.ir.cfg import order_blocks, postorder
 from spirvgen.ir.cleanup import replace_values
 from spirvgen.ir.constants import i32
 from spirvgen.ir.layout import DataLayout
-from spirvgen.ir.opcodes import DEBUG_RECORDS
 from spirvgen.ir.types import I1, VOID
 from spirvgen.ir.values import Argument, Block, Function, Instruction, Module, Scalar, Undef, Value
 
@@ -99,7 +98,7 @@ class _Inliner:
         blocks = {block: Block(block.name) for block in callee.blocks}
         copies = []
         for block, twin in blocks.items():
-            for instruction in (one for one in block.instructions if one.op not in DEBUG_RECORDS):
+            for instruction in (one for one in block.instructions if not one.op.startswith("dbg.")):
                 copy = values[instruction] = instruction.copy(instruction.type, instruction.operands)
                 copy.name, copy.blocks = instruction.name, [blocks[one] for one in instruction.blocks]
                 if "!dbg" in copy.source:

@@ -13,7 +13,6 @@ from typing import Final, NamedTuple
 from spirvgen.ir.cleanup import is_plain
 from spirvgen.ir.constants import known_bits, zero
 from spirvgen.ir.layout import DataLayout, align_at
-from spirvgen.ir.opcodes import DEBUG_RECORDS
 from spirvgen.ir.rewrite import Rewriter
 from spirvgen.ir.types import (
     GENERIC,
@@ -36,7 +35,7 @@ from spirvgen.ir.values import Constant, Function, Instruction, Scalar, Undef, V
 _MOST_SLOTS: Final = 64
 _CASTS: Final = ("addrspacecast", "bitcast")
 _COPIES: Final = ("llvm.memcpy", "llvm.memcpy.inline", "llvm.memmove")
-_REMARKS: Final = ("llvm.lifetime.start", "llvm.lifetime.end", *DEBUG_RECORDS)
+_LIFETIME_MARKS: Final = ("llvm.lifetime.start", "llvm.lifetime.end")
 _SAME_ADDRESSES: Final = {pointer_type(GLOBAL), pointer_type(GENERIC)}  # HIP stores the one and loads the other
 
 _Slots = dict[int, Type]  # by offset
@@ -128,7 +127,7 @@ class _Plan:
         if (op, index) in (("load", 0), ("store", 1)):
             return is_plain(user) and self._fits(place, self.scalars(user.type if op == "load" else operands[0].type))
         if op not in (*_COPIES, "llvm.memset"):
-            return op in _REMARKS
+            return op in _LIFETIME_MARKS
         if known_bits(operands[3]) or self.span(place, operands[2]) is None:
             return False
         if op == "llvm.memset":
@@ -173,7 +172,7 @@ class _Splitter(Rewriter):
         elif op == "store":
             for at, value in self._take_apart(operands[0], 0):
                 self._write(value, operands[1], at)
-        elif op not in _REMARKS:
+        elif op not in _LIFETIME_MARKS:
             self._transfer(instruction)
         return instruction
 
