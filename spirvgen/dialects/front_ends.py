@@ -7,6 +7,8 @@ from typing import Final
 
 from spirvgen.context import Context
 from spirvgen.diagnostics import CompileError, unsupported
+from spirvgen.ir.addresses import byte_offset
+from spirvgen.ir.builder import Builder
 from spirvgen.ir.cfg import postorder
 from spirvgen.ir.layout import DataLayout
 from spirvgen.ir.retype import map_address_spaces
@@ -25,6 +27,7 @@ from spirvgen.ir.types import (
 )
 from spirvgen.ir.values import Foreign, Function, Instruction, Module, Null, Scalar, Undef, Value
 from spirvgen.tablegen_data import front_ends
+from spirvgen.tablegen_data.amdgpu_packets import PACKETS
 from spirvgen.tablegen_data.front_ends import FrontEnd
 
 _SPACES: Final = {"global": GLOBAL, "constant": CONSTANT, "local": LOCAL, "generic": GENERIC}
@@ -43,6 +46,10 @@ def adopt_front_end(context: Context) -> None:
     if front_end is front_ends.NVVM:
         _read_annotations(module)
         _name_inline_assembly(module)
+    if front_end is front_ends.HOST and not any(function.is_kernel for function in module.functions):
+        context.warn("no-kernel", "host IR marks no kernel, so the module is a library", "name one with --entry")
+    if any(function.name in PACKETS for function in module.functions):
+        context.for_each_function(lambda function: _check_packet_reads(module.layout, function))
     if front_end.spaces:
         _widen_pointers(context)
         unknown = map_address_spaces(module, {own: _SPACES[name] for own, name in front_end.spaces.items()})
@@ -113,6 +120,24 @@ def _name_inline_assembly(module: Module) -> None:
 def _intrinsic_for(ptx: str) -> str | None:
     matches = ((re.fullmatch(pattern, ptx), name) for pattern, name in front_ends.PTX_INTRINSICS.items())
     return next((found.expand(name) for found, name in matches if found), None)
+
+
+def _check_packet_reads(layout: DataLayout, function: Function) -> None:
+    """Past the fields that we fill, AMDGPU's packets hold addresses in its runtime."""
+    places: dict[Value, tuple[str, int]] = {}
+    for one in function.instructions():
+        if one.op == "call" and one.operands[0].name in PACKETS:
+            places[one] = one.operands[0].name, 0
+        elif one.op == "getelementptr" and one.operands[0] in places and isinstance(one.type, PointerType):
+            name, offset = places[one.operands[0]]
+            step = byte_offset(Builder(function), layout, one.detail, one.operands[1:])
+            places[one] = name, offset + (step.signed if isinstance(step, Scalar) else 0)
+        elif one.op == "load" and one.operands[0] in places:
+            name, offset = places[one.operands[0]]
+            if offset >= sum(bits for bits, *_ in PACKETS[name]) // 8:
+                failure = unsupported(f"reading byte {offset} of AMDGPU's {name.split('.')[2]} block")
+                failure.locate(instruction=one.source.strip())
+                raise failure
 
 
 def _widen_pointers(context: Context) -> None:

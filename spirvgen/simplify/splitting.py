@@ -10,6 +10,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Final, NamedTuple
 
+from spirvgen.ir.addresses import byte_offset
+from spirvgen.ir.builder import Builder
 from spirvgen.ir.cleanup import is_plain
 from spirvgen.ir.constants import known_bits, zero
 from spirvgen.ir.layout import DataLayout, align_at
@@ -22,11 +24,8 @@ from spirvgen.ir.types import (
     ArrayType,
     IntType,
     PointerType,
-    StructType,
     Type,
-    array_type,
     is_aggregate,
-    member_type,
     member_types,
     pointer_type,
 )
@@ -65,9 +64,9 @@ class _Plan:
         self.slots: dict[Value, _Slots] = {}
         self.places: dict[Value, _Place] = {}
         self._scalars: dict[Type, _Slots | None] = {}
-        instructions = function.instructions()
+        instructions, scratch = function.instructions(), Builder(function)
         for instruction in instructions:
-            self._locate(instruction)
+            self._locate(instruction, scratch)
         for user in instructions:
             if user not in self.places and not self.places.keys().isdisjoint(user.operands):
                 for index, operand in enumerate(user.operands):
@@ -78,7 +77,7 @@ class _Plan:
         place = self.places.get(pointer)
         return place if place and place.alloca in self.slots else None
 
-    def _locate(self, one: Instruction) -> None:
+    def _locate(self, one: Instruction, scratch: Builder) -> None:
         if one.op == "alloca" and not one.operands and (scalars := self.scalars(one.detail)):
             size = self.layout.size(one.detail)
             covered = {at + byte for at, type in scalars.items() for byte in range(self.layout.store_size(type))}
@@ -88,14 +87,9 @@ class _Plan:
         elif one.op in _CASTS and one.operands[0] in self.places:
             self.places[one] = self.places[one.operands[0]]
         elif one.op == "getelementptr" and one.operands[0] in self.places and isinstance(one.type, PointerType):
-            alloca, offset = self.places[one.operands[0]]
-            type: Type = array_type(one.detail, 0)
-            for index in one.operands[1:]:
-                if not isinstance(index, Scalar):
-                    return
-                offset += self.layout.offset(type, index.signed)
-                type = member_type(type, index.bits if isinstance(type, StructType) else 0)
-            self.places[one] = _Place(alloca, offset)
+            base, step = self.places[one.operands[0]], byte_offset(scratch, self.layout, one.detail, one.operands[1:])
+            if isinstance(step, Scalar):
+                self.places[one] = _Place(base.alloca, base.offset + step.signed)
 
     def scalars(self, type: Type) -> _Slots | None:
         """The scalars and vectors that make up a type, unless there are too many."""

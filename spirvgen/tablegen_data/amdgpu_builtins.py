@@ -20,8 +20,7 @@ INTRINSICS: Final[tuple[Row, ...]] = (
     # Ids and sizes
     *((f"workitem.id.{axis}", "i:", f"cl.get_local_id({dimension})") for dimension, axis in enumerate("xyz")),
     *((f"workgroup.id.{axis}", "i:", f"cl.get_group_id({dimension})") for dimension, axis in enumerate("xyz")),
-    ("dispatch.ptr", "p:", "packet('dispatch')"),
-    ("implicitarg.ptr", "p:", "packet('implicit')"),
+    ("dispatch.ptr implicitarg.ptr", "p:", "packet()"),
     # Barriers, and hints to the scheduler
     ("s.barrier", "v:", "barrier('Workgroup')"),
     ("wave.barrier", "v:", "width(), barrier('Subgroup')"),

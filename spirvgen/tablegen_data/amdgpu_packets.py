@@ -1,4 +1,4 @@
-"""The blocks in which AMDGPU's runtime describes a launch, as of code object version 5.
+"""The blocks in which AMDGPU's runtime describes a launch, as of code object version 5, by intrinsic.
 
 A field is its width and the OpenCL function, with its dimension, that gives it. One without a function is zero.
 """
@@ -11,14 +11,14 @@ def _each_dimension(bits: int, function: str) -> list[tuple[Any, ...]]:
 
 
 PACKETS: Final[dict[str, list[tuple[Any, ...]]]] = {
-    "dispatch": [
+    "llvm.amdgcn.dispatch.ptr": [
         (16,),
         (16, "get_work_dim"),
         *_each_dimension(16, "get_local_size"),
         (16,),
         *_each_dimension(32, "get_global_size"),
     ],
-    "implicit": [
+    "llvm.amdgcn.implicitarg.ptr": [
         *_each_dimension(32, "get_num_groups"),
         *_each_dimension(16, "get_local_size"),
         *[(16,)] * 3,  # the sizes of partial groups, which no launch has

@@ -173,3 +173,15 @@ LIBDEVICE: Final[tuple[Row, ...]] = (
     ("float2half_rn", "i:f", "bitcast(fptrunc(a, half), i16)"),
     ("half2float", "f:i", "fpext(bitcast(a, half), float)"),
 )
+
+# Numba leaves these declared, and pastes in their definitions only on the way to NVVM.
+NUMBA_ATOMICS: Final[tuple[Row, ...]] = (
+    ("i32_cas_hack i64_cas_hack", "i:pii", "atomic('cmpxchg', 'device', a, b, c)"),
+    ("u64_inc", "i:pi", "atomic('uinc_wrap', 'device', a, b)"),
+    ("u64_dec", "i:pi", "atomic('udec_wrap', 'device', a, b)"),
+    *((f"float_{op} double_{op}", "f:pf", f"atomic('f{op}', 'device', a, b)") for op in ("add", "sub")),
+    *((f"float_nan{op} double_nan{op}", "f:pf", f"atomic('f{op}', 'device', a, b)") for op in ("min", "max")),
+    # A NaN in memory stays, and one that is given changes nothing. 1e999 is infinity.
+    ("float_min double_min", "f:pf", "atomic('fminimum', 'device', a, 1e999 if uno(b, b) else b)"),
+    ("float_max double_max", "f:pf", "atomic('fmaximum', 'device', a, -1e999 if uno(b, b) else b)"),
+)
