@@ -98,7 +98,7 @@ class Runner:
             [[output, _]] = driver.run(self._compile(module, level), [launch], self.build_options)
         except DriverError as error:
             raise Fault(Verdict.DRIVER, _BOILERPLATE.sub("", str(error))) from error
-        return output.tobytes()
+        return bytes(output)
 
 
 def _by_layout(programs: Sequence[Program]) -> list[list[Program]]:

@@ -147,8 +147,15 @@ def sign(b: Builder, type: Type) -> Value:
     return b.either(lambda: b.intrinsic(type, name, value), lambda: value)
 
 
+def _opaque(b: Builder, value: Value) -> Value:
+    """PoCL's rounding functions fold to poison if its optimizer knows that the operand is beyond any integer."""
+    integers = like(value.type, Int(width(value.type)))
+    hidden = b.binary("xor", b.cast("bitcast", value, integers), b.loaded(integers, [0] * lanes(integers)))
+    return b.cast("bitcast", hidden, value.type)
+
+
 def rounding(b: Builder, type: Type) -> Value:
-    return b.intrinsic(type, b.one_of("floor ceil trunc rint nearbyint round roundeven"), b.value(type))
+    return b.intrinsic(type, b.one_of("floor ceil trunc rint nearbyint round roundeven"), _opaque(b, b.value(type)))
 
 
 def round_to_integer(b: Builder, type: Type) -> None:
@@ -197,7 +204,7 @@ def frexp(b: Builder, type: Type) -> None:
 
 
 def modf(b: Builder, type: Type) -> Value:
-    value, pair = b.value(type), Struct((type, type))
+    value, pair = _opaque(b, b.value(type)), Struct((type, type))
 
     def through_double() -> Value:  # the host has no modf for small floats
         double = _convert(b, value, DOUBLE)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import operator
+from collections.abc import Callable
 from functools import reduce
 
 from ..builder import Builder
@@ -170,7 +171,7 @@ def funnel_shift(b: Builder, type: Type) -> Value:
     low = high if b.chance(0.3) else b.value(type)
     amount = b.value(type) if b.chance(0.5) else b.below(type, 2 * width(type) + 1)
     name, bits = b.one_of("fshl fshr"), width(type)
-    if bits <= HOST_INTEGER_BITS:
+    if bits <= HOST_INTEGER_BITS and lanes(type) == 1:  # the host is wrong about a lane that is shifted by a constant 0
         return b.intrinsic(type, name, high, low, amount)
 
     def by_shifts() -> Value:
@@ -186,7 +187,7 @@ def hint(b: Builder, type: Type) -> Value:
     """Markers that must leave a value as it is."""
     value, scalar = b.value(type), b.value(b.scalar(Kind.INT | Kind.BOOL, 64))
     expected = constant(scalar.type, 1)
-    forms = [
+    forms: list[Callable[[], object]] = [
         lambda: b.observe(b.intrinsic(scalar.type, "expect", scalar, expected)),
         lambda: b.observe(b.intrinsic(scalar.type, "expect.with.probability", scalar, expected, "double 0.75")),
         lambda: b.effect("assume", b.compare("icmp ne", b.binary("or", scalar, b.loaded(scalar.type, [1])), 0)),
