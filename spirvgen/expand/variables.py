@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Final
 
 from spirvgen.context import Context
-from spirvgen.diagnostics import CompileError, error, unsupported
+from spirvgen.diagnostics import CompileError, unsupported
 from spirvgen.expand.legality import Legality
 from spirvgen.ir.addresses import byte_offset
 from spirvgen.ir.builder import Builder
@@ -27,7 +27,8 @@ from spirvgen.ir.types import (
 from spirvgen.ir.values import Bytes, Composite, Expression, Function, Null, Scalar, Undef, Value, Variable
 
 _MOST_CONSTITUENTS: Final = 65_000  # a little under what one instruction holds
-_MOST_BYTES: Final = 256 << 20  # of an initializer that has to be laid out byte by byte
+_MOST_FIELDS: Final = 16_000  # and under what one struct has
+_SHORTEST_GAP: Final = 64  # in bytes: fewer zeros are spelled out
 _OPERATIONS: Final = {
     "add": "spirv.IAdd",
     "sub": "spirv.ISub",
@@ -110,35 +111,50 @@ class _Initializers:
         return byte_offset(Builder(Function("", VOID, [])), self.layout, indexed, indices)
 
     def _as_bytes(self, initializer: Value) -> Value:
-        """A packed struct of runs of bytes, with the addresses, which only a driver knows, between them."""
-        if self.layout.size(initializer.type) > _MOST_BYTES:
-            raise error("limit", f"the initializer is over the limit of {_MOST_BYTES >> 20} MiB", "make it all zero")
-        image = bytearray(max(1, self.layout.size(initializer.type)))
+        """A packed struct of runs of bytes, of long gaps, and of the addresses, which only a driver knows."""
         fields: list[Value] = []
-        done = 0
-        for offset, symbolic in [*self._draw(initializer, image, 0), (len(image), None)]:
-            for start in range(done, offset, _MOST_CONSTITUENTS):
-                run = bytes(image[start : min(offset, start + _MOST_CONSTITUENTS)])
-                type = array_type(I8, len(run))
-                fields.append(Bytes(type, run) if any(run) else Null(type))
-            if symbolic:
-                fields.append(self._constant(symbolic))
-                done = offset + self.layout.store_size(symbolic.type)
-        return fields[0] if len(fields) == 1 else Composite(struct_type([one.type for one in fields], True), fields)
+        run, done = bytearray(), 0
+        for offset, piece in [*self._pieces(initializer, 0), (max(1, self.layout.size(initializer.type)), None)]:
+            gap = offset - done if offset - done >= _SHORTEST_GAP else 0
+            run += bytes(offset - done - gap)
+            if gap or not isinstance(piece, bytes):
+                fields += [*_byte_arrays(run), *[Null(array_type(I8, gap))] * bool(gap)]
+                run.clear()
+            if isinstance(piece, bytes):
+                run += piece
+                done = offset + len(piece)
+            elif piece:
+                fields.append(self._constant(piece))
+                done = offset + self.layout.store_size(piece.type)
+        return _side_by_side(fields)
 
-    def _draw(self, value: Value, image: bytearray, offset: int) -> Iterator[tuple[int, Value]]:
-        """Write what is known of `value` into `image`. Yields the rest, with its offset."""
+    def _pieces(self, value: Value, offset: int) -> Iterator[tuple[int, bytes | Value]]:
+        """The parts of `value` that need not be zero, with their offsets: as bytes, where those are known."""
         type, lanes = value.type, value.operands if isinstance(value, Composite) else [value]
         if isinstance(value, Null | Undef):
             return
         if isinstance(value, Bytes):
-            image[offset : offset + len(value.data)] = value.data
+            yield offset, value.data
         elif type.bits and all(isinstance(lane, Scalar | Undef) for lane in lanes):  # which may be packed as bits
             bits = sum(lane.bits << index * type.bits for index, lane in enumerate(lanes) if isinstance(lane, Scalar))
-            size = self.layout.store_size(type)
-            image[offset : offset + size] = bits.to_bytes(size, "little")
+            if bits:
+                yield offset, bits.to_bytes(self.layout.store_size(type), "little")
         elif isinstance(value, Composite):
             for index, member in enumerate(value.operands):
-                yield from self._draw(member, image, offset + self.layout.offset(type, index))
+                yield from self._pieces(member, offset + self.layout.offset(type, index))
         else:
             yield offset, value
+
+
+def _byte_arrays(run: bytearray) -> Iterator[Value]:
+    for start in range(0, len(run), _MOST_CONSTITUENTS):
+        data = bytes(run[start : start + _MOST_CONSTITUENTS])
+        yield Bytes(array_type(I8, len(data)), data)
+
+
+def _side_by_side(fields: list[Value]) -> Value:
+    """As a packed struct, nested if there are more fields than one can have."""
+    while len(fields) > 1:
+        groups = (fields[start : start + _MOST_FIELDS] for start in range(0, len(fields), _MOST_FIELDS))
+        fields = [Composite(struct_type([one.type for one in group], True), group) for group in groups]
+    return fields[0]
