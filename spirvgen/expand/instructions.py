@@ -7,9 +7,10 @@ from typing import Final
 from spirvgen.expand.booleans import compare_booleans
 from spirvgen.expand.expander import Expander, Rule
 from spirvgen.expand.legality import LIMB_BITS, container, is_standard
-from spirvgen.ir.constants import constant, i32, zero
+from spirvgen.expand.traps import unreachable_after_call
+from spirvgen.ir.constants import constant, i32
 from spirvgen.ir.types import HALF, I32, VOID, PointerType, TargetType, VectorType, is_aggregate
-from spirvgen.ir.values import Block, Instruction, Scalar, Undef, Value
+from spirvgen.ir.values import Instruction, Scalar, Undef, Value
 
 
 def compare_integers(x: Expander, compare: Instruction) -> Value | None:
@@ -68,23 +69,6 @@ def convert_half_lanes(x: Expander, cast: Instruction) -> Value | None:
 def frozen(x: Expander, freeze: Instruction) -> Value:
     """`poison.py` has seen to it that the operand is some one value."""
     return freeze.operands[0]
-
-
-def _leave_function(x: Expander) -> Value:
-    return x.terminate("ret", [] if x.result_type is VOID else [zero(x.result_type)])
-
-
-def trap(x: Expander, instruction: Instruction) -> Value:
-    """SPIR-V can't stop a work-item, and OpUnreachable would let a driver delete the check that led here."""
-    _leave_function(x)
-    x.enter(Block())
-    x.has_dead_blocks = True
-    return instruction
-
-
-def unreachable_after_call(x: Expander, instruction: Instruction) -> Value | None:
-    """A callee that traps does come back."""
-    return _leave_function(x) if x.block.instructions and x.block.instructions[-1].op == "call" else None
 
 
 RULES: Final[dict[str, Rule]] = {

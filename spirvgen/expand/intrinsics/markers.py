@@ -5,13 +5,13 @@ from __future__ import annotations
 from typing import Final
 
 from spirvgen.expand.expander import Expander, Rule
-from spirvgen.expand.instructions import trap
+from spirvgen.expand.traps import trap
 from spirvgen.ir.constants import constant, known_bits, zero
 from spirvgen.ir.types import VOID
 from spirvgen.ir.values import Instruction, Value
 
 _NO_EFFECT: Final = (
-    "donothing sideeffect fake.use prefetch pcmarker pseudoprobe debugtrap reloc.none "
+    "donothing sideeffect fake.use prefetch pcmarker pseudoprobe debugtrap reloc.none clear_cache "
     "lifetime.start lifetime.end invariant.start invariant.end "
     "var.annotation codeview.annotation experimental.noalias.scope.decl "
     "experimental.convergence.entry experimental.convergence.anchor experimental.convergence.loop"
@@ -21,7 +21,8 @@ _FIRST_OPERAND: Final = (
 )
 _ANSWERS: Final = {
     **dict.fromkeys(["allow.runtime.check", "allow.ubsan.check", "experimental.widenable.condition"], 1),
-    "is.constant": 0,
+    **{f"allow.sanitize.{name}": 0 for name in ("address", "hwaddress", "memory", "thread")},
+    **dict.fromkeys(["is.constant", "readcyclecounter", "readsteadycounter", "get.dynamic.area.offset"], 0),
     "get.rounding": 1,  # to nearest
     "vscale": 1,
 }

@@ -1,0 +1,95 @@
+"""Traps. SPIR-V can't stop a work-item, and OpUnreachable would let a driver delete the check that led to the trap.
+
+So a trap returns. A function that may trap takes a flag to set, and a caller that finds it set traps in its turn.
+"""
+
+from __future__ import annotations
+
+from typing import Final
+
+from spirvgen.context import Context
+from spirvgen.expand.expander import Expander
+from spirvgen.ir.cfg import postorder
+from spirvgen.ir.constants import constant, zero
+from spirvgen.ir.rewrite import Rewriter
+from spirvgen.ir.types import I8, PRIVATE, VOID, pointer_type
+from spirvgen.ir.values import ADDRESS_TAKEN, Argument, Block, Function, Instruction, Module, Value
+from spirvgen.simplify.symbols import forwarder
+
+TRAPS: Final = ("llvm.trap", "llvm.ubsantrap")
+
+
+def trap(x: Expander, instruction: Instruction) -> Value:
+    _leave_function(x)
+    x.enter(Block())
+    x.has_dead_blocks = True
+    return instruction
+
+
+def unreachable_after_call(x: Expander, instruction: Instruction) -> Value | None:
+    """A callee in another module that traps does come back."""
+    return _leave_function(x) if x.block.instructions and x.block.instructions[-1].op == "call" else None
+
+
+def _leave_function(x: Expander) -> Value:
+    return x.terminate("ret", [] if x.result_type is VOID else [zero(x.result_type)])
+
+
+def propagate_traps(context: Context) -> None:
+    module = context.module
+    trapping = [function for function in module.functions if any(one.op in TRAPS for one in function.instructions())]
+    if not trapping:
+        return
+    callers = _callers(module)
+    affected = set(postorder(trapping, lambda function: callers.get(function, ())))
+    flags: dict[Value, Value] = {}
+    for function in [one for one in callers if one in affected]:
+        if not function.is_internal:  # other modules call it without the flag
+            module.functions.append(_take_over_export(function))
+            affected.add(module.functions[-1])
+        flags[function] = flag = Argument(pointer_type(PRIVATE), "trapped")
+        function.arguments.append(flag)
+        function.attributes = {key: value for key, value in function.attributes.items() if key != "memory"}
+    context.for_each_function(lambda function: _Unwinding(function, flags).run() if function in affected else None)
+
+
+def _callers(module: Module) -> dict[Function, list[Function]]:
+    """For each function that this module calls, and does nothing else with."""
+    callers: dict[Function, list[Function]] = {}
+    escaping: set[Value] = set()
+    for function in module.functions:
+        for instruction in function.instructions():
+            is_call = instruction.op == "call"
+            escaping.update(instruction.operands[is_call:])
+            if is_call and isinstance(callee := instruction.operands[0], Function):
+                callers.setdefault(callee, []).append(function)
+    return {one: found for one, found in callers.items() if one not in escaping and ADDRESS_TAKEN not in one.attributes}
+
+
+def _take_over_export(function: Function) -> Function:
+    export = forwarder(function.name, function.linkage, function)
+    export.decorations, function.decorations = function.decorations, ()
+    function.name, function.linkage = f"{function.name}.body", "internal"
+    return export
+
+
+class _Unwinding(Rewriter):
+    def __init__(self, function: Function, flags: dict[Value, Value]) -> None:
+        super().__init__(function)
+        self.flags = flags
+        self.flag = flags.get(function)
+        self.needs_own_flag = not self.flag and not flags.keys().isdisjoint(function.operands())
+
+    def begin(self) -> None:
+        if self.needs_own_flag:
+            self.flag = self.alloca(I8, 1)
+            self.store(zero(I8), self.flag, 1)
+
+    def visit(self, instruction: Instruction) -> Value:
+        if self.flag and instruction.op in TRAPS:
+            self.store(constant(I8, 1), self.flag, 1)
+        self.emit(instruction)
+        if self.flag and instruction.op == "call" and instruction.operands[0] in self.flags:
+            instruction.operands, instruction.detail = [*instruction.operands, self.flag], [*instruction.detail, {}]
+            self.when(self.icmp("ne", self.load(I8, self.flag, 1), 0), lambda: self.op("llvm.trap", VOID))
+        return instruction
