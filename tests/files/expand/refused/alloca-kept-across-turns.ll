@@ -1,0 +1,15 @@
+; CHECK-ERROR: in function 'culprit': an alloca in a loop whose memory is kept for a later turn
+; CHECK-ERROR: move the alloca to the entry block
+target triple = "spirv64-unknown-unknown"
+
+define spir_func void @culprit(i1 %again) {
+entry:
+  br label %loop
+loop:
+  %previous = phi ptr [ null, %entry ], [ %node, %loop ]
+  %node = alloca ptr
+  store ptr %previous, ptr %node
+  br i1 %again, label %loop, label %done
+done:
+  ret void
+}
