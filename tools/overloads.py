@@ -73,7 +73,7 @@ def _parameter_types(parameters: str) -> tuple[str, ...]:
 def _problem(batch: Sequence[Overload], standard: str, triple: str, target: spirvgen.Target) -> str | None:
     source = _PRELUDE + "\n".join(overload.caller(number) for number, overload in enumerate(batch))
     try:
-        ir = clang.emit_llvm(source, target=triple, level="O1", options=[f"-cl-std={standard}", *_HEADER_OPTIONS])
+        ir = clang.emit_llvm(source, target=triple, level="O0", options=[f"-cl-std={standard}", *_HEADER_OPTIONS])
         binary = spirvgen.compile(ir, target).binary
         module_checks.validate(binary)
     except (clang.ClangError, spirvgen.CompileError, module_checks.Rejected) as error:
@@ -122,9 +122,9 @@ def main(argv: Sequence[str] | None = None) -> int:
                 chosen += [one] * (counts[one.name] % arguments.every == 0)
                 counts[one.name] += 1
             wanted = [one for one in chosen if not one.must_be_refused]
+            batches = (wanted[start : start + _BATCH] for start in range(0, len(wanted), _BATCH))
             found = _unrefused([one for one in chosen if one.must_be_refused], standard, triple)
-            for start in range(0, len(wanted), _BATCH):
-                found += failures(wanted[start : start + _BATCH], standard, triple, target)
+            found += [failure for batch in batches for failure in failures(batch, standard, triple, target)]
             print(*(f"FAIL {one}\n" for one in found), sep="", end="")
             print(f"{triple} {standard}: {len(wanted)} overloads, {len(found)} failures", flush=True)
             status |= bool(found)

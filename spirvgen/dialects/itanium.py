@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from contextlib import suppress
 from functools import lru_cache
 from typing import Final, NamedTuple
 
@@ -59,14 +60,17 @@ def demangle(symbol: str) -> Signature | None:
     """None if `symbol` is not the mangled name of a function, or uses more of C++ than a builtin does."""
     if not symbol.startswith("_Z") or len(symbol) > _LONGEST_NAME:
         return None
-    try:
-        return _Demangler(symbol).function()
-    except (_Malformed, IndexError, RecursionError):
-        return None
+    for counts_private in (False, True):
+        with suppress(_Malformed, IndexError, RecursionError):
+            return _Demangler(symbol, counts_private).function()
+    return None
 
 
 class _Demangler:
-    def __init__(self, symbol: str) -> None:
+    """In OpenCL, clang counts `private int` as a substitution, though it spells it like `int`: `counts_private`."""
+
+    def __init__(self, symbol: str, counts_private: bool) -> None:
+        self.counts_private = counts_private
         self.text = symbol.partition(".")[0]  # LLVM adds a suffix to tell twins apart
         self.at = 2
         self.substitutions: list[CType] = []
@@ -144,7 +148,8 @@ class _Demangler:
 
     def _new_type(self) -> CType:
         if self._take("[PRO]"):
-            return CType("*", pointee=self._type())
+            is_private = self.counts_private and not re.match(r"U[0-9]+(AS|CL)|[rVK]", self.text[self.at :])
+            return CType("*", pointee=self._remember(self._type()) if is_private else self._type())
         if self._take("U7_Atomic|Dp"):
             return self._type()
         if self.text[self.at] in "UrVK":

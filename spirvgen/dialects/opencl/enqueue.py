@@ -1,4 +1,8 @@
-"""Pipes and device-side enqueue."""
+"""Pipes and device-side enqueue.
+
+A range and the sizes of local memory are passed by address. The specification has values there, but other producers
+pass addresses, and drivers read nothing else.
+"""
 
 from __future__ import annotations
 
@@ -33,16 +37,15 @@ def _range_type(call: Call) -> Type:
     return struct_type([I32, *[array_type(call.context.size_type, 3)] * 3], name="struct.ndrange_t")
 
 
-def _load(call: Call, type: Type, pointer: Value) -> Value:
-    return call.builder.load(type, pointer, call.context.size_type.bits // 8)
-
-
 def build_range(call: Call, dimensions: int) -> Value:
     """It takes the global sizes; or those and the local sizes; or offsets and then both."""
-    (result, *given), size_type = call.arguments, call.context.size_type
-    sizes = [_load(call, array_type(size_type, dimensions), one) if dimensions > 1 else call.size(one) for one in given]
+    b, (result, *given), size_type = call.builder, call.arguments, call.context.size_type
+    align = size_type.bits // 8
+    sizes = [
+        b.load(array_type(size_type, dimensions), one, align) if dimensions > 1 else call.size(one) for one in given
+    ]
     operands = [*sizes[1:], sizes[0]] if len(sizes) == 3 else [*sizes, *[zero(sizes[0].type)] * 2][:3]
-    return call.builder.store(call.emit("spirv.BuildNDRange", operands, _range_type(call)), result, size_type.bits // 8)
+    return b.store(call.emit("spirv.BuildNDRange", operands, _range_type(call)), result, align)
 
 
 def _block(call: Call, kernel: Value, literal: Value) -> list[Value]:
@@ -60,17 +63,20 @@ def _events(call: Call, count: Value, awaited: Value, returned: Value) -> list[V
 
 
 def _local_sizes(call: Call, count: Value, sizes: Value) -> list[Value]:
-    b, known, size_type = call.builder, known_bits(count), call.context.size_type
+    known = known_bits(count)
     if known is None:
         raise unsupported("enqueuing a block with a number of local arguments that is not a constant")
-    return [b.resize(_load(call, size_type, b.advance(sizes, index, size_type)), I32) for index in range(known)]
+    return [call.builder.advance(sizes, index, call.context.size_type) for index in range(known)]
 
 
 def enqueue(call: Call) -> Value:
-    queue, flags, range, count, awaited, returned, kernel, literal, *sizes = call.arguments
-    operands = [queue, flags, _load(call, _range_type(call), range), *_events(call, count, awaited, returned)]
+    queue, flags, ndrange, count, awaited, returned, kernel, literal, *sizes = call.arguments
+    operands = [queue, flags, ndrange, *_events(call, count, awaited, returned)]
     operands += [*_block(call, kernel, literal), *(_local_sizes(call, *sizes) if len(sizes) == 2 else ())]
-    return call.emit("spirv.EnqueueKernel", operands, pointees={4: _EVENT, 5: _EVENT})
+    size_pointees: dict[int, Type] = dict.fromkeys(range(10, len(operands)), call.context.size_type)
+    return call.emit(
+        "spirv.EnqueueKernel", operands, pointees={2: _range_type(call), 4: _EVENT, 5: _EVENT, **size_pointees}
+    )
 
 
 def enqueue_without_events(call: Call) -> Value:
@@ -85,8 +91,8 @@ def marker(call: Call) -> Value:
 
 def ask_of_block(call: Call, question: str) -> Value:
     *ranges, kernel, literal = call.arguments
-    operands = [*(_load(call, _range_type(call), range) for range in ranges), *_block(call, kernel, literal)]
-    return call.emit(f"spirv.GetKernel{question}", operands)
+    pointees = {0: _range_type(call)} if ranges else None
+    return call.emit(f"spirv.GetKernel{question}", [*ranges, *_block(call, kernel, literal)], pointees=pointees)
 
 
 FORMS = (pipe, build_range, enqueue, enqueue_without_events, marker, ask_of_block)

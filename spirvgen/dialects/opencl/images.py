@@ -42,7 +42,7 @@ def _sources(state: Value) -> Sequence[Value]:
     return {"phi": state.operands, "select": state.operands[1:]}.get(state.op, ())
 
 
-def _sampler_of(b: Builder, state: Value) -> Value:
+def sampler_of(b: Builder, state: Value) -> Value:
     """SPIR-V has only constant samplers, so a state that is known only at run time chooses among those."""
     ends = [value for value in postorder([state], _sources) if not _sources(value)]
     states = [value.bits for value in ends if isinstance(value, Scalar)]
@@ -57,7 +57,7 @@ def _sampler_of(b: Builder, state: Value) -> Value:
 
 
 def sampler(call: Call) -> Value:
-    return _sampler_of(call.builder, call.arguments[0])
+    return sampler_of(call.builder, call.arguments[0])
 
 
 def _image_operands(call: Call, name: str, values: Sequence[Value]) -> list[Value]:
@@ -74,7 +74,9 @@ def sample_image(call: Call) -> Value:
     (image, sampler, coordinate, *detail), type = call.arguments, _image_type(call)
     if detail:
         call.require("ImageMipmap")
-    sampler = sampler if sampler.type is SAMPLER else _sampler_of(call.builder, sampler)
+    # The gradients in a 3D image have a fourth lane, which means nothing.
+    detail = [call.builder.shuffle(one, one, (0, 1, 2)) if one.type.lanes == 4 else one for one in detail]
+    sampler = sampler if sampler.type is SAMPLER else sampler_of(call.builder, sampler)
     sampled_type = target_type("spirv.SampledImage", type.types, type.numbers)
     operands = [call.emit("spirv.SampledImage", [image, sampler], sampled_type), coordinate]
     operands += _image_operands(call, "Grad" if len(detail) == 2 else "Lod", detail or [float_constant(FLOAT, 0)])
