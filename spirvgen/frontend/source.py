@@ -113,6 +113,8 @@ class _Input:
         text = answer.text if self.data.startswith(worker.BITCODE_MAGIC) else self.data.decode()
         if answer.refused_by == "parser":
             yield text.encode(), respelling.respell(text).encode(), False
+        if re.search("of a matrix operation|Stride must be", answer.reason):  # the matrix stage says where, and why
+            yield text.encode(), worker.hide_matrix_intrinsics(text).encode(), False
         if "invalid retained nodes" in answer.reason:  # LLVM 23 keeps types and static variables there too
             yield text.encode(), re.sub(r", retainedNodes: !\d+", "", text).encode(), False
         yield text.encode(), respelling.drop_debug_info(text).encode(), True

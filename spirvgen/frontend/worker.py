@@ -77,8 +77,12 @@ def _parse(llvm: Any, source: bytes, context: Any) -> Any:
 def _hide_matrix_accesses(text: str) -> str:
     if MATRIX_ACCESS not in text or not re.search(rf"{MATRIX_ACCESS}.*(addrspace|\.\.\.)", text):
         return text
-    text = re.sub(rf"declare .*{MATRIX_ACCESS}.*", lambda found: found[0].replace(" immarg", ""), text)
-    return re.sub(rf'(@"?){MATRIX_ACCESS}', rf"\1{HIDDEN_MATRIX_ACCESS}", text)
+    return hide_matrix_intrinsics(text, MATRIX_ACCESS)
+
+
+def hide_matrix_intrinsics(text: str, prefix: str = "llvm.matrix.") -> str:
+    text = re.sub(rf"declare .*{prefix}.*", lambda found: found[0].replace(" immarg", ""), text)
+    return re.sub(rf'(@"?)(?={prefix})llvm', r"\1LLVM", text)
 
 
 def _print(module: Any) -> str:
@@ -87,7 +91,7 @@ def _print(module: Any) -> str:
         text = str(module)
     except UnicodeDecodeError as undecoded:  # nor the name of a garbage collector
         text = undecoded.object.decode(errors="replace")
-    return text.replace(f"@{HIDDEN_MATRIX_ACCESS}", f"@{MATRIX_ACCESS}")
+    return text.replace("@LLVM.matrix.", "@llvm.matrix.")
 
 
 def _definitions(module: Any) -> list[Any]:
