@@ -6,9 +6,9 @@ from typing import Final
 
 from spirvgen.debug_info.graph import Graph
 from spirvgen.debug_info.records import Records
-from spirvgen.debug_info.stage import MARKER
 from spirvgen.debug_info.writer import Writer, number_in
 from spirvgen.ir.metadata import Node
+from spirvgen.ir.opcodes import DEBUG_RECORDS
 from spirvgen.ir.types import VOID
 from spirvgen.ir.values import Block, Function, Instruction
 from spirvgen.spirv import grammar
@@ -34,7 +34,7 @@ class Lines:
             source = None
             self.enter(block)
             for instruction in instructions:
-                if instruction.op == MARKER:
+                if instruction.op in DEBUG_RECORDS:
                     self.record(instruction)
                     source = None
                     continue
@@ -51,8 +51,8 @@ class Lines:
     def enter(self, block: Block) -> None:
         self.line = None
 
-    def record(self, marker: Instruction) -> None:
-        """Without variables to describe, a marker is just dropped."""
+    def record(self, record: Instruction) -> None:
+        """Lines alone say nothing of variables."""
 
     def move_to(self, location: Node | None) -> None:
         """Line 0 is how LLVM says that there is none."""
@@ -86,12 +86,12 @@ class Scopes(Lines):
             operands = self.graph.id_of(self.subprogram), self.function.id
             self.writer.instruction(self.words, "DebugFunctionDefinition", operands)
 
-    def record(self, marker: Instruction) -> None:
-        parts = self.records.read(marker)
+    def record(self, record: Instruction) -> None:
+        parts = self.records.read(record)
         if parts and self._owner(parts[2]) is self.subprogram:
             variable, expression, location = parts
             self._enter_scope(location)
-            self.records.write(self.words, marker, variable, expression)
+            self.records.write(self.words, record, variable, expression)
 
     def move_to(self, location: Node | None) -> None:
         self._enter_scope(location)

@@ -8,7 +8,7 @@ from spirvgen.context import Context
 from spirvgen.debug_info.bodies import Lines, Scopes
 from spirvgen.debug_info.entities import RULES
 from spirvgen.debug_info.graph import Graph
-from spirvgen.debug_info.stage import INSTRUCTION_SET, MARKER
+from spirvgen.debug_info.stage import INSTRUCTION_SET, drop_records
 from spirvgen.debug_info.writer import Writer, text_in
 from spirvgen.ir.metadata import Node
 from spirvgen.ir.values import Function
@@ -41,10 +41,9 @@ def describe_module(context: Context, in_full: bool) -> None:
             graph.unit = graph.id_of(unit)
             if graph.id_of(subprogram):
                 return _define(graph, function, subprogram)
+        drop_records(function)
         if id(unit) in units:
-            return Lines(writer, function).annotate()
-        for block in function.blocks:
-            block.instructions = [instruction for instruction in block.instructions if instruction.op != MARKER]
+            Lines(writer, function).annotate()
 
     context.for_each_function(describe_function)
 

@@ -1,4 +1,4 @@
-"""DebugDeclare and DebugValue, from the markers that `stage.detach_records` left. A value may be lost, never wrong."""
+"""DebugDeclare and DebugValue, from the records that `stage.detach_records` left. A value may be lost, never wrong."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ _OPERATIONS: Final = {
 
 
 class Records:
-    """The markers of one function."""
+    """The records of one function."""
 
     def __init__(self, graph: Graph, function: Function) -> None:
         self.graph = graph
@@ -37,23 +37,23 @@ class Records:
         for block in function.blocks:
             self.homes.update((instruction, (block, at)) for at, instruction in enumerate(block.instructions))
 
-    def read(self, marker: Instruction) -> tuple[Node, list[str], Node] | None:
+    def read(self, record: Instruction) -> tuple[Node, list[str], Node] | None:
         """The variable, the words of the expression and the location."""
-        found = _OPERANDS.search(marker.detail[2])
+        found = _OPERANDS.search(record.detail[1])
         if found is None:
             return None
         variable, location = (self.graph.metadata.resolve(Reference(name)) for name in found.group(1, 3))
         return variable, found[2].split(), location
 
-    def write(self, words: list[int], marker: Instruction, variable: Node, expression: list[str]) -> None:
-        op, type, _ = marker.detail
-        described, value = self.graph.id_of(variable), self.observed.get(marker)
+    def write(self, words: list[int], record: Instruction, variable: Node, expression: list[str]) -> None:
+        op, type = record.op, record.detail[0]
+        described, value = self.graph.id_of(variable), self.observed.get(record)
         is_declaration = op == "dbg.declare"
         if is_declaration and value:
             value = _uncast(value)
             if not (isinstance(value, Argument) or (isinstance(value, Instruction) and value.op == "alloca")):
                 is_declaration, expression = False, _dereferenced(expression)  # only a variable can be declared
-        id = self._id_at(marker, value) if value and _stands_for(value.type, type) else 0
+        id = self._id_at(record, value) if value and _stands_for(value.type, type) else 0
         operations = _operations(self.writer, expression) if id else None
         if operations is None and op != "dbg.declare":  # the earlier value is over, which a debugger must be told
             id = self.writer.context.registry.constant(Undef(I32))
@@ -62,10 +62,10 @@ class Records:
             operands = (described, id, self.writer.shared("DebugExpression", *operations))
             self.writer.instruction(words, "DebugDeclare" if is_declaration else "DebugValue", operands)
 
-    def _id_at(self, marker: Instruction, value: Value) -> int:
-        """0 unless the marker can use the value at no cost: a new type might need a capability."""
+    def _id_at(self, record: Instruction, value: Value) -> int:
+        """0 unless the record can use the value at no cost: a new type might need a capability."""
         if value in self.homes:
-            (home, defined_at), (block, used_at) = self.homes[value], self.homes[marker]
+            (home, defined_at), (block, used_at) = self.homes[value], self.homes[record]
             is_available = defined_at < used_at if home is block else self.dominators.dominates(home, block)
             is_restricted = isinstance(value.type, TargetType) and not isinstance(value, Argument)  # a sampled image is
             return value.id if is_available and not is_restricted else 0

@@ -2,39 +2,44 @@
 
 from __future__ import annotations
 
+from collections.abc import Container
 from typing import Final
 
 from spirvgen.context import Context
+from spirvgen.ir.opcodes import DEBUG_RECORDS
 from spirvgen.ir.values import Function
 
 INSTRUCTION_SET: Final = "NonSemantic.Shader.DebugInfo.100"
-EXTENSION: Final = "SPV_KHR_non_semantic_info"
-MARKER: Final = "dbg.marker"
-_VARIABLE_RECORDS: Final = frozenset({"dbg.declare", "dbg.value", "dbg.assign"})
+_EXTENSION: Final = "SPV_KHR_non_semantic_info"
+_VARIABLE_RECORDS: Final = ("dbg.declare", "dbg.value", "dbg.assign")
 
 
-def _is_wanted(context: Context) -> bool:
-    return "llvm.dbg.cu" in context.module.metadata.texts and not context.options.strip
+def _has_debug_info(context: Context) -> bool:
+    return "llvm.dbg.cu" in context.module.metadata.texts
 
 
 def detach_records(context: Context) -> None:
-    """Records that are left as they are get dropped with the first rewrite."""
-    if _is_wanted(context) and EXTENSION in context.target.extensions:
-        context.for_each_function(_detach)
+    """A record loses its operand, so that no pass counts it as a use or has to legalize it. Unwanted ones go."""
+    if not _has_debug_info(context):
+        return
+    is_wanted = _EXTENSION in context.target.extensions and not context.options.strip
+    for function in context.module.definitions():
+        drop_records(function, but=_VARIABLE_RECORDS if is_wanted else ())
+        for record in function.instructions():
+            if record.op in DEBUG_RECORDS:
+                value = record.operands.pop() if record.operands else None
+                record.detail = value and value.type, record.detail
+                if value:
+                    function.observed[record] = value
 
 
-def _detach(function: Function) -> None:
-    """A record becomes a marker with no operand, so that no pass counts it as a use, or has to legalize it."""
-    for record in function.instructions():
-        if record.op in _VARIABLE_RECORDS:
-            value = record.operands.pop() if record.operands else None
-            record.op, record.detail = MARKER, (record.op, value and value.type, record.detail)
-            if value:
-                function.observed[record] = value
+def drop_records(function: Function, but: Container[str] = ()) -> None:
+    for block in function.blocks:
+        block.instructions = [one for one in block.instructions if one.op not in DEBUG_RECORDS or one.op in but]
 
 
 def describe_source(context: Context) -> None:
-    if _is_wanted(context):
+    if _has_debug_info(context) and not context.options.strip:
         from spirvgen.debug_info.module import describe_module
 
-        describe_module(context, EXTENSION in context.target.extensions)
+        describe_module(context, _EXTENSION in context.target.extensions)

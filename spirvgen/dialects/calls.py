@@ -12,7 +12,6 @@ from spirvgen.dialects import opencl, spirv_friendly, vendor
 from spirvgen.dialects.call import Call, class_of
 from spirvgen.dialects.itanium import CType, demangle
 from spirvgen.ir.builder import Builder
-from spirvgen.ir.opcodes import DEBUG_RECORDS
 from spirvgen.ir.rewrite import rewrite
 from spirvgen.ir.values import Function, Instruction, Value, Variable
 
@@ -57,7 +56,7 @@ def map_calls(context: Context) -> None:
 
     def map_call(builder: Builder, instruction: Instruction) -> Value | None:
         if instruction.op != "call":
-            return instruction if instruction.op in DEBUG_RECORDS else None  # which leaves a record out
+            return None
         callee, *arguments = instruction.operands
         if not isinstance(callee, Function) or callee not in declared:
             return None

@@ -220,3 +220,12 @@ def test_global_variables_that_are_gone_or_in_pieces():
 def test_a_kernel_that_is_called_is_defined_once():
     caller = "define spir_kernel void @caller(ptr addrspace(1) %p) {\n call void @k(ptr addrspace(1) %p, i32 1)"
     assert len(describe(symbols=caller + "\n ret void\n}").all("DebugFunctionDefinition")) == 1
+
+
+@pytest.mark.parametrize(
+    ("sound", "broken"), [("!llvm.dbg.cu = !{!0}", ""), ("type: !10", "type: !2")], ids=["no-unit", "no-type"]
+)
+def test_what_the_verifier_refuses_is_dropped_whole(sound, broken):
+    result = compile_ir(FRAME.format(**DEFAULTS).replace(sound, broken), FULL)
+    assert [warning.code for warning in result.warnings] == ["debug-info"]
+    assert not {"OpLine", "DebugValue", "OpExtension"} & {entry.op for entry in Described(result.binary).entries}
