@@ -25,6 +25,7 @@ from spirvgen.emit_intrinsics.pointees import deduce_pointees
 from spirvgen.expand.allocas import check_allocas
 from spirvgen.expand.poison import defuse_poison
 from spirvgen.expand.stage import expand
+from spirvgen.expand.traps import propagate_traps
 from spirvgen.expand.variables import legalize_variables
 from spirvgen.frontend.source import parse_with_llvm
 from spirvgen.frontend.stage import read
@@ -96,6 +97,7 @@ PASSES: Final = (
     Pass("legalize-space-casts", legalize_space_casts, stage_checks.after_simplify),
     # Expand
     Pass("check-allocas", _each_function(check_allocas)),
+    Pass("propagate-traps", propagate_traps),
     Pass("defuse-poison", defuse_poison),
     Pass("legalize-variables", legalize_variables),
     Pass("expand", expand, stage_checks.after_expand),

@@ -21,6 +21,7 @@ from spirvgen.ir.values import (
     Scalar,
     Value,
 )
+from spirvgen.simplify.callees import Callees
 
 _SPACING: Final = 16  # of the numbers, since an optimizer may count on a function being aligned
 
@@ -31,10 +32,10 @@ def has_function_pointers(context: Context) -> bool:
 
 def dispatch_calls(context: Context) -> None:
     dispatch = _Dispatch(context)
+    irregular = {function for function in context.module.definitions() if dispatch.number_addresses(function)}
     for variable in context.module.variables:
         if variable.initializer:
             variable.initializer = dispatch.numbered(variable.initializer)
-    irregular = {function for function in context.module.definitions() if dispatch.number_addresses(function)}
     context.for_each_function(lambda function: rewrite(function, dispatch.lower) if function in irregular else None)
 
 
@@ -61,7 +62,8 @@ class _Dispatch:
         self.context = context
         self.numbers: dict[Function, int] = {}
         self.candidates: dict[FunctionType, list[Function]] = {}
-        self.dispatchers: dict[FunctionType, Function] = {}
+        self.callees: dict[Instruction, list[Function] | None] = {}
+        self.dispatchers: dict[tuple[Function, ...], Function] = {}
 
     def numbered(self, constant: Value) -> Value:
         return substitute(constant, self._address)
@@ -87,6 +89,9 @@ class _Dispatch:
                 values.update(instruction.operands[_first_value(instruction) :])
             elif not instruction.op.startswith("spirv."):
                 values.update(instruction.operands)
+        if is_irregular:
+            callees = Callees(function)
+            self.callees |= {one: callees.of(one.operands[0]) for one in instructions if one.op == "call"}
         if any(isinstance(leaf, Function) for leaf in leaves(one for one in values if isinstance(one, Constant))):
             for instruction in instructions:
                 first = _first_value(instruction)
@@ -101,7 +106,7 @@ class _Dispatch:
             if has_function_pointers(self.context):
                 return None
             number = b.cast("ptrtoint", callee, self.context.size_type)
-            return b.call(self._dispatcher(_signature(call)), [number, *arguments])
+            return b.call(self._dispatcher(call), [number, *arguments])
         if callee.variadic and not callee.blocks:
             raise unsupported(f"a call of the variadic function @{callee.name}")
         arguments = arguments[: len(callee.arguments)]  # the callee has no way to read any others
@@ -116,16 +121,18 @@ class _Dispatch:
             )
         return b.call(callee, arguments)
 
-    def _dispatcher(self, signature: FunctionType) -> Function:
-        if signature in self.dispatchers:
-            return self.dispatchers[signature]
+    def _dispatcher(self, call: Instruction) -> Function:
+        signature = _signature(call)
         if signature not in self.candidates:
             fix = "define the callee here, or add --spirv-extensions=SPV_INTEL_function_pointers"
             raise unsupported(f"an indirect call, when no function of type {signature} has its address taken,", fix)
+        known = [callee for callee in self.callees[call] or () if callee.signature is signature]
+        targets = tuple(sorted(known, key=self.numbers.__getitem__) or self.candidates[signature])
+        if targets in self.dispatchers:
+            return self.dispatchers[targets]
         number, *arguments = (Argument(type) for type in (self.context.size_type, *signature.parameters))
         dispatcher = Function(f"dispatch.{len(self.dispatchers)}", signature.result, [number, *arguments])
-        b, targets = Builder(dispatcher), self.candidates[signature]
-        arms = [Block() for _ in targets]
+        b, arms = Builder(dispatcher), [Block() for _ in targets]
         b.enter(Block())
         # Any other number is undefined behaviour, so the first candidate may serve as the default.
         b.terminate("switch", [number], arms, tuple(self.numbers[target] for target in targets[1:]))
@@ -134,4 +141,4 @@ class _Dispatch:
             result = b.call(target, arguments)
             b.terminate("ret", [] if signature.result is VOID else [result])
         self.context.module.functions.append(dispatcher)
-        return self.dispatchers.setdefault(signature, dispatcher)
+        return self.dispatchers.setdefault(targets, dispatcher)
