@@ -14,6 +14,7 @@ from spirvgen.diagnostics import CompileError, Diagnostic, InternalError
 from spirvgen.dialects.calls import map_calls
 from spirvgen.dialects.entries import choose_entries
 from spirvgen.dialects.front_ends import adopt_front_end
+from spirvgen.dialects.handles import recover_handles
 from spirvgen.dialects.kernels import read_signatures, require_subgroup_sizes
 from spirvgen.dialects.spirv_friendly.by_value import pass_by_value
 from spirvgen.dialects.spirv_friendly.decorations import read_decorations
@@ -75,6 +76,7 @@ PASSES: Final = (
     # Map dialects
     Pass("choose-entries", choose_entries),
     Pass("adopt-front-end", adopt_front_end),
+    Pass("recover-handles", recover_handles),
     Pass("read-signatures", read_signatures),
     Pass("read-modes", read_modes),
     Pass("pass-by-value", pass_by_value),

@@ -29,9 +29,11 @@ def resolve_symbols(context: Context) -> None:
     used = {one for symbol in (*module.variables, *module.functions) for one in globals_used_by(symbol)}
     module.variables = [variable for variable in module.variables if variable in used or _may_be_linked(variable)]
     module.functions = [function for function in module.functions if function.blocks or function in used]
-    called_kernels = [function for function in module.functions if function.is_kernel and function in used]
-    for kernel in called_kernels:
-        _split_kernel(module, kernel)
+    entries = {one: _split_kernel(module, one) for one in module.definitions() if one.is_kernel and one in used}
+    for function in module.functions if entries else ():
+        for one in function.instructions():
+            if one.op.startswith("spirv."):  # a driver enqueues only entry points
+                one.operands = [entries.get(x, x) if isinstance(x, Function) else x for x in one.operands]
 
 
 def _may_be_linked(variable: Variable) -> bool:
@@ -68,13 +70,14 @@ def _resolve_aliases(context: Context) -> None:
     replace_constants(module, targets)
 
 
-def _split_kernel(module: Module, kernel: Function) -> None:
+def _split_kernel(module: Module, kernel: Function) -> Function:
     """SPIR-V lets nothing call an entry point, so the kernel becomes a function that a new entry point calls."""
     entry = forwarder(kernel.name, kernel.linkage, kernel)
     entry.modes, entry.source, entry.decorations = kernel.modes, kernel.source, kernel.decorations
     kernel.name, kernel.linkage, kernel.convention = f"{kernel.name}.body", "internal", ""
     kernel.modes, kernel.decorations = [], ()
     module.functions.append(entry)
+    return entry
 
 
 def forwarder(name: str, linkage: str, target: Function) -> Function:
