@@ -13,10 +13,8 @@ from spirvgen.ir.types import FLOAT, HALF, I32, I64, VOID, Type, target_type
 
 _FIRST_SPACE: Final = 0x7F0000
 _POINTER: Final = rb'(%"?((?:opencl|spirv)\.[\w.]+)"?)(?: addrspace\(\d+\))?\*'
-_OPENCL_NAMES: Final = {
-    **{"sampler": "Sampler", "event": "Event", "clk_event": "DeviceEvent", "queue": "Queue"},
-    **{"reserve_id": "ReserveId", "pipe_ro": "Pipe._0", "pipe_wo": "Pipe._1"},
-}
+# Not queues, device events or reservations: programs cast and compare those, so `dialects/handles.py` recovers them.
+_OPENCL_NAMES: Final = {"sampler": "Sampler", "event": "Event", "pipe_ro": "Pipe._0", "pipe_wo": "Pipe._1"}
 _SPIRV_NAMES: Final = r"spirv\.(Image|SampledImage|Sampler|Event|DeviceEvent|Queue|ReserveId|Pipe)((?:\._\w+)?)"
 _TEXEL_TYPES: Final = {"void": VOID, "float": FLOAT, "half": HALF, "int": I32, "uint": I32, "long": I64, "ulong": I64}
 
