@@ -88,7 +88,7 @@ def compile(
     if isolate:
         WORKER.start()  # on the first call, it loads LLVM while we import the passes
     check_options(options)
-    return _compile(Context(source, target if isinstance(target, Target) else Target(target), options), validate)
+    return _compile(Context(source, target if isinstance(target, Target) else Target(str(target)), options), validate)
 
 
 def _compile(context: Context, validate: bool) -> Result:

@@ -56,6 +56,8 @@ def mutate(seed: bytes, rng: random.Random) -> bytes:
 
 def _swap_token(text: bytes, rng: random.Random) -> bytes:
     tokens = list(_TOKEN.finditer(text))
+    if not tokens:
+        return text
     old = rng.choice(tokens)
     kind = next((words.split() for pattern, words in _KINDS.items() if re.fullmatch(pattern, old[0])), None)
     if kind and rng.random() < 0.5:  # everywhere, so that types still agree
