@@ -11,6 +11,7 @@ import multiprocessing
 import os
 import subprocess
 import sys
+import warnings
 from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor
 
@@ -20,6 +21,8 @@ import spirvgen
 from tools import clang, toolchain
 from tools.drivers import DRIVERS
 
+# One thread finds a quiet moment on a busy machine far more often than all of them do at once.
+_ONE_THREAD = {"POCL_CPU_MAX_CU_COUNT": "1", "DPCPP_CPU_NUM_CUS": "1"}
 _KERNEL = """
 #define GLOBAL __attribute__((address_space(1)))
 typedef float matrix __attribute__((matrix_type(N, N)));
@@ -31,11 +34,11 @@ __attribute__((device_kernel)) void product(GLOBAL float *c, GLOBAL float *a, GL
   BODY
 }
 """
-_WITH_MATRIX_TYPES = """
+WITH_MATRIX_TYPES = """
   matrix x = __builtin_matrix_column_major_load(a, N, N, N), y = __builtin_matrix_column_major_load(b, N, N, N);
   __builtin_matrix_column_major_store(x * y, c, N);
 """
-_WITH_LOOPS = """
+WITH_LOOPS = """
   for (int j = 0; j < N; j++)
     for (int i = 0; i < N; i++) {
       float sum = 0;
@@ -64,19 +67,21 @@ def peer_module(name: str, ir: bytes) -> tuple[str, bytes]:
 def contenders(size: int, contract: bool) -> dict[str, bytes]:
     """All contract, or none does."""
     flags = [f"-ffp-contract={'fast' if contract else 'off'}"]
-    intrinsics = emit_llvm(_WITH_MATRIX_TYPES, size, *flags, "-Xclang", "-disable-llvm-passes")
+    intrinsics = emit_llvm(WITH_MATRIX_TYPES, size, *flags, "-Xclang", "-disable-llvm-passes")
     return dict(
         [
             *((f"ours -O{level}", spirvgen.compile(intrinsics, opt_level=level).binary) for level in (0, 2)),
-            peer_module("clang's lowering", emit_llvm(_WITH_MATRIX_TYPES, size, *flags)),
-            peer_module("triple loop", emit_llvm(_WITH_LOOPS, size, *flags)),
+            peer_module("clang's lowering", emit_llvm(WITH_MATRIX_TYPES, size, *flags)),
+            peer_module("triple loop", emit_llvm(WITH_LOOPS, size, *flags)),
         ]
     )
 
 
 def best_times(driver: str, modules: dict[str, bytes], size: int, elements: int, rounds: int) -> dict[str, float]:
     """Nanoseconds for each product. This loads the driver, so it runs in a process of its own."""
-    os.environ["PYOPENCL_NO_CACHE"] = "1"
+    os.environ.update(_ONE_THREAD, PYOPENCL_NO_CACHE="1", POCL_KERNEL_CACHE="0")
+    os.sched_setaffinity(0, [max(os.sched_getaffinity(0))])
+    warnings.filterwarnings("ignore", "Non-empty compiler output")
     import pyopencl as cl
 
     from tools.driver_process import Device
@@ -106,8 +111,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     parser.add_argument("--driver", choices=DRIVERS, default=DRIVERS[0])
     parser.add_argument("--sizes", type=int, nargs="+", default=[4, 8, 16])
     parser.add_argument("--contract", action="store_true", help="let every contender use fused multiply-add")
-    parser.add_argument("--elements", type=int, default=1 << 18, help="of each operand, over the whole batch")
-    parser.add_argument("--rounds", type=int, default=300)
+    parser.add_argument("--elements", type=int, default=1 << 16, help="of each operand, over the whole batch")
+    parser.add_argument("--rounds", type=int, default=1000)
     options = parser.parse_args(arguments)
     os.environ.update(toolchain.driver_environment(options.driver))
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:

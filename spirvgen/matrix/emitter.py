@@ -7,8 +7,10 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 from spirvgen.context import Context
+from spirvgen.ir.cleanup import replace_values
 from spirvgen.ir.rewrite import Rewriter
-from spirvgen.ir.values import Function, Instruction, Scalar, Value
+from spirvgen.ir.types import VOID, PointerType
+from spirvgen.ir.values import Argument, Block, Constant, Function, Instruction, Scalar, Value
 
 # From where a step starts, how far it goes and the state before it, to the state after it.
 Step = Callable[[Value, int, Sequence[Value]], Sequence[Value]]
@@ -18,6 +20,7 @@ class Emitter(Rewriter):
     def __init__(self, context: Context, function: Function) -> None:
         super().__init__(function)
         self.options = context.options
+        self.module = context.module
         self.layout = context.module.layout
         self.size_type = context.size_type
         self.prefers_rows = context.options.matrix_default_layout == "row-major"
@@ -46,6 +49,23 @@ class Emitter(Rewriter):
         outer, self._times = self._times, self._times * times
         yield
         self._times = outer
+
+    def out_of_line(self, purpose: str, work: Callable[[], None]) -> None:
+        """Build `work` in a function of its own, and call that. Nothing that it computes can be used afterwards."""
+        caller, block = self.function, self.block
+        callee = self.function = Function(f"{caller.name}.{purpose}.{len(self.module.functions)}", VOID, [])
+        callee.attributes["noinline"] = ""
+        self.module.functions.append(callee)
+        self.enter(Block())
+        work()
+        self.terminate("ret", [])
+        own = set(callee.instructions())
+        outer = (one for one in callee.operands() if one not in own)
+        captured = [one for one in outer if not isinstance(one, Constant) or isinstance(one.type, PointerType)]
+        callee.arguments = [Argument(one.type) for one in captured]
+        replace_values(callee, dict(zip(captured, callee.arguments, strict=True)))
+        self.function, self.block = caller, block
+        self.call(callee, captured)
 
     def in_steps(self, total: int, stride: int, step: Step, state: Sequence[Value] = ()) -> Sequence[Value]:
         """Cover `total` by a loop of whole strides, then the rest. The code of `step` is built at most twice."""

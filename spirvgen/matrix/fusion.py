@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import reduce
 from typing import Final
 
+from spirvgen.ir.layout import round_up
 from spirvgen.ir.types import space_of
-from spirvgen.ir.values import Block, Value
+from spirvgen.ir.values import VOLATILE, Block, Value
 from spirvgen.matrix.emitter import Emitter
-from spirvgen.matrix.lanes import WIDEST
+from spirvgen.matrix.lanes import WIDEST, spans
 from spirvgen.matrix.memory import View, may_overlap
 from spirvgen.matrix.products import Product
 from spirvgen.matrix.shapes import Shape
@@ -74,19 +75,32 @@ def _any_overlaps(b: Emitter, views: Sequence[View], target: View) -> Value:
 
 
 def _write_through_buffer(b: Emitter, source: Source, target: View) -> None:
-    _write_tiles(b, in_buffer(b, source, target.by_rows), target)
+    """In a kernel the buffer would take stack even if it is never used: on PoCL, once for each item of a group."""
+    b.out_of_line("overlap", lambda: _write_tiles(b, in_buffer(b, source, target.by_rows), target))
 
 
 def _write_tiles(b: Emitter, source: Source, target: View) -> None:
     shape = source.shape
     tile = _tile_shape(b, source) if source.needs_loops else shape
+    may_repeat = not any(isinstance(part, View) and part.flags & VOLATILE for part in (target, *source.parts()))
 
-    def write_band(column: Value, columns: int, _: Sequence[Value]) -> Sequence[Value]:
-        def write_tile(row: Value, rows: int, _: Sequence[Value]) -> Sequence[Value]:
+    def write_band(column: Value, columns: int) -> None:
+        def write_tile(row: Value, rows: int) -> None:
             window = Window(row, column, Shape(rows, columns))
             target.store(b, window, tile_held(b, source, window, target.by_rows))
-            return ()
 
-        return b.in_steps(shape.rows, tile.rows, write_tile)
+        _cover(b, shape.rows, tile.rows, may_repeat, write_tile)
 
-    b.in_steps(shape.columns, tile.columns, write_band)
+    _cover(b, shape.columns, tile.columns, may_repeat, write_band)
+
+
+def _cover(b: Emitter, total: int, edge: int, may_repeat: bool, work: Callable[[Value, int], None]) -> None:
+    """A ragged rest is much code, and slow. If work may be done twice, a whole tile moves back to cover it."""
+    moves_back = may_repeat and total > edge and len(spans(total % edge)) > 1
+    last = b.index(total - edge)
+
+    def step(start: Value, length: int, state: Sequence[Value]) -> Sequence[Value]:
+        work(b.select(b.icmp("ult", start, last), start, last) if moves_back else start, length)
+        return state
+
+    b.in_steps(round_up(total, edge) if moves_back else total, edge, step)

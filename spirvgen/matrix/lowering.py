@@ -10,7 +10,7 @@ from spirvgen.context import Context
 from spirvgen.ir.constants import known_bits
 from spirvgen.ir.opcodes import TERMINATORS
 from spirvgen.ir.types import Type, VectorType
-from spirvgen.ir.values import VOLATILE, Function, Instruction, Undef, Value
+from spirvgen.ir.values import VOLATILE, Function, Instruction, Value
 from spirvgen.matrix import products
 from spirvgen.matrix.emitter import Emitter
 from spirvgen.matrix.fusion import in_buffer, in_registers, write
@@ -21,11 +21,14 @@ from spirvgen.matrix.plan import Plan, element_read_by, splat_scalar
 from spirvgen.matrix.remarks import describe_expressions
 from spirvgen.matrix.shapes import LOAD, MULTIPLY, STORE, TRANSPOSE, Shape, is_unpacked, operand_shapes
 from spirvgen.matrix.values import Lanewise, Matrix, Source, Splat, Window, is_large
+from spirvgen.matrix.variables import promote_variables
 
 _MOST_FUSED: Final = 16  # sources in one loop nest; it also bounds their recursion
 
 
 def lower_function(context: Context, function: Function) -> None:
+    if not function.observed:  # a debugger looks for variables in memory
+        promote_variables(function, context.module.layout)
     plan = Plan(function, context.module.layout)
     lowering = _Lowering(context, function, plan)
     lowering.run()
@@ -66,8 +69,7 @@ class _Lowering(Emitter):
         if index is not None and instruction.operands[0] in self.sources:
             return self._element(self.sources[instruction.operands[0]], index)
         if splat_scalar(instruction) and all(user in self.plan.shapes for user in self.plan.users[instruction]):
-            self.flat[instruction] = Undef(instruction.type)
-            return instruction
+            return instruction  # its users make do with the scalar
         if instruction.op != "phi":
             instruction.operands = [self.flat.get(operand, operand) for operand in instruction.operands]
         return self.emit(instruction)
@@ -81,12 +83,11 @@ class _Lowering(Emitter):
         return source.tile(self, Window(self.index(row), self.index(column), Shape(1, 1))).pieces[0]
 
     def _define(self, instruction: Instruction, source: Source) -> None:
-        needs_flat = self.plan.needs_flat(instruction)
         if not self._can_wait(instruction, source):
             source = in_buffer(self, source, source.by_rows) if is_large(source.shape) else in_registers(self, source)
         self.sources[instruction] = source
-        # Only a debug record meets the undefined one.
-        self.flat[instruction] = self._flatten(source, instruction.type) if needs_flat else Undef(instruction.type)
+        if self.plan.needs_flat(instruction):
+            self.flat[instruction] = self._flatten(source, instruction.type)
 
     def _can_wait(self, instruction: Instruction, source: Source) -> bool:
         """Whether to leave the work to the users, which has to give the same result and must not repeat much."""
@@ -187,6 +188,7 @@ class _Lowering(Emitter):
         # An operand is read many times, so it is computed, and the one whose lines are summed is turned, only once.
         is_dot = products.is_dot_product(multiply, left, right)
         first = self._in_memory(left, left.by_rows if by_rows or is_dot else False)
+        right = first if right is left else right
         second = self._in_memory(right, right.by_rows if not by_rows or is_dot else True)
         return products.Product(left.element, shape, by_rows, multiply, first, second)
 

@@ -7,13 +7,13 @@ from typing import Final
 
 from spirvgen.ir.constants import known_bits, member
 from spirvgen.ir.layout import DataLayout
-from spirvgen.ir.opcodes import CASTS, DEBUG_RECORDS
+from spirvgen.ir.opcodes import CASTS
 from spirvgen.ir.types import VOID, PointerType, VectorType
-from spirvgen.ir.values import Block, Constant, Function, Instruction, Scalar, Value
+from spirvgen.ir.values import Block, Constant, Function, Instruction, Scalar, Undef, Value
 from spirvgen.matrix.shapes import LANEWISE, LOAD, propagate_shapes
 
 _NEVER_WRITE: Final = LANEWISE | {
-    *(*CASTS, *DEBUG_RECORDS, LOAD, "phi", "alloca", "getelementptr", "compose"),
+    *(*CASTS, LOAD, "phi", "alloca", "getelementptr", "compose"),
     *("extractelement", "insertelement", "shufflevector", "extractvalue", "insertvalue"),
 }
 
@@ -23,7 +23,7 @@ class Plan:
         self.instructions = function.instructions()
         self.users: defaultdict[Value, list[Instruction]] = defaultdict(list)
         for instruction in self.instructions:
-            for operand in dict.fromkeys(instruction.operands) if instruction.op not in DEBUG_RECORDS else ():
+            for operand in dict.fromkeys(instruction.operands):
                 if isinstance(operand.type, VectorType):
                     self.users[operand].append(instruction)
         self.shapes = propagate_shapes(self.instructions, self.users, layout)
@@ -44,7 +44,7 @@ class Plan:
         late: set[Value] = set()
         fresh: set[Value] = set()
         for instruction in self.instructions:
-            used = () if instruction.op == "phi" or instruction.op in DEBUG_RECORDS else instruction.operands
+            used = () if instruction.op == "phi" else instruction.operands
             late.update(value for value in (*used, *self.edges.get(instruction, {}).values()) if value not in fresh)
             if _may_write(instruction):
                 fresh.clear()
@@ -57,7 +57,7 @@ def _may_write(instruction: Instruction) -> bool:
     """Or let another work-item's writes be seen, as a barrier or an atomic load does. A terminator counts too."""
     if instruction.op == "load":
         return instruction.detail is not None
-    if instruction.op in _NEVER_WRITE:
+    if instruction.op in _NEVER_WRITE or instruction.op.startswith("dbg."):
         return False
     has_pointer = any(isinstance(operand.type.scalar, PointerType) for operand in instruction.operands)
     return has_pointer or instruction.type is VOID or not instruction.op.startswith(("llvm.", "ocl."))
@@ -74,9 +74,10 @@ def element_read_by(instruction: Instruction) -> int | None:
 def splat_scalar(vector: Value) -> Value | None:
     """What every lane holds, if the vector is a splat as LLVM writes them."""
     if isinstance(vector, Constant):
-        return member(vector, 0) if known_bits(vector) is not None else None
+        return member(vector, 0) if isinstance(vector, Undef) or known_bits(vector) is not None else None
     if not (isinstance(vector, Instruction) and vector.op == "shufflevector" and set(vector.detail) <= {0, -1}):
         return None
     first = vector.operands[0]
-    is_inserted = isinstance(first, Instruction) and first.op == "insertelement" and known_bits(first.operands[2]) == 0
-    return first.operands[1] if is_inserted and isinstance(first, Instruction) else None
+    if isinstance(first, Instruction) and first.op == "insertelement" and known_bits(first.operands[2]) == 0:
+        return first.operands[1]
+    return None

@@ -15,7 +15,7 @@ from spirvgen.matrix.shapes import Shape
 from spirvgen.matrix.values import Matrix, Source, Window
 
 _MOST_UNROLLED: Final = 128  # multiplications
-_DEPTH: Final = 1  # terms in each turn of the inner loop
+_DEPTH: Final = 4  # terms in each turn of the inner loop; PoCL is five times slower with one
 _SHORTEST_DOT_PRODUCT: Final = 4
 
 
@@ -58,17 +58,15 @@ def multiply(
         dots = [arithmetic.dot(row, column) for column in right.lines for row in left.lines]
         pieces = Matrix.of_lanes(b, shape, False, lanes_of(dots)).pieces
         return Matrix.of_pieces(shape, False, list(map(arithmetic.add, sums, pieces)) or pieces)
-    columns, factors = left.held(b, False).lines, iter(right.lanes(False))
-    pieces, earlier = [], iter(sums)
-    for _ in range(shape.columns):
-        totals = [next(earlier, None) for _ in columns[0]]
-        for column in columns:
-            factor = next(factors)
+    # One term of every sum at a time: the sums are independent, so a processor overlaps them.
+    totals: Sequence[Value | None] = sums or [None] * (shape.columns * len(spans(shape.rows)))
+    factors, inner = right.lanes(False), left.shape.columns
+    for term, column in enumerate(left.held(b, False).lines):
+        earlier, pieces = iter(totals), []
+        for factor in factors[term::inner]:
             splats = {type: gather(b, [factor] * type.lanes) for type in dict.fromkeys(one.type for one in column)}
-            totals = [
-                arithmetic.add_product(total, one, splats[one.type]) for total, one in zip(totals, column, strict=True)
-            ]
-        pieces += filter(None, totals)
+            pieces += [arithmetic.add_product(next(earlier), piece, splats[piece.type]) for piece in column]
+        totals = pieces
     return Matrix.of_pieces(shape, False, pieces)
 
 
