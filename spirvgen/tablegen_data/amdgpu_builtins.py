@@ -21,13 +21,16 @@ INTRINSICS: Final[tuple[Row, ...]] = (
     *((f"workitem.id.{axis}", "i:", f"cl.get_local_id({dimension})") for dimension, axis in enumerate("xyz")),
     *((f"workgroup.id.{axis}", "i:", f"cl.get_group_id({dimension})") for dimension, axis in enumerate("xyz")),
     ("dispatch.ptr implicitarg.ptr", "p:", "packet()"),
-    # Barriers, and hints to the scheduler
+    # Memory, and hints to the scheduler
     ("s.barrier", "v:", "barrier('Workgroup')"),
     ("wave.barrier", "v:", "width(), barrier('Subgroup')"),
     ("sched.barrier sched.group.barrier iglp.opt s.setprio s.sleep s.nop", "v:i*", "()"),
+    ("is.shared", "i:p", "lies_in('Workgroup', a)"),
+    ("is.private", "i:p", "lies_in('Function', a)"),
     # Wavefronts
     ("wavefrontsize", "i:", "width()"),
     ("ballot", "i:i", "ballot(a)"),
+    ("icmp", "i:iii", "ballot(compare(a, b, c))"),
     ("mbcnt.lo", "i:ii", f"ocl.popcount(a & trunc({_LANES_BELOW}, i32)) + b"),
     ("mbcnt.hi", "i:ii", f"ocl.popcount(a & trunc({_LANES_BELOW} >> 32, i32)) + b"),
     ("ds.bpermute", "i:ii", "shuffle(b, a >> 2)"),
@@ -45,6 +48,7 @@ INTRINSICS: Final[tuple[Row, ...]] = (
     ("fmed3", "f:fff", "ocl.fmax(ocl.fmin(a, b), ocl.fmin(ocl.fmax(a, b), c))"),
     ("mul.i24", "i:ii", _MUL24),
     ("mul.u24", "i:ii", _UMUL24),
+    ("alignbyte", "i:iii", "llvm.fshr(a, b, c << 3)"),
 )
 
 OCML: Final[tuple[Row, ...]] = (
@@ -76,6 +80,9 @@ OCKL: Final[tuple[Row, ...]] = (
     ("wgred_add_i32", "i:i", "add_in_group(a)"),
     ("wgred_or_i32", "i:i", "count_in_group(a) != 0"),
     ("wgred_and_i32", "i:i", "count_in_group(a == 0) == 0"),
+    ("printf_begin", "i:i", "0"),
+    ("printf_append_string_n", "i:ipii", "append_string(a, b, d)"),
+    ("printf_append_args", "i:i{10}", "append_numbers(a, b)"),
     ("lane_u32", "i:", "lane()"),
     ("activelane_u32", "i:", f"ocl.popcount(zext(ballot(1), i64) & {_LANES_BELOW})"),
     ("wfany_i32", "i:i", "ballot(a) != 0"),

@@ -32,6 +32,12 @@ _BARRIER_RESULTS: Final = {
     "and": "count_in_group({0} == 0) == 0",
 }
 _OPERATORS: Final = {"add": "+", "sub": "-", "mul": "*", "div": "/"}
+_DIRECTED: Final = {
+    **{name: ("f:ff", f"'f{name}', a, b") for name in _OPERATORS},
+    "rcp": ("f:f", "'fdiv', 1.0, a"),
+    "sqrt": ("f:f", "'ocl.sqrt', a"),
+    "fma": ("f:fff", "'ocl.fma', a, b, c"),
+}
 _CLAMPED: Final = "ocl.fmin(ocl.fmax(a, 0), 1)"
 _MUL24: Final = "ashr(a << 8, 8) * ashr(b << 8, 8)"
 _UMUL24: Final = "(a & 0xFFFFFF) * (b & 0xFFFFFF)"
@@ -53,6 +59,15 @@ def _conversions(floats: str, integers: str, separator: str, modes: str) -> list
                     (f"{integer}2{real}{separator}{mode}", "f:i", f"rounded('{rounding}', {sign}itofp(a, result))"),
                 ]
     return rows
+
+
+def _directed(name: str, modes: str) -> list[Row]:
+    """The arithmetic that rounds toward zero, up and down."""
+    return [
+        (name.format(op, mode), signature, f"directed('{rounding}', {operands})")
+        for op, (signature, operands) in _DIRECTED.items()
+        for mode, rounding in zip(modes.split(), ("RTZ", "RTP", "RTN"), strict=True)
+    ]
 
 
 INTRINSICS: Final[tuple[Row, ...]] = (
@@ -83,6 +98,9 @@ INTRINSICS: Final[tuple[Row, ...]] = (
         (f"atomic.cas.gen.i.{suffix}", "i:pii", f"atomic('cmpxchg', '{scope}', a, b, c)")
         for suffix, scope in _ATOMIC_SCOPES.items()
     ),
+    ("isspacep.global", "i:p", "lies_in('CrossWorkgroup', a)"),
+    ("isspacep.shared", "i:p", "lies_in('Workgroup', a)"),
+    ("isspacep.local", "i:p", "lies_in('Function', a)"),
     ("ldu.global ldu.global.i ldu.global.p", ".:pi", "load(a)"),
     ("nanosleep", "v:i", "()"),  # it may sleep for no time at all
     # Warps
@@ -116,6 +134,7 @@ INTRINSICS: Final[tuple[Row, ...]] = (
     ("div.approx div.full", "f:ff", "a / b"),
     *((f"{name}.rn", "f:ff", f"a {operator} b") for name, operator in _OPERATORS.items()),
     ("fma.rn", "f:fff", "ocl.fma(a, b, c)"),
+    *_directed("{}.{}", "rz rp rm"),
     ("mulhi.s mulhi.i mulhi.ll", "i:ii", "ocl.s_mul_hi(a, b)"),
     ("mulhi.us mulhi.ui mulhi.ull", "i:ii", "ocl.u_mul_hi(a, b)"),
     ("mul24.i", "i:ii", _MUL24),
@@ -144,6 +163,7 @@ LIBDEVICE: Final[tuple[Row, ...]] = (
     ("fma_rn fmaf_rn fmaf_ieee_rn", "f:fff", "ocl.fma(a, b, c)"),
     ("frcp_rn drcp_rn", "f:f", "1 / a"),
     ("fsqrt_rn dsqrt_rn", "f:f", "ocl.sqrt(a)"),
+    *_directed("f{0}_{1} {0}f_{1}", "rz ru rd"),
     ("frsqrt_rn", "f:f", "ocl.rsqrt(a)"),
     # Integers
     ("min llmin", "i:ii", "llvm.smin(a, b)"),

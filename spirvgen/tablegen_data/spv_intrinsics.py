@@ -18,5 +18,6 @@ INTRINSICS: Final[tuple[Row, ...]] = (
     ("subgroup.id", "i:", "builtin_variable('SubgroupId')"),
     ("subgroup.local.invocation.id", "i:", "builtin_variable('SubgroupLocalInvocationId')"),
     ("num.subgroups", "i:", "builtin_variable('NumSubgroups')"),
+    ("generic.cast.to.ptr.explicit", "p:p", "narrowed(a)"),
     ("group.memory.barrier.with.group.sync", "v:", "barrier('Workgroup')"),
 )

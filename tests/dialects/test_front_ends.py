@@ -159,6 +159,7 @@ def test_a_function_that_only_shares_a_name_with_libm_stays_an_import():
             "call float @__nv_powf(float 1.0, double 1.0)",
             "different widths",
         ),
+        (NVVM, "call double @llvm.nvvm.add.rz.d(double 1.0, double 1.0)", "on any type but float"),
         (NVVM + "declare i32 @vprintf(ptr, ptr)\n", "call i32 @vprintf(ptr %p, ptr %p)", "no string literal"),
     ],
 )

@@ -23,6 +23,7 @@ X, Y, Z = RANDOM.uniform(-4, 4, (3, LANES)).astype("f4")
 I, J, K = RANDOM.integers(-(2**31), 2**31, (3, LANES), np.int32)  # noqa: E741
 I[0] = 0
 EDGES = np.resize(np.array([0.5, 1.5, -2.5, -0.5, 3e9, -3e9, 5e9, np.nan, np.inf, -np.inf, 0, 7.25], "f4"), LANES)
+TINY = np.round(Y) * np.float32(1e-30)  # lost even in a sum of doubles
 EVERYONE = np.full(LANES, -1, np.int32)
 
 
@@ -81,6 +82,11 @@ MATH = [
     ("i32 @llvm.nvvm.f2i.rm(float)", [EDGES], saturated(np.floor(EDGES), -(2**31), 2**31 - 1)),
     ("float @__nv_int2float_rd(i32)", [I], toward(-1, I.astype("f8"))),
     ("float @__nv_double2float_ru(double)", [I / 7], toward(1, I / 7)),
+    ("float @__nv_fadd_ru(float, float)", [X, TINY], np.where(TINY > 0, np.nextafter(X, np.float32(9)), X)),
+    ("float @__nv_fsub_rd(float, float)", [X, TINY], np.where(TINY > 0, np.nextafter(X, np.float32(-9)), X)),
+    ("float @__nv_fmaf_rd(float, float, float)", [X, Y, Z], toward(-1, X.astype("f8") * Y + Z)),
+    ("float @__nv_frcp_ru(float)", [X], toward(1, 1 / X.astype("f8"))),
+    ("float @llvm.nvvm.mul.rz.f(float, float)", [X, Y], toward(-np.sign(X * Y), X.astype("f8") * Y)),
     ("i32 @__nv_double2hiint(double)", [I / 7], (I / 7).view("i4")[1::2]),
     ("double @__nv_hiloint2double(i32, i32)", [(I / 7).view("i4")[1::2], (I / 7).view("i4")[::2]], I / 7),
     ("i32 @__nv_ffs(i32)", [I << 3], each(lambda x: (x & -x).bit_length(), I << 3)),
@@ -121,6 +127,8 @@ WARPS = [
     ("i1 @llvm.nvvm.barrier.cta.red.and.aligned.all(i32, i1)", [full(0), np.arange(LANES) != 40], [False] * LANES),
     ("i1 @llvm.nvvm.barrier.cta.red.or.aligned.all(i32, i1)", [full(0), np.arange(LANES) == 40], [True] * LANES),
     ("double @llvm.amdgcn.readlane.f64(double, i32)", [I / 7, full(6)], from_lane(I / 7, 6)),
+    ("i32 @llvm.amdgcn.icmp.i32.i32(i32, i32, i32)", [I, full(0), 38], BALLOT),
+    ("i1 @llvm.nvvm.isspacep.global(ptr)", ["%cells"], [True] * LANES),
     ("i32 @llvm.amdgcn.readfirstlane.i32(i32)", [J], from_lane(J, 0)),
 ]
 
@@ -149,6 +157,9 @@ def test_results(driver, cases):
         result, name, parameters = parse(declaration)
         operands = []
         for type, values in zip(parameters, arguments, strict=True):
+            if isinstance(values, int | str):  # the same in every lane, and written out
+                operands.append(f"{type} {values}")
+                continue
             at = cell(type, values)
             lines.append(f"%v{at} = load {type}, ptr %p{at}")
             operands.append(f"{type} %v{at}")
@@ -162,7 +173,7 @@ def test_results(driver, cases):
     for (declaration, _, expected), at in zip(cases, results, strict=True):
         type = parse(declaration)[0]
         actual = cells[at - 1].view(DTYPES[type]).reshape(LANES, -1)[:, 0]
-        if type[0] == "i" or re.search("2(float|double)", declaration) or cases is WARPS:
+        if type[0] == "i" or re.search(r"2(float|double)|[._]r[zud]", declaration) or cases is WARPS:
             assert_array_equal(actual, as_type(expected, type), declaration)
         else:
             assert_allclose(actual, expected, rtol=2e-6, atol=1e-7, err_msg=declaration)
