@@ -55,7 +55,7 @@ def test_handles_in_typed_pointers_survive_the_optimizer():
         ("opencl.image2d_array_msaa_depth_ro_t.3", 'target("spirv.Image", void, 1, 1, 1, 1, 0, 0, 0)'),
         ("spirv.SampledImage._float_2_0_0_0_0_0_0", 'target("spirv.SampledImage", float, 2, 0, 0, 0, 0, 0, 0)'),
         ("opencl.pipe_wo_t", 'target("spirv.Pipe", 1)'),
-        ("opencl.clk_event_t", 'target("spirv.DeviceEvent")'),
+        ("opencl.event_t", 'target("spirv.Event")'),
         ("opencl.block_t", "None"),
         ("spirv.Image._what", "None"),
     ],
