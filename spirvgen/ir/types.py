@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Sequence
-from threading import Lock
-from typing import Any, Final, TypeVar
-from weakref import WeakValueDictionary
+from typing import Final
+
+from spirvgen.ir.interning import Interned, intern
 
 # Address spaces, numbered as in SPIR.
 PRIVATE: Final = 0
@@ -17,10 +16,10 @@ GENERIC: Final = 4
 INPUT: Final = 7
 
 
-class Type:
+class Type(Interned):
     """`bits` is the width of an integer or a float, or of one lane of a vector of them; otherwise 0."""
 
-    __slots__ = ("__weakref__", "bits", "text")
+    __slots__ = ("bits", "text")
 
     def __init__(self, text: str, bits: int = 0) -> None:
         self.text = text
@@ -151,52 +150,32 @@ class TargetType(Type):
         self.numbers = numbers
 
 
-_T = TypeVar("_T", bound=Type)
-# Weak, so that a long-lived process doesn't keep the types of every module that it has seen.
-_interned: Final[WeakValueDictionary[tuple[Any, ...], Any]] = WeakValueDictionary()
-_interning: Final = Lock()
-if hasattr(os, "register_at_fork"):  # a child must not inherit the lock from a thread that it doesn't have
-    os.register_at_fork(
-        before=_interning.acquire, after_in_parent=_interning.release, after_in_child=_interning.release
-    )
-
-
-def _intern(kind: type[_T], *parts: Any) -> _T:
-    key = (kind, *parts)
-    found: _T | None = _interned.get(key)
-    if found is None:
-        made = kind(*parts)
-        with _interning:
-            found = _interned.setdefault(key, made)
-    return found
-
-
 def int_type(bits: int) -> IntType:
-    return _intern(IntType, bits)
+    return intern(IntType, bits)
 
 
 def pointer_type(space: int, pointee: Type | None = None) -> PointerType:
-    return _intern(PointerType, space, None if pointee is I8 else pointee)
+    return intern(PointerType, space, None if pointee is I8 else pointee)
 
 
 def vector_type(element: Type, count: int) -> VectorType:
-    return _intern(VectorType, element, count)
+    return intern(VectorType, element, count)
 
 
 def array_type(element: Type, count: int) -> ArrayType:
-    return _intern(ArrayType, element, count)
+    return intern(ArrayType, element, count)
 
 
 def struct_type(fields: Sequence[Type], packed: bool = False, name: str = "") -> StructType:
-    return _intern(StructType, tuple(fields), packed, name)
+    return intern(StructType, tuple(fields), packed, name)
 
 
 def function_type(result: Type, parameters: Sequence[Type], variadic: bool = False) -> FunctionType:
-    return _intern(FunctionType, result, tuple(parameters), variadic)
+    return intern(FunctionType, result, tuple(parameters), variadic)
 
 
 def target_type(name: str, types: Sequence[Type] = (), numbers: Sequence[int] = ()) -> TargetType:
-    return _intern(TargetType, name, tuple(types), tuple(numbers))
+    return intern(TargetType, name, tuple(types), tuple(numbers))
 
 
 VOID: Final = Type("void")

@@ -57,8 +57,9 @@ def verify_function(function: Function, known_globals: set[Value]) -> None:
         home[block] = block
         require(dominators.parent[block] in home, "a block comes before its dominator")
         for instruction in block.instructions:
-            for value in instruction.operands if instruction.op not in ("phi", *DEBUG_RECORDS) else ():
-                verify_use(value, block, instruction)
+            if instruction.op != "phi" and instruction.op not in DEBUG_RECORDS:
+                for value in instruction.operands:
+                    verify_use(value, block, instruction)
             require(instruction not in home, "an instruction stands twice", instruction)
             home[instruction] = block
             require(_is_well_typed(instruction, function), "the types don't fit", instruction)

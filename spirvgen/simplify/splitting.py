@@ -120,7 +120,7 @@ class _Plan:
         op, operands = user.op, user.operands
         if (op, index) in (("load", 0), ("store", 1)):
             return is_plain(user) and self._fits(place, self.scalars(user.type if op == "load" else operands[0].type))
-        if op not in (*_COPIES, "llvm.memset"):
+        if op not in _COPIES and op != "llvm.memset":
             return op in _LIFETIME_MARKS
         if known_bits(operands[3]) or self.span(place, operands[2]) is None:
             return False

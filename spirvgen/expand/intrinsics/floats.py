@@ -191,7 +191,7 @@ def constrained(x: Expander, instruction: Instruction) -> Value:
         return x.fcmp(options[0], *operands)
     if len(options) > 1 and options[0] not in ("dynamic", "tonearest"):
         raise unsupported(f"arithmetic that rounds {options[0]}")
-    return x.op(name if name in (*FLOAT_BINARY, *NUMERIC_CASTS) else f"llvm.{name}", instruction.type, *operands)
+    return x.op(name if name in FLOAT_BINARY + NUMERIC_CASTS else f"llvm.{name}", instruction.type, *operands)
 
 
 def half_bits(x: Expander, instruction: Instruction) -> Value:
