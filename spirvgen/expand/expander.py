@@ -42,6 +42,7 @@ class Expander(Rewriter):
         self.rules = rules
         self.result_type = function.result  # as it was, since the signature changes first
         self.has_dead_blocks = False
+        self._blank_parts: dict[tuple[object, Type], Sequence[Value]] = {}
         self._split_phis: dict[Instruction, Value] = {}
 
     def emit(self, instruction: Instruction) -> Value:
@@ -92,10 +93,11 @@ class Expander(Rewriter):
         types = self.legality.part_types(value.type)
         if isinstance(value, Scalar):
             return [Scalar(type, value.bits >> LIMB_BITS * index) for index, type in enumerate(types)]
-        if isinstance(value, Null | Undef):  # zero, so that the spare bits of an odd integer are
-            return [
-                Undef(type) if isinstance(value, Undef) and not type.bits else constants.zero(type) for type in types
-            ]
+        if isinstance(value, Null | Undef):  # a number is zero even so, as the spare bits of an odd integer must be
+            key = (value.__class__, value.type)
+            if key not in self._blank_parts:
+                self._blank_parts[key] = [constants.zero(type) if type.bits else key[0](type) for type in types]
+            return self._blank_parts[key]
         members = constants.members(value)
         return self.pieces(value.type, members) if isinstance(value.type, VectorType) else members
 

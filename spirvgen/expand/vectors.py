@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Final
 
 from spirvgen.expand import bits
@@ -31,10 +31,17 @@ def compose_lanes(x: Expander, compose: Instruction) -> Value:
     return Parts(compose.type, x.pieces(compose.type, compose.operands))
 
 
-def _places(x: Expander, vector: Value) -> list[tuple[Value, int]]:
-    """For each lane: the piece that holds it, and where."""
-    pieces = [vector] if x.is_legal(vector.type) else x.parts(vector)
-    return [(piece, lane) for piece in pieces for lane in range(piece.type.lanes)]
+def _locate(pieces: Sequence[Value], lane: int) -> tuple[int, int]:
+    """Which piece holds a lane, and where. Only the last few pieces can be shorter than the first."""
+    at, lane = divmod(lane, pieces[0].type.lanes)
+    while lane >= pieces[at].type.lanes:
+        at, lane = at + 1, lane - pieces[at].type.lanes
+    return at, lane
+
+
+def _place(pieces: Sequence[Value], lane: int) -> tuple[Value, int]:
+    at, lane = _locate(pieces, lane)
+    return pieces[at], lane
 
 
 def _lane(x: Expander, piece: Value, lane: int) -> Value:
@@ -51,7 +58,7 @@ def _starts(pieces: Sequence[Value]) -> list[int]:
 def extract_lane(x: Expander, extract: Instruction) -> Value:
     vector, index = extract.operands
     if isinstance(index, Scalar):
-        return _lane(x, *_places(x, vector)[index.bits])
+        return _lane(x, *_place(x.parts(vector), index.bits))
     pieces, result = x.parts(vector), None
     for piece, start in zip(pieces, _starts(pieces), strict=True):
         if isinstance(piece.type, VectorType):  # each piece starts at a multiple of its length
@@ -64,11 +71,14 @@ def extract_lane(x: Expander, extract: Instruction) -> Value:
 def insert_lane(x: Expander, insert: Instruction) -> Value:
     vector, value, index = insert.operands
     pieces = list(x.parts(vector))
-    for at, start in enumerate(_starts(pieces)):
-        piece, length = pieces[at], pieces[at].type.lanes
-        if isinstance(index, Scalar) and not start <= index.bits < start + length:
-            continue
-        changed = value
+    starts: Iterable[tuple[int, int]]
+    if isinstance(index, Scalar):
+        at, lane = _locate(pieces, index.bits)
+        starts = [(at, index.bits - lane)]
+    else:
+        starts = enumerate(_starts(pieces))
+    for at, start in starts:
+        piece, length, changed = pieces[at], pieces[at].type.lanes, value
         if isinstance(piece.type, VectorType):
             changed = x.op("insertelement", piece.type, piece, value, x.and_(index, length - 1))
         pieces[at] = x.select(x.icmp("eq", x.and_(index, -length), start), changed, piece)
@@ -76,8 +86,9 @@ def insert_lane(x: Expander, insert: Instruction) -> Value:
 
 
 def shuffle_pieces(x: Expander, shuffle: Instruction) -> Value:
-    places = [*_places(x, shuffle.operands[0]), *_places(x, shuffle.operands[1])]
-    wanted = iter([places[lane] if lane >= 0 else None for lane in shuffle.detail])
+    sources = [[vector] if x.is_legal(vector.type) else x.parts(vector) for vector in shuffle.operands]
+    length = shuffle.operands[0].type.lanes
+    wanted = iter([_place(sources[lane // length], lane % length) if lane >= 0 else None for lane in shuffle.detail])
     is_legal = x.is_legal(shuffle.type)
     types = [shuffle.type] if is_legal else x.legality.part_types(shuffle.type)
     pieces = [_gather(x, type, [next(wanted) for _ in range(type.lanes)]) for type in types]
