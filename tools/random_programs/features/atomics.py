@@ -37,7 +37,9 @@ def _cell(b: Builder, type: Scalar, bits: int) -> tuple[Region, Value, str]:
     region = Region.holding(b, bytes(content), [GLOBAL, GLOBAL, GLOBAL, LOCAL, LOCAL, PRIVATE], generic=False)
     if region.pointer.type != PRIVATE and b.chance(0.15):
         region = Region(b.cast("addrspacecast", region.pointer, GENERIC), region.size)
-    return region, b.advance(region.pointer, b.exactly(I32, [offset])), f"align {size}"
+    # PoCL can crash on an atomic access to a constant address in local memory.
+    distance = b.loaded(I32, [offset]) if region.pointer.type in (LOCAL, GENERIC) else b.exactly(I32, [offset])
+    return region, b.advance(region.pointer, distance), f"align {size}"
 
 
 def _scope(b: Builder) -> str:

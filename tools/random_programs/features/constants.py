@@ -74,7 +74,7 @@ def expression(b: Builder, type: Type) -> None:
         pointer = b.either(
             lambda: b.emit(array.type, f"getelementptr i8, {array.type} {typed}, i32 0"), lambda: pointer
         )
-    elif form == "integer":
+    elif form == "integer" and index * size:  # PoCL can crash on a cast to an integer and straight back
         pointer = Value(array.type, f"inttoptr (i64 add (i64 {_address(array)}, i64 {index * size}) to {array.type})")
     elif form == "distance":
         distance = Value(I64, f"sub (i64 {_address(pointer)}, i64 {_address(array)})")

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ..builder import Builder
-from ..ir_types import CONSTANT, GLOBAL, I1, I32, PRIVATE, Aggregate, Array, Int, Type, element
+from ..ir_types import CONSTANT, GLOBAL, I1, I32, PRIVATE, Aggregate, Array, Int, Scalar, Type, element
 from ..samples import ANY, Kind, random_int
 from ..writer import IN, OUT, Value, constant, listed, poison
 from . import places
@@ -124,10 +124,10 @@ def trap(b: Builder, type: Type) -> Value:
     return b.value(type)
 
 
-def _function(b: Builder, result: Type, types: Sequence[Type]) -> str:
+def _function(b: Builder, result: Type, types: Sequence[Type], noinline: bool) -> str:
     """Define a function whose first parameter has the type of its result."""
     name, parameters = b.symbol("function"), [Value(type, b.fresh("%a")) for type in types]
-    header = f"define internal spir_func {result} {name}({listed([OUT, IN, *parameters])}){b.maybe('noinline', 0.7)}"
+    header = f"define internal spir_func {result} {name}({listed([OUT, IN, *parameters])}){' noinline' * noinline}"
     with b.inside(header), b.scope(*parameters, inherit=False):
         for parameter in parameters[1:]:
             b.observe(parameter)
@@ -147,7 +147,7 @@ def _call(b: Builder, callee: str, types: Sequence[Type]) -> Value:
 
 def call(b: Builder, type: Type) -> Value:
     types = [type, *[b.type(ANY)] * b.chance(0.5)]
-    return _call(b, _function(b, type, types), types)
+    return _call(b, _function(b, type, types, b.chance(0.7)), types)
 
 
 def extended_call(b: Builder, type: Type) -> Value:
@@ -164,7 +164,9 @@ def extended_call(b: Builder, type: Type) -> Value:
 
 
 def indirect_call(b: Builder, type: Type) -> Value:
-    first, second = (Value(PRIVATE, _function(b, type, [type])) for _ in range(2))
+    # Intel's vectorizer crashes on a struct that is returned under a branch, and a value in parts becomes one.
+    is_whole = isinstance(type, Scalar) and type.bits <= 64
+    first, second = (Value(PRIVATE, _function(b, type, [type], b.chance(0.7) and is_whole)) for _ in range(2))
     form = b.one_of("select select table slot alias")
     if form == "table":
         pair = Value(Array(2, PRIVATE), f"[{first}, {second}]")

@@ -38,7 +38,7 @@ _SPECIAL_CASES: list[tuple[str, *tuple[tuple[float, ...], ...]]] = [
     ("tanh", (-0.0, -0.0)),
     ("atan2", (0.0, 3, 0.0), (-0.0, 3, -0.0)),
     ("pow", (3, 0.0, 1), (1, math.nan, 1), (-0.0, 3, -0.0)),
-    ("powi", (3, 1), (math.inf, 1)),
+    ("powi", (0.0, 1), (math.inf, 1)),
 ]
 
 
