@@ -26,7 +26,7 @@ def test_masks():
 
 
 def test_a_capability_implies_others_at_any_depth():
-    assert grammar.implied_capabilities("ImageReadWrite") == ["ImageReadWrite", "ImageBasic", "Kernel"]
+    assert grammar.implied_capabilities("ImageReadWrite") == ("ImageReadWrite", "ImageBasic", "Kernel")
 
 
 @pytest.mark.parametrize(
