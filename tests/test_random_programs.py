@@ -9,10 +9,22 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from spirvgen.expand import atomics, bfloat, booleans, odd_integers, vectors, wide_integers
+from spirvgen.expand.intrinsics import transfers
+from spirvgen.expand.stage import RULES
+from spirvgen.ir.constants import zero
+from spirvgen.ir.types import FLOAT, I64
 from tools.drivers import Driver, Launch
 from tools.random_programs import oracle
 from tools.random_programs.__main__ import main
-from tools.random_programs.compilers import compile_with_llc
+from tools.random_programs.compilers import (
+    EXPANSIONS,
+    TESTED_BY_FILE,
+    all_expansions,
+    compile_with_llc,
+    compile_with_spirvgen,
+)
+from tools.random_programs.features import FEATURES
 from tools.random_programs.layouts import LAYOUTS, LIKE_THE_HOST, SEEDS_FOR_EACH_LAYOUT
 from tools.random_programs.program import KERNEL, NAMES, Menu, Module, generate
 from tools.random_programs.runner import Runner, check_on_host
@@ -121,6 +133,67 @@ def test_the_command_reports_failures_and_saves_them(tmp_path, capsys):
     assert [path.name for path in tmp_path.iterdir()] == ["0-wrong.ll"]
 
 
+class IdleWord(atomics._Word):
+    def update(self, update):
+        return super().update(lambda old: old)
+
+
+def no_carry(x, op, left, right):
+    return x.binary(op, left, right), zero(I64)
+
+
+def rounded_to_nearest(x, value, signed):
+    return x.cast("sitofp" if signed else "uitofp", value, value.type.with_scalar(FLOAT))
+
+
+# For each fault: the features of the programs that look for it, and what to overwrite.
+FAULTS = {
+    "missing mask": ("arithmetic odd-int", vars(odd_integers), "_LEAVES_SPARE_BITS_ZERO", {"add", "sub", "mul"}),
+    "missing sign": ("shift division odd-int", vars(odd_integers), "_SIGNED_OPERANDS", {}),
+    "lost carry": ("arithmetic wide-int", vars(wide_integers), "_step", no_carry),
+    "i1 that saturates": ("arithmetic bool vector", booleans._AS_LOGIC, "add", "or"),
+    "wrong lane": ("shuffle int odd-vector", vars(vectors), "_place", lambda pieces, lane: (pieces[0], 0)),
+    "double rounding": ("int-to-float wide-int bfloat vector", vars(bfloat), "integer_to_odd", rounded_to_nearest),
+    "memmove as memcpy": ("memmove int", RULES.by_operation, "llvm.memmove", [transfers.copy_memory]),
+    "lost NaN": (
+        "minimum float",
+        RULES.by_operation,
+        "llvm.maximum",
+        [lambda x, old: x.apply("ocl.fmax", *old.operands)],
+    ),
+    "atomic that is lost": ("atomicrmw int", vars(atomics), "_Word", IdleWord),
+}
+
+
+def looking_for(fault):
+    return [generate(seed, Menu.of(FAULTS[fault][0].split())) for seed in range(4)]
+
+
 def test_spirvgen_agrees_with_the_host(driver):
-    seeds = [first + index for first in FIRST_SEEDS.values() for index in range(6)]
-    assert [str(failure) for failure in Runner([driver]).check_seeds(seeds)] == []
+    """The quick slice: some of everything under each layout, and the programs that look for the planted faults."""
+    programs = [program for fault in FAULTS for program in looking_for(fault)]
+    programs += [generate(first + index) for first in FIRST_SEEDS.values() for index in range(6)]
+    assert [str(failure) for failure in Runner([driver]).check(programs)] == []
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_the_quick_slice_catches_a_planted_fault(fault, llc, monkeypatch):
+    monkeypatch.setitem(*FAULTS[fault][1:])
+    assert {failure.verdict for failure in Runner(llc.drivers, levels=[0]).check(looking_for(fault))} == {Verdict.WRONG}
+
+
+def test_every_expansion_fires_and_is_valid_with_extensions():
+    rare = ["pointer-cast pointer wide-int", "float-sign bfloat", "interleave int", "trap int", "query int"]
+    rare += [
+        "special-case float",
+        "float-to-int int-to-float wide-int float half vector",
+        "subvector int",
+        "fcmp float",
+    ]
+    programs = [generate(0, Menu.of([feature.name])) for feature in FEATURES]
+    programs += [generate(seed, Menu.of(names.split())) for names in rare for seed in range(1, 4)]
+    EXPANSIONS.clear()
+    compile_with_spirvgen(Module(programs).text(), 0)
+    assert set(all_expansions()) - set(EXPANSIONS) == set(TESTED_BY_FILE)
+    assert all((ROOT / path).exists() for path in TESTED_BY_FILE.values())
+    compile_with_spirvgen(Module(programs).text(), 0, extensions="all")

@@ -18,7 +18,7 @@ from tools.toolchain import MissingTool
 
 from . import campaign
 from .campaign import HOST, Settings, Tally
-from .compilers import COMPILERS, all_expansions
+from .compilers import COMPILERS, TESTED_BY_FILE, all_expansions
 from .program import NAMES, Menu, Module, generate
 from .runner import LEVELS
 from .verdicts import Verdict
@@ -41,6 +41,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--compiler", choices=[*COMPILERS, HOST], default="spirvgen", help="host: the JIT before and after LLVM's -O2")
     add("--driver", choices=DRIVERS, action="append", help="repeatable; default: all")
     add("--compile-only", action="store_true", help="compile and validate, but use no driver")
+    add("--spirv-extensions", default="", metavar="A,B", help="for spirvgen; drivers lack most, so add --compile-only")
     add("--level", type=int, choices=LEVELS, action="append", help="optimization level; repeatable; default: all")
     add("--features", type=names, default=[], metavar="A,B", help="use only these features, or these families")
     add("--without", type=names, default=[], metavar="A,B", help="leave out these features or families")
@@ -71,6 +72,8 @@ def _report(tally: Tally) -> None:
     if tally.expansions:
         counts = ", ".join(f"{name}={tally.expansions[name]}" for name in all_expansions())
         print(textwrap.fill(f"expansions: {counts}", 120, subsequent_indent="  ", break_on_hyphens=False))
+        for name, path in TESTED_BY_FILE.items():
+            print(f"{name} is out of reach of these programs: {path} tests it")
     print(f"{tally.programs} programs of {tally.instructions} instructions in all, {seconds:.0f} CPU-seconds")
     print(f"{tally.programs - tally.failing} pass", *(f"{tally.verdicts[name]} {name}" for name in Verdict), sep=", ")
 
@@ -86,9 +89,20 @@ def main(arguments: list[str] | None = None) -> int:
     if options.print:
         print(*(Module([generate(seed, menu)]).text() for seed in seeds), sep="\n")
         return 0
+    if options.spirv_extensions and options.compiler != "spirvgen":
+        parser.error("--spirv-extensions is only for spirvgen")
     drivers = () if options.compile_only or options.compiler == HOST else tuple(options.driver or DRIVERS)
     levels = tuple(options.level or LEVELS)
-    settings = Settings(options.compiler, drivers, levels, menu, options.optimize_every, options.shrink, options.out)
+    settings = Settings(
+        options.compiler,
+        drivers,
+        levels,
+        menu,
+        options.optimize_every,
+        options.shrink,
+        options.out,
+        options.spirv_extensions,
+    )
     try:
         total = _run(settings, seeds, options.jobs)
     except MissingTool as error:

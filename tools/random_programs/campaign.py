@@ -7,12 +7,13 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 
 from tools.drivers import Driver
 
-from .compilers import COMPILERS, EXPANSIONS
+from .compilers import COMPILERS, EXPANSIONS, compile_with_spirvgen
 from .layouts import SEEDS_FOR_EACH_LAYOUT
 from .program import Menu, generate
 from .runner import Runner, check_on_host
@@ -32,6 +33,7 @@ class Settings:
     optimize_every: int  # batches; the drivers' own optimizers cost more than everything else together
     shrinks: int  # for each batch
     folder: Path
+    extensions: str = ""  # for spirvgen
 
 
 @dataclass
@@ -90,7 +92,10 @@ def _run_batch(settings: Settings, runner: Runner, seeds: range) -> Tally:
 
 
 def _checker(settings: Settings, runner: Runner) -> Check:
-    return check_on_host if settings.compiler == HOST else replace(runner, compiler=COMPILERS[settings.compiler]).check
+    if settings.compiler == HOST:
+        return check_on_host
+    extended = partial(compile_with_spirvgen, extensions=settings.extensions)
+    return replace(runner, compiler=extended if settings.extensions else COMPILERS[settings.compiler]).check
 
 
 def _save_shrunk(settings: Settings, runner: Runner, failure: Failure) -> None:

@@ -22,15 +22,17 @@ from .verdicts import Fault, Verdict
 Compiler = Callable[[str, int], bytes]  # from the text and the optimization level
 TIMEOUT_S = 120
 EXPANSIONS: Counter[str] = Counter()  # how often each of spirvgen's rules has fired in this process
+# The rules that no program of plain IR can fire, and the file test of each.
+TESTED_BY_FILE = {"bfloat.opencl_through_float": "tests/files/expand/opencl-function-of-bfloat.ll"}
 
 
-def compile_with_spirvgen(text: str, level: int) -> bytes:
+def compile_with_spirvgen(text: str, level: int, extensions: str = "") -> bytes:
     validator = str(toolchain.find("spirv-val").parent)
     if validator not in os.get_exec_path():
         os.environ["PATH"] = os.pathsep.join([validator, *os.get_exec_path()])
     try:
         # The pipeline itself, since `spirvgen.compile` doesn't tell which rules fired.
-        context = Context(text, spirvgen.Target(), Options(opt_level=level, verify_each=True))
+        context = Context(text, spirvgen.Target(extensions=extensions), Options(opt_level=level, verify_each=True))
         run_passes(context)
         validate(context.binary, context.target.environment, context.requirements.version)
     except InternalError as error:

@@ -114,7 +114,8 @@ def trap(b: Builder, type: Type) -> Value:
     if b.chance(0.25):
         panic = b.symbol("panic")
         with b.inside(f"define internal spir_func void {panic}() noinline noreturn"):
-            b.effect("trap")
+            if b.chance(0.5):
+                b.effect("trap")
             b.do("unreachable")
         b.do(f"call spir_func void {panic}()")
     elif name := b.rng.choice(["trap", "trap", "debugtrap", "ubsantrap", None]):

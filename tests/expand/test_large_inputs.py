@@ -1,0 +1,84 @@
+"""Inputs that are too large to keep as files."""
+
+import time
+
+import numpy as np
+import pytest
+
+import spirvgen
+from tests.support import compile_ir
+from tools.drivers import Launch
+
+GLOBAL = "ptr addrspace(1)"
+
+
+def module(body, variables=""):
+    kernel = f"define spir_kernel void @k({GLOBAL} %out, i32 %index) {{\nentry:\n{body}\nret void\n}}"
+    return f'target triple = "spirv64-unknown-unknown"\n{variables}\n{kernel}'
+
+
+def run(driver, source, index):
+    [[out, _]] = driver.run(compile_ir(source).binary, [Launch("k", [np.zeros(1, np.uint32), np.int32(index)])])
+    return out[0]
+
+
+@pytest.mark.parametrize(
+    "initializer",
+    ["[1000000000 x i3] zeroinitializer", "{ i3, [1000000000 x i8] } { i3 1, [1000000000 x i8] zeroinitializer }"],
+)
+def test_zeros_cost_nothing(initializer):
+    assert len(compile_ir(module("", f"@g = addrspace(1) global {initializer}")).binary) < 1000
+
+
+def test_more_elements_than_an_instruction_holds(driver):
+    numbers = ", ".join(f"i16 {number % 65521}" for number in range(66_000))
+    body = f"""%at = getelementptr i16, {GLOBAL} @table, i32 %index
+        %number = load i16, {GLOBAL} %at
+        store i16 %number, {GLOBAL} %out"""
+    assert (
+        run(driver, module(body, f"@table = internal addrspace(1) constant [66000 x i16] [{numbers}]"), 65_999) == 478
+    )
+
+
+def test_more_addresses_than_a_struct_has_fields(driver):
+    entry = f"<{{ i3, {GLOBAL} }}>"
+    entries = ", ".join(f"{entry} <{{ i3 1, {GLOBAL} @{'ab'[number == 8_499]} }}>" for number in range(8_500))
+    variables = f"""@a = internal addrspace(1) constant i32 1
+        @b = internal addrspace(1) constant i32 2
+        @table = internal addrspace(1) constant [8500 x {entry}] [{entries}]"""
+    body = f"""%at = getelementptr {entry}, {GLOBAL} @table, i32 %index, i32 1
+        %link = load {GLOBAL}, {GLOBAL} %at, align 1
+        %number = load i32, {GLOBAL} %link
+        store i32 %number, {GLOBAL} %out"""
+    assert run(driver, module(body, variables), 8_499) == 2
+
+
+def lane_chain(count):
+    type = f"<{count} x i3>"
+    steps = (
+        f"%l{at} = extractelement {type} %v{at}, i32 {count - 1 - at}\n"
+        f"%v{at + 1} = insertelement {type} %v{at}, i3 %l{at}, i32 {at}\n"
+        for at in range(count)
+    )
+    return f"%v0 = load {type}, {GLOBAL} %out\n{''.join(steps)}store {type} %v{count}, {GLOBAL} %out"
+
+
+def members_of_zero(count):
+    return "".join(f"%m{at} = extractvalue [{count} x i3] zeroinitializer, {at}\n" for at in range(count))
+
+
+def long_phi(count):
+    cases = "".join(f"i32 {at}, label %b{at}\n" for at in range(count))
+    blocks = "".join(f"b{at}: br label %join\n" for at in range(count))
+    edges = "".join(f", [ {at}, %b{at} ]" for at in range(count))
+    return f"switch i32 %index, label %join [ {cases} ]\n{blocks}join: %p = phi i65 [ 0, %entry ]{edges}"
+
+
+@pytest.mark.parametrize("body", [lane_chain, members_of_zero, long_phi])
+def test_time_is_not_quadratic(body):
+    def seconds(count):
+        start = time.process_time()
+        spirvgen.compile(module(body(count)), target=spirvgen.Target("opencl"))
+        return time.process_time() - start
+
+    assert seconds(2000) < 40 * seconds(100) + 0.5
