@@ -1,6 +1,7 @@
 """Images, samplers and the other handles of older IR, which has plain pointers for them.
 
-LLVM drops pointee types as it reads, so only kernel metadata and the names of functions still say what is a handle.
+The reader recovers most of them from typed pointers. With opaque ones, only kernel metadata and the names of functions
+say what is a handle.
 """
 
 from __future__ import annotations
@@ -35,7 +36,8 @@ _SPIRV_TYPE: Final = r"__spirv_((?:Sampled)?Image|Sampler|(?:Device)?Event|Queue
 
 def recover_handles(context: Context) -> None:
     functions = context.module.functions
-    if any(isinstance(argument.type, TargetType) for function in functions for argument in function.arguments):
+    has_target_types = any(isinstance(one.type, TargetType) for function in functions for one in function.arguments)
+    if has_target_types and not context.handle_types:  # they are the front end's own, so it has no other handles
         return
     claims = {function: found for function in functions if (found := _claims(context, function))}
     if claims:
