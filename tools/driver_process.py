@@ -15,7 +15,7 @@ from multiprocessing.connection import Connection
 import numpy as np
 import pyopencl as cl
 
-from tools.drivers import PLATFORM_NAMES, Argument, Image, Launch, Local, Sampler
+from tools.drivers import PLATFORM_NAMES, Argument, Image, Launch, Local, Pipe, Sampler
 
 _ORDERS = {1: "R", 2: "RG", 4: "RGBA"}
 _CHANNEL_TYPES = {
@@ -25,6 +25,8 @@ _CHANNEL_TYPES = {
     **{f"uint{bits}": f"UNSIGNED_INT{bits}" for bits in (8, 16, 32)},
 }
 _IN_OUT = cl.mem_flags.READ_WRITE | cl.mem_flags.COPY_HOST_PTR
+_QUEUE = cl.command_queue_properties
+_DEFAULT_ON_DEVICE = _QUEUE.ON_DEVICE | _QUEUE.ON_DEVICE_DEFAULT | _QUEUE.OUT_OF_ORDER_EXEC_MODE_ENABLE
 
 
 def _extent(image: Image) -> tuple[int, ...]:
@@ -42,10 +44,12 @@ class Device:
             sys.exit(f"no OpenCL platform named {PLATFORM_NAMES[driver]!r} has a CPU device")
         self.context = cl.Context(devices[:1])
         self.queue = cl.CommandQueue(self.context)
+        self.device_queue: cl.CommandQueue | None = None
+        self.pipes: dict[Pipe, cl.Pipe] = {}
 
     def run(self, code: bytes | str, launches: Sequence[Launch], build_options: str) -> list[list[Argument]] | str:
         """Return each launch's arguments after the run, or what the driver refused."""
-        step = "building"
+        step, self.pipes = "building", {}
         try:
             program = cl.Program(self.context, code).build(build_options)
             results = []
@@ -57,6 +61,8 @@ class Device:
         return results
 
     def _launch(self, program: cl.Program, launch: Launch) -> list[Argument]:
+        if launch.enqueues and not self.device_queue:
+            self.device_queue = cl.CommandQueue(self.context, properties=_DEFAULT_ON_DEVICE)
         kernel = cl.Kernel(program, launch.kernel)
         handles = [self._upload(argument) for argument in launch.arguments]
         for index, handle in enumerate(handles):
@@ -75,6 +81,10 @@ class Device:
                 return cl.LocalMemory(size)
             case Image():
                 return self._upload_image(argument)
+            case Pipe(packet_size, capacity):
+                if argument not in self.pipes:
+                    self.pipes[argument] = cl.Pipe(self.context, 0, packet_size, capacity, ())
+                return self.pipes[argument]
             case Sampler(normalized, addressing, filter):
                 modes = getattr(cl.addressing_mode, addressing), getattr(cl.filter_mode, filter)
                 return cl.Sampler(self.context, normalized, *modes)

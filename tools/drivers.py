@@ -60,8 +60,16 @@ class Sampler:
     filter: str = "NEAREST"
 
 
+@dataclass(frozen=True)
+class Pipe:
+    """A pipe argument. Equal ones are the same pipe throughout a `run`, so that one launch can feed the next."""
+
+    packet_size: int
+    capacity: int
+
+
 # An array is a buffer, a numpy scalar or bytes go by value, and None is a null pointer.
-Argument = np.ndarray | np.generic | bytes | Local | Image | Sampler | None
+Argument = np.ndarray | np.generic | bytes | Local | Image | Sampler | Pipe | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,6 +81,7 @@ class Launch:
     global_size: Sequence[int] = (1,)
     local_size: Sequence[int] | None = None
     offset: Sequence[int] | None = None
+    enqueues: bool = False  # whether the kernel needs a default queue on the device
 
     def __post_init__(self) -> None:
         for argument in self.arguments:

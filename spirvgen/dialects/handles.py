@@ -76,7 +76,7 @@ def _by_metadata(context: Context, kernel: Function) -> list[Claim]:
         name = "pipe_t" if "pipe" in qualifiers.get(position, "").split() else name
         access = _ACCESSES.get(accesses.get(position, ""), 0)
         if name.endswith("_t") and (type := _opencl_handle(name.removesuffix("_t").removeprefix("opencl."), access)):
-            claims.append(Claim(position, type, DECLARED))
+            claims.append(Claim(position, type, DECLARED if position in accesses else GUESSED))
     return claims
 
 
