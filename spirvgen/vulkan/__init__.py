@@ -1,0 +1,1 @@
+"""Lowering kernels to Vulkan compute shaders."""

@@ -1,0 +1,121 @@
+"""The nest of loops, found as strongly connected components, level by level."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Final
+
+from spirvgen.context import Context
+from spirvgen.ir.builder import Builder
+from spirvgen.ir.cfg import postorder
+from spirvgen.ir.constants import i32
+from spirvgen.ir.types import I32
+from spirvgen.ir.values import Block, Function
+from spirvgen.vulkan.structure.convergence import is_convergent
+from spirvgen.vulkan.structure.repair import Variables
+
+# A loop at this depth takes over the back edges of all loops inside it. That also bounds the work of finding them.
+DEEPEST_LOOP: Final = 16
+
+_Edges = list[tuple[Block, Block]]
+
+
+@dataclass(eq=False)
+class Loop:
+    """It is entered only at `header`, and repeated only from `latch`. The function counts as the loop of depth 0."""
+
+    header: Block
+    latch: Block
+    parent: Loop | None = None
+    depth: int = 0
+    controls: tuple[int, ...] = (0,)
+
+
+def find_loops(context: Context, function: Function, variables: Variables) -> dict[Block, Loop]:
+    """The innermost loop of each block. Adds blocks out of order, and leaves phis for `repair_values`."""
+    finder = _Finder(context, function, variables)
+    pending = [finder.loop_of[function.blocks[0]]]
+    while pending:
+        pending += finder.loops_in(pending.pop())
+    return finder.loop_of
+
+
+def retarget(block: Block, targets: Mapping[Block, Block]) -> None:
+    last = block.instructions[-1]
+    last.blocks = [targets.get(target, target) for target in last.blocks]
+
+
+class _Finder(Builder):
+    def __init__(self, context: Context, function: Function, variables: Variables) -> None:
+        super().__init__(function)
+        self.context = context
+        self.variables = variables
+        self.loop_of = dict.fromkeys(function.blocks, Loop(function.blocks[0], Block()))
+
+    def loops_in(self, outer: Loop) -> Iterator[Loop]:
+        """By Kosaraju's algorithm, on `outer` without its back edge."""
+
+        def successors(block: Block) -> list[Block]:
+            inside = (one for one in block.successors if self.loop_of[one] is outer and one is not outer.header)
+            return list(dict.fromkeys(inside))[::-1]
+
+        order = postorder([outer.header], successors)[::-1]
+        rank = {block: place for place, block in enumerate(order)}
+        parents: dict[Block, list[Block]] = {block: [] for block in order}
+        for block in order:
+            for successor in successors(block):
+                parents[successor].append(block)
+        unplaced = set(order)
+        for block in order:
+            if block in unplaced:
+                members = postorder([block], lambda one: [parent for parent in parents[one] if parent in unplaced])
+                unplaced.difference_update(members)
+                if len(members) > 1 or block in parents[block]:
+                    members.sort(key=rank.__getitem__)
+                    yield self._make_loop(outer, members, [(one, to) for to in members for one in parents[to]])
+
+    def _make_loop(self, outer: Loop, members: list[Block], edges: _Edges) -> Loop:
+        """`members` are in reverse postorder, and `edges` are all that lead to them."""
+        loop = Loop(members[0], Block("continue"), outer, outer.depth + 1)
+        self.loop_of.update(dict.fromkeys(members, loop))
+        rank = {block: place for place, block in enumerate(members)}
+        entering = [(source, target) for source, target in edges if source not in rank]
+        repeating = [(source, target) for source, target in edges if rank.get(source, -1) >= rank[target]]
+        entries = {target for _, target in entering}
+        if loop.depth < DEEPEST_LOOP:
+            repeating = [(source, target) for source, target in repeating if target in entries]
+        elif any(target not in entries for _, target in repeating) and any(map(is_convergent, members)):
+            message = f"loops nested over {DEEPEST_LOOP} deep are merged: work-items may not meet at barriers in them"
+            self.context.warn("limit", message, "nest the loops less deeply")
+        targets = list(dict.fromkeys(target for _, target in entering + repeating))
+        if len(targets) > 1:
+            self._dispatch(loop, outer, targets, entering, repeating)
+        else:
+            for source, _ in repeating:
+                retarget(source, {loop.header: loop.latch})
+        self._add(loop.latch, loop)
+        self.jump(loop.header)
+        return loop
+
+    def _dispatch(self, loop: Loop, outer: Loop, targets: list[Block], entering: _Edges, repeating: _Edges) -> None:
+        """Give `loop` a header that switches to one of `targets`."""
+        choice, numbers = self.variables.new(I32, "entry"), {target: place for place, target in enumerate(targets)}
+        loop.header = self._add(Block("dispatch"), loop)
+        self.terminate("switch", [self.load(I32, choice, 0)], targets, tuple(range(1, len(targets))))
+        for edges, home, onward in ((entering, outer, loop.header), (repeating, loop, loop.latch)):
+            detours = {}
+            for target in dict.fromkeys(target for _, target in edges):
+                detours[target] = self._add(Block(), home)
+                self.store(i32(numbers[target]), choice, 0)
+                self.jump(onward)
+            changes: dict[Block, dict[Block, Block]] = {}
+            for source, target in edges:
+                changes.setdefault(source, {})[target] = detours[target]
+            for source, change in changes.items():
+                retarget(source, change)
+
+    def _add(self, block: Block, loop: Loop) -> Block:
+        self.enter(block)
+        self.loop_of[block] = loop
+        return block
