@@ -11,7 +11,7 @@ from spirvgen.frontend.operands import FLAGS, OperandParser, Parsed
 from spirvgen.frontend.syntax import END, name_of, space_out, string_of
 from spirvgen.ir.opcodes import CASTS, DEBUG_RECORDS, EXCEPTION_HANDLING, FLOAT_BINARY, INTEGER_BINARY
 from spirvgen.ir.types import I1, TOKEN, VOID, Type, member_type, pointer_type, struct_type
-from spirvgen.ir.values import NONTEMPORAL, Atomic, Attributes, Block, Foreign, Function, Instruction, Scalar, Value
+from spirvgen.ir.values import NONTEMPORAL, Atomic, Attributes, Block, Function, Instruction, Scalar, Value
 
 # LLVM breaks a switch, an invoke and a landingpad over several lines.
 _CONTINUATION: Final = re.compile(r"\n(?:    +(?![# ])|  (?=\]))")
@@ -170,8 +170,6 @@ class BodyParser(OperandParser):
             self.bracketed()
         operands = [self.globals[tokens.pop()] if tokens[-1][0] == "@" else self.value(pointer_type(int(space)))]
         attributes: list[Attributes] = []
-        if isinstance(operands[0], Foreign):  # inline assembly, which will be refused
-            return result, operands, attributes
         tokens.pop()
         while tokens[-1] not in (")", "..."):
             type = self.type()

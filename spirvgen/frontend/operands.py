@@ -5,7 +5,7 @@ from __future__ import annotations
 import struct
 from typing import Any, Final
 
-from spirvgen.frontend.syntax import SyntaxParser, unescape
+from spirvgen.frontend.syntax import SyntaxParser, string_of, unescape
 from spirvgen.ir.constants import members, narrow_double
 from spirvgen.ir.opcodes import CASTS
 from spirvgen.ir.types import METADATA, FloatType, Type, vector_type
@@ -113,7 +113,10 @@ class OperandParser(SyntaxParser):
         if word in ("dso_local_equivalent", "no_cfi"):
             return self.value(type)
         if word == "asm":
-            return Foreign(type, "inline assembly", " ".join(self.attributes()))
+            while self.tokens[-1][0] != '"':  # sideeffect and the like
+                self.tokens.pop()
+            template, _constraints = self.tokens.pop(), self.tokens.pop()
+            return Foreign(type, "inline assembly", string_of(template))
         if word in ("blockaddress", "ptrauth"):
             return Foreign(type, word, " ".join(self.bracketed()))
         flags = self.flags()
