@@ -127,6 +127,7 @@ _ARITHMETIC: Final[Rows] = (
     ("normalize fast_normalize", "Point(Point)", "apply", "ocl.{name}"),
     ("cross", "Point3(Point3 Point3)", "apply", "ocl.cross"),
     ("dot", "lane(F F)", "dot"),
+    ("dot", "lane(Bfloats Bfloats)", "bfloat_dot"),
     # Integer functions
     ("clz ctz popcount", "N(N)", "apply", "ocl.{name}"),
     ("rotate", "N(N N)", "apply", "ocl.rotate"),
@@ -191,7 +192,7 @@ _MEMORY: Final[Rows] = (
     ("atom(ic)?_xchg", "t(*t t)", "old_atomic"),
     ("atom(ic)?_cmpxchg", "n(*n n n)", "old_compare_exchange"),
     # Those of C11. The last arguments are orders and a scope.
-    ("atomic_init", "void(*t t)", "atomic_init"),
+    ("atomic_init", "void(*number t)", "atomic_init"),
     (f"atomic_load{_EXPLICIT}", "t(&t size? size?)", "atomic_load"),
     (f"atomic_store{_EXPLICIT}", "void(*t t size? size?)", "atomic_store"),
     (f"atomic_exchange{_EXPLICIT} atomic_fetch_(add|sub|min|max){_EXPLICIT}", "t(*t t size? size?)", "atomic_update"),

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from spirvgen.dialects.call import Call
-from spirvgen.ir.types import I1, PointerType, VectorType
+from spirvgen.ir.types import FLOAT, I1, PointerType, VectorType
 from spirvgen.ir.values import Value
 
 
@@ -21,6 +21,13 @@ def dot(call: Call) -> Value:
     return call.emit("spirv.Dot" if isinstance(call.arguments[0].type, VectorType) else "fmul", call.arguments)
 
 
+def bfloat_dot(call: Call) -> Value:
+    if call.context.requirements.allows("Capability", "BFloat16DotProductKHR"):
+        return dot(call)
+    widened = [call.builder.resize_float(one, one.type.with_scalar(FLOAT)) for one in call.arguments]
+    return call.builder.resize_float(call.emit("spirv.Dot", widened, FLOAT), call.type)
+
+
 def compare(call: Call, predicate: str) -> Value:
     return call.truth(call.builder.fcmp(predicate, *call.arguments))
 
@@ -34,4 +41,4 @@ def sign_bits(call: Call, reduction: str) -> Value:
     return call.truth(call.emit(reduction, [negative], I1) if isinstance(negative.type, VectorType) else negative)
 
 
-FORMS = (apply, dot, compare, classify, sign_bits)
+FORMS = (apply, dot, bfloat_dot, compare, classify, sign_bits)

@@ -53,6 +53,7 @@ def _block(call: Call, kernel: Value, literal: Value) -> list[Value]:
     b, function = call.builder, without_casts(kernel)
     if not isinstance(function, Function) or function.result is not VOID or not function.arguments:
         raise unsupported(f"{call.name} of a block whose function is not known")
+    function.convention = "spir_kernel"  # even if --entry has left it out: a driver enqueues nothing else
     for argument in function.arguments:
         argument.attributes = argument.attributes | {"elementtype": I8}
     return [function, as_generic(call, literal), b.load(I32, literal, 4), b.load(I32, b.advance(literal, 4), 4)]

@@ -11,6 +11,7 @@ from typing import Final
 
 from spirvgen.dialects.itanium import CType
 from spirvgen.ir.types import (
+    BFLOAT,
     CONSTANT,
     DOUBLE,
     FLOAT,
@@ -54,7 +55,7 @@ _GENERIC: Final[dict[str, tuple[Sequence[Type], Sequence[int]]]] = {
     **{"T": (_NUMBERS, _ANY), "N": (_INTEGERS, _ANY), "F": (_FLOATS, _ANY)},
     **{"t": (_NUMBERS, [1]), "n": (_INTEGERS, [1])},
     **{"N32": ([I32], _ANY), "F32": ([FLOAT], _ANY), "Wide": ([FLOAT, DOUBLE], _ANY)},
-    **{"Vector": (_NUMBERS, _ANY[1:]), "Even": (_NUMBERS, _EVEN)},
+    **{"Vector": (_NUMBERS, _ANY[1:]), "Even": (_NUMBERS, _EVEN), "Bfloats": ([BFLOAT], _ANY[1:])},
     **{"Point": (_FLOATS, [1, 2, 3, 4]), "Point3": (_FLOATS, [3, 4])},
 }
 

@@ -189,6 +189,29 @@ def test_bit_fields_and_dot_products(driver, is_native):
         assert found.tolist() == [number % 2**32 for number in expected]
 
 
+def test_conversions_round_and_saturate(driver):
+    x = np.float32([-300.5, -1.5, -0.25, 0.5, 2.5, 127.5, 200.75, 1e6])
+    whole = x.astype(np.int32)
+    calls = {
+        "convert_char_sat_rte(v)": np.rint(x).clip(-128, 127),
+        "convert_uchar2_sat_rtp((float2)v).y": np.ceil(x).clip(0, 255),
+        "convert_int_rtn(v)": np.floor(x),
+        "convert_uchar_sat((int)v)": whole.clip(0, 255),
+        "convert_short_sat((uint)(int)v)": whole.view(np.uint32).clip(0, 32767),
+        "convert_char_sat((int)v)": whole.clip(-128, 127),
+        "convert_ulong_sat((int)v) != 0": whole > 0,
+        "convert_float_rtp((int)v | 0x1000001) - convert_float_rtz((int)v | 0x1000001)": 2 * (whole >= 0),
+        "(vstore_half_rtp(v / 1024 + 1025, 0, (half *)&bits), vload_half(0, (half *)&bits))": np.ceil(x / 1024 + 1025),
+    }
+    body = "".join(f"PUT({call});" for call in calls)
+    source = (
+        f"kernel void k(global int *out, global float *x) {{ int n = 0, bits; float v = x[get_global_id(0)]; {body} }}"
+    )
+    out, _ = run(driver, build(source), np.zeros((len(calls), 8), np.int32), x, size=8)
+    for found, (call, expected) in zip(out, calls.items(), strict=True):
+        np.testing.assert_array_equal(found, expected, call)
+
+
 def test_bfloat16_conversions(driver):
     source = """
     #define OVERLOAD __attribute__((overloadable))
@@ -256,6 +279,18 @@ def test_images_of_each_kind(driver):
     assert (written.pixels[1, 2, 1] == 9).all() and (both.pixels[1, 0] == 201).all()
 
 
+@pytest.mark.parametrize("version", ["1.0", "1.4"])
+def test_integer_texels_keep_their_sign(driver, version):
+    source = """
+    kernel void k(global int *out, image2d_t s, image2d_t u, sampler_t given) {
+        vstore4((int4)(read_imagei(s, 0).x, read_imageui(u, 0).x, read_imagei(s, given, (int2)0).x,
+                       read_imageui(u, given, (int2)0).x), 0, out);
+    }"""
+    binary = compile_opencl(source, spirvgen.Target("opencl", spirv_version=version)).binary
+    images = Image(np.full((1, 1, 4), -56, np.int8)), Image(np.full((1, 1, 4), 200, np.uint8))
+    assert run(driver, binary, np.zeros(4, np.int32), *images, Sampler())[0].tolist() == [-56, 200, -56, 200]
+
+
 def test_pipes(driver):
     only_on_intel(driver, "pipes")
     source = """
@@ -277,8 +312,8 @@ def test_pipes(driver):
     assert out.tolist() == [[4, 16], [0, 7], [1, 7], [2, 7], [3, 7], [0, 0]]
 
 
-@pytest.mark.parametrize("level", ["O0", "O2"])
-def test_device_side_enqueue(driver, level):
+@pytest.mark.parametrize(("level", "entries"), [("O0", []), ("O2", ["k"])])
+def test_device_side_enqueue(driver, level, entries):
     only_on_intel(driver, "device-side enqueue")
     source = """
     kernel void k(global int *out, int step) {
@@ -291,7 +326,7 @@ def test_device_side_enqueue(driver, level):
         release_event(first);
         out[4] = get_kernel_work_group_size(^{ out[5] = 1; }) > 0;
     }"""
-    binary = compile_opencl(source, level=level, clang_options=["-cl-std=CL2.0"]).binary
+    binary = compile_opencl(source, level=level, clang_options=["-cl-std=CL2.0"], entries=entries).binary
     out, _ = run(driver, binary, np.zeros(6, np.int32), np.int32(10), enqueues=True)
     assert out.tolist() == [1, 11, 12, 12, 1, 0]
 

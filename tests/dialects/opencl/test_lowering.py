@@ -131,6 +131,13 @@ def test_an_extension_replaces_an_expansion(extension, declaration, arguments, i
         assert (instruction in text) == bool(extensions) and f'"_Z{len(name)}{name}' not in text
 
 
+@pytest.mark.parametrize("extensions", [[], ["SPV_KHR_bfloat16"]])
+def test_dot_product_of_bfloats(extensions):
+    source = calling("bfloat", "_Z3dotDv2_DF16bS_", "<2 x bfloat>", "<2 x bfloat>")
+    text = compile_ir(source, spirvgen.Target("opencl", extensions=extensions)).disassemble()
+    assert "OpDot" in text and ("BFloat16DotProductKHR" in text) == bool(extensions)
+
+
 def test_media_blocks_take_the_image_first():
     symbol = "_Z36intel_sub_group_media_block_write_uiDv2_iiij14ocl_image2d_wo"
     target = spirvgen.Target("opencl", extensions=["SPV_INTEL_media_block_io"])
