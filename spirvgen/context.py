@@ -11,9 +11,11 @@ from spirvgen.diagnostics import CompileError, Diagnostic
 from spirvgen.ir.layout import DataLayout
 from spirvgen.ir.types import IntType, Type, int_type
 from spirvgen.ir.values import Function, Module
+from spirvgen.shader_interface import ShaderInterface
 from spirvgen.spirv.registry import Registry
 from spirvgen.spirv.requirements import Requirements
 from spirvgen.spirv.sections import Sections
+from spirvgen.tablegen_data.environments import ENVIRONMENTS
 from spirvgen.target import Target, native_layout
 
 MATRIX_LAYOUTS: Final = ("column-major", "row-major")
@@ -52,6 +54,8 @@ class Context:
         self.source = source
         self.target = target
         self.options = options
+        self.is_shader = ENVIRONMENTS[target.environment].is_shader
+        self.shader = ShaderInterface()  # empty unless it is
         self.text = ""  # the module as LLVM prints it, until it is read
         self.handle_types: Mapping[int, Type] = {}  # what the text's pointers stand for, in some address spaces
         self.omitted: Collection[str] = ()  # what the reader is to leave out, after an attempt that failed
@@ -70,8 +74,8 @@ class Context:
         self.size_type = int_type(module.layout.pointer_bits())
         self.native_layout = DataLayout(native_layout(self.size_type.bits))
         self.requirements = Requirements(self.target.limits_for(module.triple))
-        self.requirements.capability("Addresses")
-        self.requirements.capability("Kernel")
+        for capability in ("Shader",) if self.is_shader else ("Addresses", "Kernel"):
+            self.requirements.capability(capability)
         self.sections = Sections(self.requirements, keep_names=not self.options.strip)
         self.registry = Registry(self.sections)
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 import time
 from collections.abc import Callable
+from importlib import import_module
 from typing import Final, NamedTuple
 
 from spirvgen import stage_checks
@@ -59,10 +60,16 @@ class Pass(NamedTuple):
     name: str
     run: Callable[[Context], None]
     check: FunctionWork | None = None  # of the last pass of a stage: what holds from here on
+    only: str | None = None  # "opencl" or "vulkan"
 
 
 def _each_function(work: FunctionWork) -> Callable[[Context], None]:
     return lambda context: context.for_each_function(lambda function: work(context, function))
+
+
+def _for_vulkan(name: str, work: str, check: FunctionWork | None = None) -> Pass:
+    """Its stage is imported on first use, since most runs never need it."""
+    return Pass(name, lambda context: getattr(import_module("spirvgen.vulkan.stage"), work)(context), check, "vulkan")
 
 
 def _encode(context: Context) -> None:
@@ -93,23 +100,29 @@ PASSES: Final = (
     Pass("dispatch-calls", dispatch_calls),
     Pass("relocate", relocate),
     Pass("unfold-constants", _each_function(unfold_constants)),
-    Pass("expose-pointers", expose_pointers),
+    Pass("expose-pointers", expose_pointers, only="opencl"),
+    _for_vulkan("inline", "inline_into_kernels"),
     Pass("pass-dynamic-shared", pass_dynamic_shared_memory),
-    Pass("infer-address-spaces", _each_function(infer_address_spaces)),
-    Pass("legalize-space-casts", legalize_space_casts, stage_checks.after_simplify),
+    Pass("infer-address-spaces", _each_function(infer_address_spaces), only="opencl"),
+    Pass("legalize-space-casts", legalize_space_casts, stage_checks.after_simplify, only="opencl"),
     # Expand
     Pass("check-allocas", _each_function(check_allocas)),
     Pass("propagate-traps", propagate_traps),
     Pass("defuse-poison", defuse_poison),
     Pass("legalize-variables", legalize_variables),
-    Pass("expand", expand, stage_checks.after_expand),
+    Pass("expand", expand, stage_checks.after_expand, only="opencl"),
+    # Vulkan
+    _for_vulkan("expand", "expand_for_vulkan", stage_checks.after_expand),
+    _for_vulkan("open-interfaces", "open_interfaces"),
+    _for_vulkan("lower-pointers", "lower_pointers"),
+    _for_vulkan("set-modes", "set_modes", stage_checks.after_vulkan),
     # Emit intrinsics
     Pass("deduce-pointees", deduce_pointees),
     Pass("track-constants", _each_function(track_constants)),
     # Pre-legalize
     Pass("shape-blocks", _each_function(shape_blocks)),
     Pass("insert-casts", _each_function(insert_casts)),
-    Pass("place-loop-hints", _each_function(place_loop_hints)),
+    Pass("place-loop-hints", _each_function(place_loop_hints), only="opencl"),
     Pass("bind-globals", bind_globals),
     Pass("bind-values", _each_function(bind_values), stage_checks.after_prelegalize),
     # Select
@@ -122,7 +135,7 @@ PASSES: Final = (
 
 def run_passes(context: Context) -> None:
     options, checks = context.options, []
-    for step in PASSES:
+    for step in (one for one in PASSES if one.only in (None, "vulkan" if context.is_shader else "opencl")):
         checks += [step.check] if step.check else []
         start = time.perf_counter()
         try:

@@ -127,6 +127,13 @@ def _is_builtin(variable: values.Variable) -> bool:
 
 def _reflect_kernel(context: Context, kernel: values.Function, reached: list[values.Variable]) -> Kernel:
     metadata, local_memory = context.module.metadata, 0
+    if interface := context.shader.kernels.get(kernel):
+        kernel.arguments, kernel.modes, local_memory, reached = (
+            interface.arguments,
+            interface.modes,
+            interface.local_memory,
+            [],
+        )
     for variable in reached:
         if space_of(variable.type) == LOCAL:
             local_memory = round_up(local_memory, variable.align or 1) + context.native_layout.size(variable.value_type)

@@ -7,7 +7,7 @@ from spirvgen.expand.legality import Legality
 from spirvgen.ir.types import CONSTANT, GENERIC, I8, PRIVATE, PointerType, StructType, Type, space_of
 from spirvgen.ir.values import Constant, Expression, Function, Global, Instruction
 from spirvgen.ir.verifier import require
-from spirvgen.selection.instructions import RULES
+from spirvgen.selection.shaders import RULES
 from spirvgen.simplify.indirect_calls import has_function_pointers
 
 
@@ -58,7 +58,7 @@ def after_expand(context: Context, function: Function) -> None:
         require(
             all(is_legal(one.type) for one in (instruction, *instruction.operands)), "a type is illegal", instruction
         )
-        in_memory = _type_in_memory(instruction)
+        in_memory = None if context.is_shader else _type_in_memory(instruction)
         is_allowed = (
             in_memory is None or legality.is_native(in_memory) or (op in ("load", "store") and in_memory.bits > 1)
         )
@@ -76,6 +76,19 @@ def _type_in_memory(instruction: Instruction) -> Type | None:
         if instruction.op == "store"
         else None
     )
+
+
+def after_vulkan(context: Context, function: Function) -> None:
+    """A kernel has no arguments, and a pointer is a variable, or is made of one or of an address for one access."""
+    require(not (function.is_kernel and function.arguments), "a kernel has arguments")
+    for instruction in function.instructions():
+        is_pointer = isinstance(instruction.type, PointerType)
+        require(
+            not is_pointer or instruction.op in ("alloca", "getelementptr", "inttoptr", "bitcast"),
+            "a pointer flows",
+            instruction,
+        )
+        require(not instruction.op.startswith("ocl."), "OpenCL's library is called", instruction)
 
 
 def after_prelegalize(context: Context, function: Function) -> None:

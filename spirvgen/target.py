@@ -10,7 +10,7 @@ from typing import Any, Final
 from spirvgen.diagnostics import did_you_mean, error, usage_error
 from spirvgen.spirv import grammar
 from spirvgen.spirv.requirements import Limits
-from spirvgen.tablegen_data.environments import ENVIRONMENTS
+from spirvgen.tablegen_data.environments import ENVIRONMENTS, VULKAN_EXTENSIONS
 
 _TRIPLE: Final = re.compile(r"spirv?(32|64)?(?:v(1\.\d))?(?:-.*)?$")
 _VERSIONS: Final = {f"1.{minor}": 10 + minor for minor in range(7)}
@@ -90,17 +90,24 @@ class Target:
         highest, reason = environment.highest_version, f"--target-env={self.environment}"
         if self.spirv_max_version is not None and _version(self.spirv_max_version) < highest:
             highest, reason = _version(self.spirv_max_version), f"--spirv-max-version={self.spirv_max_version}"
-        lowest = 10
+        lowest = environment.lowest_version
         in_triple = _TRIPLE.match(self.triple or module_triple)
         fixed = self.spirv_version if self.spirv_version is not None else in_triple[2] if in_triple else None
+        if environment.is_shader and not (self.spirv_version or self.triple):
+            fixed = None  # the module's triple speaks of OpenCL
+        if min(highest, _version(fixed) if fixed else highest) < lowest:
+            raise usage_error(f"{self.environment} needs SPIR-V {grammar.version_text(lowest)} or later")
         if fixed is not None:
             if _version(fixed) > highest:
                 message = f"SPIR-V {fixed} is asked for, but {reason} allows at most {grammar.version_text(highest)}"
                 raise error("version", message) if module_triple else usage_error(message)
             lowest = highest = _version(fixed)
             reason = f"--spirv-version={fixed}" if self.spirv_version else f"the triple's version {fixed}"
-        extensions, listed = frozenset(self.extensions), self.capabilities
-        return Limits(self.environment, lowest, highest, reason, extensions, environment.capabilities, listed)
+        extensions = (
+            VULKAN_EXTENSIONS.intersection(self.extensions) if environment.is_shader else frozenset(self.extensions)
+        )
+        core, listed = environment.capabilities, self.capabilities
+        return Limits(self.environment, lowest, highest, reason, extensions, core, listed, environment.is_shader)
 
 
 def _version(text: str) -> int:

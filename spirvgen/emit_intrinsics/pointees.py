@@ -11,7 +11,7 @@ from collections.abc import Callable
 from typing import Final
 
 from spirvgen.context import Context
-from spirvgen.ir.types import I8, PointerType, StructType, Type, function_type, member_type, pointer_type
+from spirvgen.ir.types import I8, PointerType, StructType, TargetType, Type, function_type, member_type, pointer_type
 from spirvgen.ir.values import (
     ADDRESS_TAKEN,
     Argument,
@@ -58,6 +58,8 @@ def _unify(one: _Pointee | None, other: _Pointee | None) -> None:
 def indexed_type(instruction: Instruction) -> Type:
     """What a getelementptr arrives at."""
     type: Type = instruction.detail
+    if isinstance(type, TargetType) and len(instruction.operands) > 2:  # an array whose length is specialized
+        return type.types[0]
     for index in instruction.operands[2:]:
         type = member_type(type, index.bits if isinstance(index, Scalar) and isinstance(type, StructType) else 0)
     return type

@@ -20,7 +20,7 @@ Rule = Callable[["Expander", Instruction], Value | None]
 class Rules(NamedTuple):
     by_operation: Mapping[str, Sequence[Rule]]  # tried first and in order, whatever the types
     by_kind: Mapping[int, Mapping[str, Rule]]  # for an instruction with an illegal type; "*" is for any operation
-    lanewise: frozenset[str]  # operations that treat each lane alone; so does every `ocl.*` that we emit
+    lanewise: frozenset[str]  # operations that treat each lane alone
 
 
 class Parts(Value):
@@ -54,7 +54,7 @@ class Expander(Rewriter):
                     kind = kinds[operand.type]
         except KeyError:
             kind = max(self.legality.kind(value.type) for value in (instruction, *instruction.operands))
-        is_lanewise = kind == VECTOR and (op in self.rules.lanewise or op.startswith("ocl."))
+        is_lanewise = kind == VECTOR and op in self.rules.lanewise
         rules = () if is_lanewise else self.rules.by_operation.get(op, ())
         if kind:
             for_kind = self.rules.by_kind[kind]

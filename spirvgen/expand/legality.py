@@ -58,6 +58,9 @@ class Legality:
         self.layout = context.module.layout
         self.native_layout = context.native_layout
         self.requirements = context.requirements
+        # A shader has no long vectors, and sees memory only as numbers.
+        self.longest_vector = 4 if context.is_shader else 16
+        self.has_aggregates = not context.is_shader
         self.kinds: dict[Type, int] = {}
         self._native: dict[Type, bool] = {}
         self._part_types: dict[Type, Sequence[Type]] = {}
@@ -77,7 +80,11 @@ class Legality:
                 return LEGAL
             return ODD if type.bits % LIMB_BITS else WIDE
         if isinstance(type, VectorType):
-            is_whole = type.count in VECTOR_CAPABILITIES and self._may_be_lane(type.element)
+            is_whole = (
+                type.count in VECTOR_CAPABILITIES
+                and type.count <= self.longest_vector
+                and self._may_be_lane(type.element)
+            )
             return self.kind(type.element) if is_whole else VECTOR
         if isinstance(type, ArrayType | StructType):
             return LEGAL if self.is_native(type) else AGGREGATE
@@ -100,6 +107,8 @@ class Legality:
         return self._native[type]
 
     def _is_native(self, type: Type) -> bool:
+        if isinstance(type, ArrayType | StructType) and not self.has_aggregates:
+            return False
         if isinstance(type, ArrayType):
             return type.count > 0 and self.is_native(type.element)
         if isinstance(type, StructType):
@@ -136,7 +145,7 @@ class Legality:
             return [container(type)] if self.kind(type) == ODD else [I64] * (type.bits // LIMB_BITS)
         if isinstance(type, VectorType) and self._may_be_lane(type.element):
             pieces, rest = [], type.count
-            for length in _PIECE_LENGTHS:
+            for length in _PIECE_LENGTHS[_PIECE_LENGTHS.index(self.longest_vector) :]:
                 count, rest = divmod(rest, length)
                 pieces += [vector_type(type.element, length) if length > 1 else type.element] * count
             return pieces

@@ -33,12 +33,12 @@ _ACROSS_LANES: Final = re.compile(
 )
 
 
-def _merged(*tables: dict[str, Rule]) -> dict[str, list[Rule]]:
+def merged(*tables: dict[str, Rule]) -> dict[str, list[Rule]]:
     return {op: [table[op] for table in tables if op in table] for table in tables for op in table}
 
 
 RULES: Final = Rules(
-    by_operation=_merged(
+    by_operation=merged(
         booleans.RULES, instructions.RULES, memory.RULES, atomics.RULES, intrinsics.RULES, {"bitcast": bits.bitcast}
     ),
     by_kind={
@@ -57,24 +57,24 @@ RULES: Final = Rules(
 
 
 class _FunctionExpander(Expander):
-    def __init__(self, context: Context, legality: Legality, function: Function) -> None:
-        super().__init__(context, legality, RULES, function)
+    def __init__(self, context: Context, legality: Legality, rules: Rules, function: Function) -> None:
+        super().__init__(context, legality, rules, function)
         self.old_arguments = legalize_signature(legality, function)
 
     def begin(self) -> None:
         receive_arguments(self, self.old_arguments)
 
     def visit(self, instruction: Instruction) -> Value:
-        if instruction.op.startswith("llvm.") and instruction.op not in RULES.by_operation:
+        if instruction.op.startswith("llvm.") and instruction.op not in self.rules.by_operation:
             raise unsupported(f"the intrinsic {instruction.op}")
         return self.emit(instruction)
 
 
-def expand(context: Context) -> None:
+def expand(context: Context, rules: Rules = RULES) -> None:
     legality = Legality(context)
 
     def expand_function(function: Function) -> None:
-        expander = _FunctionExpander(context, legality, function)
+        expander = _FunctionExpander(context, legality, rules, function)
         expander.run()
         if expander.has_dead_blocks:
             order_blocks(function)

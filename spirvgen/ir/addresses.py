@@ -11,10 +11,12 @@ from spirvgen.ir.types import StructType, Type, array_type, int_type, member_typ
 from spirvgen.ir.values import Scalar, Value
 
 
-def byte_offset(b: Builder, layout: DataLayout, indexed: Type, indices: Sequence[Value]) -> Value:
+def byte_offset(
+    b: Builder, layout: DataLayout, indexed: Type, indices: Sequence[Value], width: Type | None = None
+) -> Value:
     """What a getelementptr adds to its pointer. For constant indices it is a constant, and nothing is emitted."""
     type: Type = array_type(indexed, 0)
-    offset = zero(int_type(layout.pointer_bits()))
+    offset = zero(width or int_type(layout.pointer_bits()))
     for index in indices:
         if isinstance(type, StructType):
             assert isinstance(index, Scalar)

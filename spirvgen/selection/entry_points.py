@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Final
 
 from spirvgen.context import Context
 from spirvgen.ir.cfg import postorder
 from spirvgen.ir.constants import leaves
 from spirvgen.ir.rewrite import globals_used_by
-from spirvgen.ir.types import INPUT, space_of
-from spirvgen.ir.values import CONTRACT, Function, Global, Scalar, Undef, Value, Variable
+from spirvgen.ir.types import I32, INPUT, space_of, vector_type
+from spirvgen.ir.values import CONTRACT, Composite, Function, Global, Scalar, Undef, Value, Variable
 from spirvgen.spirv import grammar
 
 _CONTRACTIBLE: Final = frozenset({"fadd", "fsub", "fmul"})
@@ -17,12 +18,15 @@ _CONTRACTIBLE: Final = frozenset({"fadd", "fsub", "fmul"})
 
 def select_entry_points(context: Context) -> None:
     sections, module = context.sections, context.module
-    sections.emit(sections.memory_model, "OpMemoryModel", f"Physical{context.size_type.bits}", "OpenCL")
+    models = (
+        ("PhysicalStorageBuffer64", "Vulkan") if context.is_shader else (f"Physical{context.size_type.bits}", "OpenCL")
+    )
+    sections.emit(sections.memory_model, "OpMemoryModel", *models)
     _select_source(context)
     kernels = [function for function in module.functions if function.is_kernel]
     if not kernels:
         context.requirements.capability("Linkage")  # the only kind of module that may lack an entry point
-    exact = {function for function in module.functions if _forbids_contraction(function)}
+    exact = {function for function in module.functions if not context.is_shader and _forbids_contraction(function)}
     for kernel in kernels:
         context.function = kernel
         reached: list[Value] = postorder([kernel], _globals_used_by)
@@ -31,8 +35,17 @@ def select_entry_points(context: Context) -> None:
         others = [variable.id for variable in variables if space_of(variable.type) != INPUT]
         sections.kernels.append((kernel.id, kernel.name, inputs, others))
         _select_modes(context, kernel, may_contract=exact.isdisjoint(reached))
-        _record_argument_types(context, kernel)
+        if not context.is_shader:
+            _record_argument_types(context, kernel)
     context.function = None
+
+
+def _size_by_builtin(context: Context, size: Sequence[Value]) -> None:
+    """Vulkan 1.2 lacks LocalSizeId. There a constant that is marked as the builtin overrides every kernel's size."""
+    constant = Composite(vector_type(I32, 3), list(size))
+    if context.registry.constant(constant) != context.sections.workgroup_size:
+        context.sections.workgroup_size = constant.id
+        context.sections.decorate(constant.id, "BuiltIn", "WorkgroupSize")
 
 
 def _select_modes(context: Context, kernel: Function, may_contract: bool) -> None:
@@ -42,6 +55,9 @@ def _select_modes(context: Context, kernel: Function, may_contract: bool) -> Non
     elif not may_contract:
         modes["ContractionOff",] = None
     for name, *operands in modes:
+        if name == "LocalSizeId" and context.target.environment == "vulkan1.2":
+            _size_by_builtin(context, operands)
+            continue
         # An undefined value stands for its type.
         ids = [
             registry.type(x.type) if isinstance(x, Undef) else registry.constant(x)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Final
 
 from spirvgen.context import Context
@@ -50,8 +50,9 @@ class _Opcodes(dict[str, int]):
 
 
 class Selector:
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: Context, rules: Mapping[str, Callable[[Selector, Instruction], None]]) -> None:
         self.context = context
+        self.rules = rules
         self.sections = context.sections
         self.words = context.sections.definitions
         self.opcodes = _Opcodes(context)
@@ -71,7 +72,7 @@ class Selector:
         sections.name(block.id, block.name)
         for instruction in block.instructions:
             try:
-                RULES.get(instruction.op, Selector.builtin)(self, instruction)
+                self.rules.get(instruction.op, Selector.builtin)(self, instruction)
                 for decoration in instruction.decorations:
                     sections.decorate(instruction.id, *decoration)
             except CompileError as failure:

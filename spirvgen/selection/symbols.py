@@ -9,7 +9,8 @@ from zlib import crc32
 from spirvgen.context import Context
 from spirvgen.ir.types import PointerType
 from spirvgen.ir.values import Argument, Attributes, Decoration, Function, Global, Value, Variable
-from spirvgen.selection.instructions import Selector
+from spirvgen.selection import shaders
+from spirvgen.selection.instructions import RULES, Selector
 from spirvgen.spirv import grammar
 from spirvgen.spirv.sections import append
 from spirvgen.tablegen_data.instructions import FUNCTION_CONTROLS, PARAMETER_DECORATIONS
@@ -23,12 +24,13 @@ _ONE_DEFINITION_RULE: Final = ("linkonce_odr", "weak_odr")
 def select_functions(context: Context) -> None:
     for variable in context.module.variables:
         _describe_variable(context, variable)
-    selector = Selector(context)
+    selector = Selector(context, shaders.RULES if context.is_shader else RULES)
     for function in context.module.functions:
         if not function.blocks:
             _select_function(selector, function, context.sections.declarations)
     context.for_each_function(lambda function: _select_function(selector, function, context.sections.definitions))
-    _set_private_functions_apart(context)
+    if not context.is_shader:
+        _set_private_functions_apart(context)
 
 
 def _set_private_functions_apart(context: Context) -> None:
@@ -65,10 +67,12 @@ def _select_function(selector: Selector, function: Function, section: list[int])
 
 
 def _decorate(context: Context, value: Value, implied: Sequence[Decoration]) -> None:
-    """What the IR states as a decoration wins over what its attributes imply."""
+    """What the IR states as a decoration wins over what its attributes imply, and shaders have none of those."""
     context.sections.name(value.id, value.name)
     stated = {decoration[0] for decoration in value.decorations if decoration[0] != "FuncParamAttr"}
-    for decoration in dict.fromkeys([*value.decorations, *(one for one in implied if one[0] not in stated)]):
+    for decoration in dict.fromkeys(
+        [*value.decorations, *(one for one in implied if one[0] not in stated and not context.is_shader)]
+    ):
         context.sections.decorate(value.id, *decoration)
 
 

@@ -89,7 +89,15 @@ class _Inliner:
             return value
         align = max(self.layout.align(type), int(parameter.attributes.get("align", 1)))
         self.allocas.append(copy := Instruction("alloca", parameter.type, [], type, align=align))
-        b.op("llvm.memcpy", VOID, copy, value, i32(self.layout.size(type)), Scalar(I1, 0), detail=[{}] * 4)
+        b.op(
+            "llvm.memcpy",
+            VOID,
+            copy,
+            value,
+            i32(self.layout.size(type)),
+            Scalar(I1, 0),
+            detail=[{"align": align}, parameter.attributes, {}, {}],
+        )
         return copy
 
     def _copy(self, callee: Function, values: dict[Value, Value], call: Instruction) -> list[Block]:

@@ -110,7 +110,7 @@ class Registry:
         raise unsupported(f"the type {type}")
 
     def _pointee(self, type: Type) -> int:
-        if type is not HALF:
+        if type is not HALF or self.requirements.limits.is_shader:
             return self.type(type)
         # Every device has pointers to halves, for vload_half. Only a half as a value needs Float16.
         self.requirements.capability("Float16Buffer")
@@ -133,6 +133,8 @@ class Registry:
         if type.name == spirv_types.SPECIALIZED_ARRAY:
             id, width, default = type.numbers
             return "OpTypeArray", self.type(type.types[0]), self._specialization_constant(id, int_type(width), default)
+        if type.name == spirv_types.LOCAL_ARRAY:
+            return "OpTypeArray", self.type(type.types[0]), self._local_array_length(*type.numbers)
         name = type.name.removeprefix("spirv.").replace("SignedImage", "Image")
         entry = grammar.find("Op", f"OpType{name}") if type.name.startswith("spirv.") else None
         if entry is None:
@@ -140,7 +142,7 @@ class Registry:
         refuse_unvalidated(entry)
         if name == "SampledImage":  # it is spelled with the parameters of its image
             return entry.name, self._plain(TargetType("spirv.Image", type.types, type.numbers))
-        if name == "Image":
+        if name == "Image" and not self.requirements.limits.is_shader:
             self.requirements.capability("ImageBasic", "an image")
             if type.numbers[6:] == (grammar.get("AccessQualifier", "ReadWrite").number,):
                 self.requirements.capability("ImageReadWrite", "a read_write image")
@@ -152,6 +154,16 @@ class Registry:
         numbers = [self.number(n) if k.startswith("Id") else n for k, n in zip(kinds, type.numbers, strict=False)]
         return entry.name, *map(self.type, type.types), *numbers
 
+    def _local_array_length(self, element_size: int, fixed_bytes: int, *size_ids: int) -> int:
+        def compute(name: str, left: int, right: int) -> int:
+            return self._by_words("OpSpecConstantOp", self.type(I32), grammar.opcode(name), left, right)
+
+        align, total = spirv_types.LOCAL_ARGUMENT_ALIGN, self.number(fixed_bytes)
+        for id in size_ids:
+            padded = compute("OpIAdd", self._specialization_constant(id, I32, align), self.number(align - 1))
+            total = compute("OpIAdd", total, compute("OpBitwiseAnd", padded, self.number(-align & 0xFFFFFFFF)))
+        return compute("OpUDiv", total, self.number(element_size))
+
     def _struct(self, type: StructType) -> int:
         """Unlike other types, structs with the same fields stay apart: each has its own name and packing."""
         fields = [self.type(field) for field in type.fields]
@@ -160,6 +172,10 @@ class Registry:
         self.sections.name(id, type.name)
         if type.packed:
             self.sections.decorate(id, "CPacked")
+        if type.name == spirv_types.BLOCK:
+            self.sections.decorate(id, "Block")
+            for index in range(len(fields)):
+                self.sections.emit(self.sections.annotations, "OpMemberDecorate", id, index, "Offset", 4 * index)
         return id
 
     def _constant(self, value: Value) -> int:

@@ -6,11 +6,14 @@ requirement may raise the version past the need for an extension, or bring a cap
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Final, NamedTuple
 
 from spirvgen.diagnostics import CompileError, error
 from spirvgen.spirv import grammar
 from spirvgen.spirv.grammar import NEVER, Entry
+
+_KERNEL_MODEL: Final = frozenset({"Kernel", "Addresses", "Linkage", "Groups"})
+_SHADER_MODEL: Final = frozenset({"Shader"})
 
 
 class Limits(NamedTuple):
@@ -23,6 +26,7 @@ class Limits(NamedTuple):
     extensions: frozenset[str]
     capabilities: frozenset[str] | None  # the core ones, or None for any
     device_capabilities: tuple[str, ...] | None = None  # likewise, with those of extensions
+    is_shader: bool = False
 
 
 class Declarations(NamedTuple):
@@ -110,7 +114,7 @@ class Requirements:
 
     def _is_reachable(self, entry: Entry) -> bool:
         """Whether the target has `entry`, capabilities that it needs aside."""
-        if entry.table == "Capability" and "Shader" in grammar.implied_capabilities(entry.name):
+        if self._is_of_other_model(entry):
             return False
         if self._device_lacks(entry):
             return False
@@ -122,6 +126,10 @@ class Requirements:
         is_in_environment = entry.table != "Capability" or core is None or entry.name in core
         return entry.version <= self.limits.highest_version and is_in_environment
 
+    def _is_of_other_model(self, entry: Entry) -> bool:
+        others = _KERNEL_MODEL if self.limits.is_shader else _SHADER_MODEL
+        return entry.table == "Capability" and not others.isdisjoint(grammar.implied_capabilities(entry.name))
+
     def _device_lacks(self, entry: Entry) -> bool:
         listed = self.limits.device_capabilities
         return listed is not None and entry.table == "Capability" and entry.name not in listed
@@ -130,8 +138,9 @@ class Requirements:
         if self._is_reachable(entry):
             needed = _enabling_capabilities(entry)
             return self._refusal(next((one for one in needed if one.extensions), needed[0]), use)
-        if entry.table == "Capability" and "Shader" in grammar.implied_capabilities(entry.name):
-            return error("capability", f"{use} needs the {entry.name} capability, which only shaders have")
+        if self._is_of_other_model(entry):
+            owner = "OpenCL has" if self.limits.is_shader else "shaders have"
+            return error("capability", f"{use} needs the {entry.name} capability, which only {owner}")
         if self._device_lacks(entry):
             message = f"{use} needs the {entry.name} capability, which the target's device lacks"
             return error("capability", message, "do without it, or compile for a device that has it")

@@ -38,6 +38,7 @@ class Sections:
         self.requirements = requirements
         self.keep_names = keep_names
         self.bound = 1  # the next id
+        self.workgroup_size = 0  # the constant that is marked as that builtin, if one is
         self.source_file = 0  # the string that names it, if debug info does
         self.capabilities: list[int] = []
         self.extensions: list[int] = []

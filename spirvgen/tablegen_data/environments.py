@@ -1,4 +1,4 @@
-"""The target environments, after the OpenCL SPIR-V Environment Specification."""
+"""The target environments, after the OpenCL SPIR-V Environment Specification and Vulkan's appendix on SPIR-V."""
 
 from typing import Final, NamedTuple
 
@@ -7,6 +7,8 @@ class Environment(NamedTuple):
     highest_version: int
     capabilities: frozenset[str] | None  # the core ones that it may have, or None for any
     validator_name: str | None  # spirv-val has none for OpenCL 3.0, so that validates by the module's version
+    lowest_version: int = 10
+    is_shader: bool = False
 
 
 _OPENCL_1_2: Final = frozenset(
@@ -35,4 +37,21 @@ ENVIRONMENTS: Final = {
     "opencl2.0": Environment(10, _OPENCL_2_0, "opencl2.0"),
     "opencl2.1": Environment(10, _OPENCL_2_0, "opencl2.1"),
     "opencl2.2": Environment(12, _OPENCL_2_2, "opencl2.2"),
+    # Buffer device addresses and the Vulkan memory model are core from SPIR-V 1.5.
+    "vulkan1.2": Environment(15, None, "vulkan1.2", 15, is_shader=True),
+    "vulkan1.3": Environment(16, None, "vulkan1.3", 15, is_shader=True),
+    "vulkan1.4": Environment(16, None, "vulkan1.4", 15, is_shader=True),
 }
+
+# The extensions that change a Vulkan module. Any other is accepted and not used, so that one list can serve both APIs.
+VULKAN_EXTENSIONS: Final = frozenset(
+    {
+        *(
+            "SPV_EXT_shader_atomic_float_add",
+            "SPV_EXT_shader_atomic_float16_add",
+            "SPV_EXT_shader_atomic_float_min_max",
+        ),
+        *("SPV_KHR_cooperative_matrix", "SPV_KHR_expect_assume", "SPV_KHR_fma", "SPV_KHR_integer_dot_product"),
+        *("SPV_KHR_non_semantic_info", "SPV_KHR_shader_clock", "SPV_KHR_subgroup_rotate"),
+    }
+)

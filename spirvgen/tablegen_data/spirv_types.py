@@ -2,6 +2,8 @@
 
 from typing import Final
 
+from spirvgen.ir.types import DESCRIPTOR, DEVICE, MODULE_PRIVATE, PUSH_CONSTANT
+
 STORAGE_CLASSES: Final = {
     0: "Function",
     1: "CrossWorkgroup",
@@ -12,6 +14,10 @@ STORAGE_CLASSES: Final = {
     6: "HostOnlyINTEL",
     7: "Input",
     9: "CodeSectionINTEL",
+    DEVICE: "PhysicalStorageBuffer",
+    MODULE_PRIVATE: "Private",
+    PUSH_CONSTANT: "PushConstant",
+    DESCRIPTOR: "UniformConstant",
 }
 
 INTEGER_CAPABILITIES: Final = {8: "Int8", 16: "Int16", 32: None, 64: "Int64"}
@@ -28,6 +34,11 @@ MATRIX_CAPABILITIES: Final = {
 
 # An array whose length is a specialization constant. It has the element, then the constant's id, width and default.
 SPECIALIZED_ARRAY: Final = "spirvgen.SpecializedArray"
+# An array with room for `local` arguments. It has the element, then its size, the bytes before the arguments, and the id
+# of each argument's size, which is rounded up to the alignment of the widest type of OpenCL C.
+LOCAL_ARRAY: Final = "spirvgen.LocalArray"
+LOCAL_ARGUMENT_ALIGN: Final = 128
+BLOCK: Final = "spirvgen.Block"  # the name of a struct of words that is a shader's push constants
 NULLABLE_HANDLES: Final = frozenset({"Event", "DeviceEvent", "ReserveId", "Queue", "CooperativeMatrixKHR"})
 
 

@@ -1,1 +1,7 @@
-"""Lowering kernels to Vulkan compute shaders."""
+"""The Vulkan stage: afterwards pointers are addresses or offsets, control flow is structured, and arguments come from
+the interface.
+
+`prepare` inlines whatever touches memory into the kernels. `expand` then runs with the rules of `rules.py` ahead of its
+own, and leaves loads and stores of numbers and short vectors only. `provenance` finds what each pointer may point at,
+`placement` and `storage` give every object a home, and `pointers` turns each access into one of that home.
+"""

@@ -1,0 +1,90 @@
+"""The interface of each kernel: its block of arguments, its specialization constants and its execution modes."""
+
+from __future__ import annotations
+
+from typing import Final
+
+from spirvgen.context import Context
+from spirvgen.diagnostics import error
+from spirvgen.ir.constants import i32
+from spirvgen.ir.layout import DataLayout, round_up
+from spirvgen.ir.types import I32, LOCAL, FloatType, PointerType, TargetType
+from spirvgen.ir.values import Argument, Expression, Scalar, Value
+from spirvgen.shader_interface import FIRST_LOCAL_SIZE_ID, KernelInterface
+
+# The size and alignment of each hidden argument, in their order.
+HIDDEN_ARGUMENTS: Final = {"global_offset": (12, 4), "work_dim": (4, 4), "globals": (8, 8)}
+_FLOAT_MODES: Final = ("DenormPreserve", "DenormFlushToZero", "RoundingModeRTE", "RoundingModeRTZ")
+
+
+def open_interfaces(context: Context) -> None:
+    kernels = [function for function in context.module.functions if function.is_kernel]
+    for kernel in kernels:
+        interface = context.shader.kernels[kernel] = KernelInterface(kernel.arguments, kernel.modes)
+        local = [one for one in kernel.arguments if isinstance(one.type, PointerType) and one.type.space == LOCAL]
+        interface.size_ids = {argument: id for id, argument in enumerate(local, FIRST_LOCAL_SIZE_ID)}
+    _renumber(context, FIRST_LOCAL_SIZE_ID + max(len(one.size_ids) for one in context.shader.kernels.values()))
+    if (
+        context.target.environment == "vulkan1.2"
+        and len({_fixed_size(one) is None for one in context.shader.kernels.values()}) > 1
+    ):
+        message = "on Vulkan 1.2 a module can't mix kernels that fix their workgroup size with kernels that don't"
+        raise error("workgroup-size", message, "compile them apart with --entry, or use --target-env=vulkan1.3")
+
+
+def _renumber(context: Context, first_free: int) -> None:
+    operands = (value for function in context.module.functions for value in function.operands())
+    constants = [one for one in operands if isinstance(one, Expression) and one.op == "spirv.SpecConstant"]
+    ids = {constant: constant.operands[0].bits for constant in constants if isinstance(constant.operands[0], Scalar)}
+    colliding = sorted({id for id in ids.values() if id < first_free})
+    context.shader.renumbered = {id: new for new, id in enumerate(colliding, max([first_free - 1, *ids.values()]) + 1)}
+    for constant, id in ids.items():
+        constant.operands[0] = i32(context.shader.renumbered.get(id, id))
+
+
+def _fixed_size(interface: KernelInterface) -> tuple[int, ...] | None:
+    return next((mode[1:] for mode in interface.modes if mode[0] == "LocalSize"), None)
+
+
+def workgroup_size(interface: KernelInterface) -> list[Value]:
+    fixed = _fixed_size(interface)
+    return (
+        list(map(i32, fixed))
+        if fixed
+        else [Expression("spirv.SpecConstant", I32, [i32(id), i32(1)]) for id in range(3)]
+    )
+
+
+def argument_extent(layout: DataLayout, argument: Argument) -> tuple[int, int]:
+    type = argument.attributes.get("byval", argument.type)
+    stated = int(argument.attributes.get("align", 0)) if "byval" in argument.attributes else 0
+    return layout.size(type), stated or layout.align(type)
+
+
+def lay_out_block(layout: DataLayout, interface: KernelInterface, hidden: set[str]) -> None:
+    end = 0
+    for argument in interface.arguments:
+        if argument not in interface.size_ids and not isinstance(argument.type, TargetType):
+            size, align = argument_extent(layout, argument)
+            interface.offsets[argument] = end = round_up(end, align)
+            end += size
+    for name, (size, align) in HIDDEN_ARGUMENTS.items():
+        if name in hidden:
+            interface.hidden[name] = end = round_up(end, align)
+            end += size
+    interface.block_size = round_up(end, 4)
+
+
+def set_modes(context: Context) -> None:
+    """A driver may assume that no float is a NaN or infinite, and round as it likes, unless it is told otherwise."""
+    types = {value.type.scalar for function in context.module.functions for value in function.instructions()}
+    widths = sorted(
+        type.bits for type in types if isinstance(type, FloatType) and type.text in ("half", "float", "double")
+    )
+    for kernel, interface in context.shader.kernels.items():
+        kernel.modes = [mode for mode in interface.modes if mode[0] in _FLOAT_MODES]
+        kernel.modes += [("SignedZeroInfNanPreserve", width) for width in widths]
+        if not any(mode[0].startswith("RoundingMode") for mode in kernel.modes):
+            kernel.modes += [("RoundingModeRTE", width) for width in widths]
+        fixed = _fixed_size(interface)
+        kernel.modes.append(("LocalSize", *fixed) if fixed else ("LocalSizeId", *workgroup_size(interface)))

@@ -1,0 +1,153 @@
+"""Where the objects of one function live, and what a pointer to the start of each is."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Final
+
+from spirvgen.diagnostics import unsupported
+from spirvgen.expand.expander import Expander
+from spirvgen.ir.constants import i32
+from spirvgen.ir.layout import round_up
+from spirvgen.ir.types import (
+    CONSTANT,
+    DEVICE,
+    GENERIC,
+    GLOBAL,
+    I32,
+    I64,
+    LOCAL,
+    PRIVATE,
+    TargetType,
+    Type,
+    array_type,
+    pointer_type,
+    space_of,
+    target_type,
+)
+from spirvgen.ir.values import Argument, Expression, Instruction, Scalar, Undef, Value, Variable
+from spirvgen.tablegen_data.spirv_types import LOCAL_ARGUMENT_ALIGN, LOCAL_ARRAY, SPECIALIZED_ARRAY
+from spirvgen.vulkan.placement import TAGS, Placement
+from spirvgen.vulkan.provenance import Access, Group
+from spirvgen.vulkan.storage import ArrayMemory, DeviceMemory, Memory, choose_element
+
+# The homes that a pointer of each address space can be into. An exposed object lies in the pool of its home.
+_HOMES: Final = {
+    PRIVATE: (PRIVATE,),
+    LOCAL: (LOCAL,),
+    GLOBAL: (CONSTANT, DEVICE),
+    CONSTANT: (CONSTANT, DEVICE),
+    GENERIC: (PRIVATE, LOCAL, CONSTANT, DEVICE),
+}
+
+
+class Objects:
+    def __init__(
+        self, x: Expander, placement: Placement, groups: list[Group], size_ids: Mapping[Argument, int]
+    ) -> None:
+        self.x = x
+        self.placement = placement
+        self.size_ids = size_ids
+        self.device = DeviceMemory(x)
+        self.own: dict[Group, ArrayMemory] = {}
+        self.pools: dict[int, ArrayMemory] = {}
+        self.starts: dict[Value, Value] = {}  # but for those in a buffer, whose address the host gives
+        self.variables: list[Variable] = []
+        self.local_memory = 0
+        self._homes_of: dict[Group, set[int]] = {}
+        pooled: dict[int, list[Value]] = {PRIVATE: [], LOCAL: []}
+        for group in groups:
+            self._homes_of[group] = {self.home(root) for root in group.roots}
+            if group.is_closed and self._may_stand_alone(group.roots[0]):
+                self.own[group] = self._allocate(group.roots, group.accesses)
+                self.starts[group.roots[0]] = i32(0)
+                continue
+            for root in group.roots:
+                pooled.get(self.home(root), []).append(root)
+                if root in placement.in_pool:
+                    self.starts[root] = Scalar(I64, TAGS[CONSTANT] << 32 | placement.in_pool[root])
+        self._make_pools(pooled, [group for group in groups if group not in self.own])
+
+    def home(self, root: Value) -> int:
+        space = space_of(root.type)
+        if space in (PRIVATE, LOCAL):
+            return space
+        return DEVICE if isinstance(root, Argument) or root in self.placement.in_buffer else CONSTANT
+
+    def candidates(self, group: Group | None, space: int) -> list[tuple[int, Memory]]:
+        """The homes that an address may be in, with the one that has no tag last."""
+        homes = [home for home in _HOMES[space] if group is None or group.is_unknown or home in self._homes_of[group]]
+        found: list[tuple[int, Memory]] = [(home, self.pools[home]) for home in homes if home in self.pools]
+        return [*found, (DEVICE, self.device)] if DEVICE in homes or not found else found
+
+    def _may_stand_alone(self, root: Value) -> bool:
+        return self.home(root) != DEVICE and root not in self.placement.in_pool
+
+    def _make_pools(self, pooled: dict[int, list[Value]], groups: list[Group]) -> None:
+        def accesses_in(home: int) -> list[Access]:
+            return [
+                one for group in groups if group.is_unknown or home in self._homes_of[group] for one in group.accesses
+            ]
+
+        for home, roots in pooled.items():
+            if roots:
+                self.pools[home] = self._allocate(roots, accesses_in(home))
+                self.starts.update(
+                    {root: self.x.or_(self.x.resize(self.starts[root], I64), TAGS[home] << 32) for root in roots}
+                )
+        if self.placement.pool and (accesses := accesses_in(CONSTANT)):
+            self.pools[CONSTANT] = self._table(None, accesses)
+
+    def _table(self, variable: Variable | None, accesses: list[Access]) -> ArrayMemory:
+        element = choose_element(self.x.layout, accesses)
+        table = self.placement.table(variable, element)
+        return ArrayMemory(self.x, table, table.value_type, element)
+
+    def _allocate(self, roots: list[Value], accesses: list[Access]) -> ArrayMemory:
+        """One array for `roots`, which have one home. Those of a size that the launch gives come last."""
+        x, first = self.x, roots[0]
+        if self.home(first) == CONSTANT:
+            assert isinstance(first, Variable)
+            return self._table(first, accesses)
+        sized = [root for root in roots if root not in self.size_ids]
+        if any(isinstance(root, Argument) for root in sized):  # which is filled word by word
+            accesses = [*accesses, Access(I32, 4, writes=True, is_atomic=False)]
+        element, end = choose_element(x.layout, accesses), 0
+        for root in sized:
+            size, align = self.extent(root)
+            self.starts[root] = i32(end := round_up(end, align))
+            end += size
+        step = x.layout.size(element)
+        array: Type = array_type(element, max(1, -(-end // step)))
+        if self.home(first) == PRIVATE:
+            return ArrayMemory(x, x.keep(Instruction("alloca", pointer_type(PRIVATE), [], array)), array, element)
+        self.local_memory += end
+        ids = self._place_arguments([root for root in roots if isinstance(root, Argument)], end)
+        if ids:
+            array = target_type(LOCAL_ARRAY, [element], [step, round_up(end, LOCAL_ARGUMENT_ALIGN), *ids])
+        variable = Variable(first.name if len(roots) == 1 else "shared", array, LOCAL)
+        variable.initializer = Undef(array)
+        self.variables.append(variable)
+        return ArrayMemory(x, variable, array, element)
+
+    def _place_arguments(self, arguments: list[Argument], end: int) -> list[int]:
+        x, start = self.x, i32(round_up(end, LOCAL_ARGUMENT_ALIGN))
+        for argument in arguments:
+            self.starts[argument] = start
+            if argument is not arguments[-1]:
+                size = Expression("spirv.SpecConstant", I32, [i32(self.size_ids[argument]), i32(LOCAL_ARGUMENT_ALIGN)])
+                start = x.add(start, x.and_(x.add(size, LOCAL_ARGUMENT_ALIGN - 1), -LOCAL_ARGUMENT_ALIGN))
+        return [self.size_ids[argument] for argument in arguments]
+
+    def extent(self, root: Value) -> tuple[int, int]:
+        """The size and alignment of an object."""
+        if isinstance(root, Argument):
+            type, align = root.attributes["byval"], max(4, int(root.attributes.get("align", 1)))
+        else:
+            assert isinstance(root, Variable | Instruction)
+            type, align = root.value_type if isinstance(root, Variable) else root.detail, root.align
+        if isinstance(type, TargetType) and type.name == SPECIALIZED_ARRAY:
+            raise unsupported("an alloca whose size is a specialization constant")
+        return round_up(self.x.layout.size(type), 4 if isinstance(root, Argument) else 1), max(
+            align, self.x.layout.align(type)
+        )

@@ -1,0 +1,120 @@
+"""Where a module's variables live.
+
+One that may be written lies in a buffer that the host provides. A constant needs nothing from the host: it is a private
+array with an initializer, its own if its pointers are closed, or else a part of one pool.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Final
+
+from spirvgen.context import Context
+from spirvgen.diagnostics import unsupported
+from spirvgen.ir.layout import round_up
+from spirvgen.ir.rewrite import globals_used_by
+from spirvgen.ir.types import (
+    CONSTANT,
+    DESCRIPTOR,
+    INPUT,
+    LOCAL,
+    MODULE_PRIVATE,
+    PRIVATE,
+    Type,
+    VectorType,
+    array_type,
+    space_of,
+)
+from spirvgen.ir.values import Bytes, Composite, Expression, Null, Scalar, Value, Variable
+from spirvgen.vulkan.provenance import Group
+
+# The upper half of an address that is really an offset into a pool. No device address has these.
+TAGS: Final = {PRIVATE: 0x7A00_0000, LOCAL: 0x7B00_0000, CONSTANT: 0x7C00_0000}
+_SIGNS: Final = {"spirv.IAdd": 1, "spirv.PtrAccessChain": 1, "spirv.ISub": -1}
+
+
+class Placement:
+    def __init__(self, context: Context, groups: Iterable[Group]) -> None:
+        self.context = context
+        self.layout = context.module.layout
+        self.in_buffer: dict[Value, int] = {}
+        self.in_pool: dict[Value, int] = {}
+        self.pool = bytearray()
+        self._tables: dict[tuple[Value | None, Type], Variable] = {}
+        variables = [one for one in context.module.variables if space_of(one.type) not in (LOCAL, INPUT, DESCRIPTOR)]
+        exposed = {used for variable in variables for used in globals_used_by(variable)}
+        written: set[Value] = set()
+        for group in groups:
+            exposed.update(() if group.is_closed else group.roots)
+            written.update(group.roots if any(access.writes for access in group.accesses) else ())
+        for variable in variables:  # each after those that its initializer names
+            may_change = not variable.is_constant and (variable in written or variable in exposed)
+            if may_change or any(used in self.in_buffer for used in globals_used_by(variable)):
+                self.in_buffer[variable] = self._append(context.shader.globals, variable)
+            elif variable in exposed:
+                self.in_pool[variable] = self._append(self.pool, variable)
+
+    def table(self, variable: Variable | None, element: Type) -> Variable:
+        """A constant, or for None the pool, as an array of `element`."""
+        if (variable, element) not in self._tables:
+            image = self.pool if variable is None else bytearray()
+            if variable is not None:
+                self._append(image, variable)
+            size = self.layout.size(element)
+            type = array_type(element, -(-len(image) // size))
+            table = self._tables[variable, element] = Variable(
+                variable.name if variable else "constants", type, MODULE_PRIVATE
+            )
+            elements = (_from_bytes(element, image[at : at + size]) for at in range(0, len(image), size))
+            table.initializer = Composite(type, list(elements)) if any(image) else Null(type)
+        return self._tables[variable, element]
+
+    def tables(self) -> list[Variable]:
+        return list(self._tables.values())
+
+    def _append(self, image: bytearray, variable: Variable) -> int:
+        start = round_up(len(image), variable.align)
+        image += bytes(start + self.layout.size(variable.value_type) - len(image))
+        assert variable.initializer
+        self._draw(variable.initializer, image, start)
+        return start
+
+    def _draw(self, value: Value, image: bytearray, offset: int) -> None:
+        if isinstance(value, Bytes):
+            image[offset : offset + len(value.data)] = value.data
+        elif isinstance(value, Composite):
+            for index, member in enumerate(value.operands):
+                self._draw(member, image, offset + self.layout.offset(value.type, index))
+        elif isinstance(value, Scalar | Expression):
+            (number, bases), size = self._evaluate(value), self.layout.store_size(value.type)
+            if bases and (bases, size) != (1, 8):
+                raise unsupported("an initializer that computes with the address of a mutable global")
+            image[offset : offset + size] = (number % (1 << 8 * size)).to_bytes(size, "little")
+            self.context.shader.relocations += [offset] * bases
+
+    def _evaluate(self, value: Value) -> tuple[int, int]:
+        """A number, and how many times the buffer's address is to be added to it."""
+        if isinstance(value, Variable):
+            if space_of(value.type) == LOCAL:
+                raise unsupported("the address of local memory in an initializer")
+            return (
+                (self.in_buffer[value], 1)
+                if value in self.in_buffer
+                else (TAGS[CONSTANT] << 32 | self.in_pool[value], 0)
+            )
+        if not isinstance(value, Expression):
+            return value.bits if isinstance(value, Scalar) else 0, 0
+        (number, bases), *rest = map(self._evaluate, value.operands)
+        if value.op in _SIGNS:
+            return number + _SIGNS[value.op] * rest[0][0], bases + _SIGNS[value.op] * rest[0][1]
+        if rest and (value.op != "spirv.BitwiseXor" or bases or rest[0][1]):
+            raise unsupported(f"`{value.op}` in an initializer")
+        return number ^ rest[0][0] if rest else number % (1 << self.layout.bit_size(value.type)), bases
+
+
+def _from_bytes(type: Type, data: bytearray) -> Value:
+    if not type.bits:
+        raise unsupported(f"a constant `{type}`")
+    bits = int.from_bytes(data, "little")
+    lanes: list[Value] = [Scalar(type.scalar, bits >> lane * type.bits) for lane in range(type.lanes)]
+    return Composite(type, lanes) if isinstance(type, VectorType) else lanes[0]

@@ -1,0 +1,104 @@
+"""What each pointer of a function may point at.
+
+Pointers that flow into each other form a group. A group is closed if it points into one object and nothing else can
+know of that: then each of its pointers is just an offset. Any other pointer is a 64-bit address.
+"""
+
+from __future__ import annotations
+
+from typing import Final, NamedTuple
+
+from spirvgen.diagnostics import unsupported
+from spirvgen.ir.cfg import postorder
+from spirvgen.ir.types import DESCRIPTOR, I64, INPUT, PointerType, Type
+from spirvgen.ir.values import Argument, Function, Instruction, Null, Undef, Value, Variable
+
+_DERIVING: Final = frozenset({"getelementptr", "phi", "select", "addrspacecast"})
+
+
+class Access(NamedTuple):
+    type: Type  # i64 for a pointer
+    align: int
+    writes: bool
+    is_atomic: bool
+
+
+class Group:
+    def __init__(self) -> None:
+        self.roots: list[Value] = []  # variables, allocas and arguments
+        self.accesses: list[Access] = []
+        self.is_unknown = False  # some pointer comes from memory or from a number
+        self.is_exposed = False  # some pointer's address has to be a real one
+
+    @property
+    def is_closed(self) -> bool:
+        return len(self.roots) == 1 and not (self.is_unknown or self.is_exposed)
+
+
+def is_memory_pointer(value: Value) -> bool:
+    """Inputs and descriptors are only ever loaded whole, so they keep their pointers."""
+    return isinstance(value.type, PointerType) and value.type.space not in (INPUT, DESCRIPTOR)
+
+
+def accessed_operand(instruction: Instruction) -> int | None:
+    if instruction.op == "store":
+        return 1
+    return (
+        0
+        if instruction.op == "load" or instruction.op.startswith(("spirv.Atomic", "spirv.CooperativeMatrix"))
+        else None
+    )
+
+
+def _access(instruction: Instruction, pointer: int) -> Access:
+    if instruction.op in ("load", "store"):
+        type = instruction.operands[0].type if pointer else instruction.type
+        return Access(I64 if isinstance(type, PointerType) else type, instruction.align, bool(pointer), False)
+    if not isinstance(instruction.detail, dict):
+        raise unsupported(f"`{instruction.op}` without a type for what it points at")
+    type = instruction.detail[0]
+    is_atomic = instruction.op.startswith("spirv.Atomic")
+    return Access(type, type.bits * type.lanes // 8, "Load" not in instruction.op, is_atomic)
+
+
+def find_groups(function: Function) -> dict[Value, Group]:
+    """The group of each pointer but null ones."""
+    instructions = function.instructions()
+    groups = _connect(function, instructions)
+    numbered = []
+    for instruction in instructions:
+        accessed = accessed_operand(instruction)
+        for index, operand in enumerate(instruction.operands):
+            if isinstance(operand, Null | Undef) and instruction in groups and is_memory_pointer(operand):
+                groups[instruction].is_exposed = True
+            elif operand not in groups or instruction.op in _DERIVING:
+                continue
+            elif index == accessed:
+                groups[operand].accesses.append(_access(instruction, index))
+            elif instruction.op == "ptrtoint":
+                numbered.append(groups[operand])
+            else:
+                groups[operand].is_exposed = True
+    if any(group.is_unknown for group in groups.values()):  # else no number can become a pointer again
+        for group in numbered:
+            group.is_exposed = True
+    return groups
+
+
+def _connect(function: Function, instructions: list[Instruction]) -> dict[Value, Group]:
+    values = (*function.arguments, *instructions, *(one for one in function.operands() if isinstance(one, Variable)))
+    neighbours: dict[Value, list[Value]] = {value: [] for value in values if is_memory_pointer(value)}
+    for instruction in instructions:
+        for operand in instruction.operands if instruction.op in _DERIVING and instruction in neighbours else ():
+            if operand in neighbours:
+                neighbours[instruction].append(operand)
+                neighbours[operand].append(instruction)
+    groups: dict[Value, Group] = {}
+    for pointer in neighbours:
+        if pointer not in groups:
+            groups.update(dict.fromkeys(postorder([pointer], neighbours.__getitem__), Group()))
+        if isinstance(pointer, Argument | Variable) or (isinstance(pointer, Instruction) and pointer.op == "alloca"):
+            groups[pointer].roots.append(pointer)
+        elif isinstance(pointer, Instruction) and pointer.op not in _DERIVING:
+            groups[pointer].is_unknown = True
+    return groups

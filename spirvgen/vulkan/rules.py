@@ -1,0 +1,35 @@
+"""`expand` for Vulkan: its own rules come first, and OpenCL's library is among what the target lacks."""
+
+from __future__ import annotations
+
+from typing import Final
+
+from spirvgen.context import Context
+from spirvgen.diagnostics import unsupported
+from spirvgen.expand import stage
+from spirvgen.expand.expander import Expander, Rule
+from spirvgen.expand.legality import STORED
+from spirvgen.ir.values import Instruction, Value
+from spirvgen.spirv import grammar
+from spirvgen.vulkan import instructions, synchronization
+
+_TABLES: Final = (instructions.RULES, synchronization.RULES)
+
+
+def _refuse(x: Expander, instruction: Instruction) -> Value | None:
+    if all(x.legality.kind(value.type) < STORED for value in (instruction, *instruction.operands)):
+        raise unsupported(f"OpenCL's `{instruction.op.removeprefix('ocl.')}` on {instruction.type}")
+    return None
+
+
+_REFUSALS: Final[dict[str, Rule]] = {f"ocl.{entry.name}": _refuse for entry in grammar.entries("OpenCL.std")}
+_OWN: Final = stage.merged(*_TABLES, _REFUSALS)
+RULES: Final = stage.RULES._replace(
+    by_operation={
+        op: [*_OWN.get(op, ()), *stage.RULES.by_operation.get(op, ())] for op in {**stage.RULES.by_operation, **_OWN}
+    }
+)
+
+
+def expand_for_vulkan(context: Context) -> None:
+    stage.expand(context, RULES)

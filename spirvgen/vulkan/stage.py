@@ -1,0 +1,8 @@
+"""The passes of the Vulkan stage. The pipeline imports this only for a Vulkan target."""
+
+from spirvgen.vulkan.interface import open_interfaces, set_modes
+from spirvgen.vulkan.pointers import lower_pointers
+from spirvgen.vulkan.prepare import inline_into_kernels
+from spirvgen.vulkan.rules import expand_for_vulkan
+
+__all__ = ["expand_for_vulkan", "inline_into_kernels", "lower_pointers", "open_interfaces", "set_modes"]

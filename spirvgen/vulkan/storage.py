@@ -1,0 +1,150 @@
+"""Reading and writing memory that a shader can only see as an array of one type, or by device address."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Final
+
+from spirvgen.diagnostics import unsupported
+from spirvgen.expand.expander import Expander
+from spirvgen.ir.constants import constant, i32
+from spirvgen.ir.layout import DataLayout
+from spirvgen.ir.types import (
+    DEVICE,
+    LOCAL,
+    VOID,
+    Type,
+    VectorType,
+    bits_type,
+    int_type,
+    pointer_type,
+    space_of,
+    vector_type,
+)
+from spirvgen.ir.values import Instruction, Value
+from spirvgen.spirv import grammar
+from spirvgen.vulkan.provenance import Access
+
+_NARROW_BUFFER_ACCESS: Final = {8: "StorageBuffer8BitAccess", 16: "StorageBuffer16BitAccess"}
+
+
+def choose_element(layout: DataLayout, accesses: Sequence[Access]) -> Type:
+    """The type that all uses agree on, or else a lane that they agree on, or else a word."""
+    types = list(dict.fromkeys(access.type for access in accesses))
+    if len(types) == 1 and all(access.align >= layout.size(access.type) for access in accesses):
+        return types[0]
+    if not all(type.bits for type in types):
+        raise unsupported(f"a `{next(type for type in types if not type.bits)}` that shares memory with another type")
+    atomic = max((access.type.bits for access in accesses if access.is_atomic), default=0)
+    if atomic or len({type.bits for type in types}) != 1 or any(8 * one.align < one.type.bits for one in accesses):
+        return int_type(max(32, atomic))
+    return types[0].scalar if len({type.scalar for type in types}) == 1 else int_type(types[0].bits)
+
+
+class Memory:
+    """An access is cut into units that are no wider than it is aligned, nor than the memory allows."""
+
+    def __init__(self, x: Expander) -> None:
+        self.x = x
+
+    def takes_whole(self, type: Type, align: int) -> bool:
+        raise NotImplementedError
+
+    def unit_for(self, type: Type, align: int) -> Type:
+        raise NotImplementedError
+
+    def pointer(self, place: Value, type: Type) -> Value:
+        """A pointer to the `type` at `place`, which this memory takes whole."""
+        raise NotImplementedError
+
+    def load_unit(self, place: Value, type: Type, flags: int) -> Value:
+        return self.x.keep(Instruction("load", type, [self.pointer(place, type)], flags=flags, align=self._align(type)))
+
+    def store_unit(self, place: Value, value: Value, flags: int) -> Value:
+        pointer = self.pointer(place, value.type)
+        return self.x.keep(Instruction("store", VOID, [value, pointer], flags=flags, align=self._align(value.type)))
+
+    def _align(self, type: Type) -> int:
+        return 0
+
+    def load(self, place: Value, type: Type, align: int, flags: int = 0) -> Value:
+        x = self.x
+        if self.takes_whole(type, align):
+            return self.load_unit(place, type, flags)
+        unit, size = self.unit_for(type, align), x.layout.store_size(type)
+        units = [self.load_unit(x.add(place, offset), unit, flags) for offset in range(0, size, unit.bits // 8)]
+        return x.bitcast(x.compose(vector_type(unit, len(units)), units) if len(units) > 1 else units[0], type)
+
+    def store(self, place: Value, value: Value, align: int, flags: int = 0) -> Value:
+        x = self.x
+        if self.takes_whole(value.type, align):
+            return self.store_unit(place, value, flags)
+        unit = self.unit_for(value.type, align)
+        count = 8 * x.layout.store_size(value.type) // unit.bits
+        units = x.lanes(x.bitcast(value, vector_type(unit, count) if count > 1 else unit))
+        return [self.store_unit(x.add(place, at * unit.bits // 8), one, flags) for at, one in enumerate(units)][-1]
+
+
+class DeviceMemory(Memory):
+    """A place is a buffer device address."""
+
+    def takes_whole(self, type: Type, align: int) -> bool:
+        return align >= self.x.layout.size(type) and type.lanes != 3
+
+    def unit_for(self, type: Type, align: int) -> Type:
+        return type.scalar if 8 * align >= type.bits else int_type(8 * align)
+
+    def pointer(self, place: Value, type: Type) -> Value:
+        if not type.bits:
+            raise unsupported(f"a `{type}` in global memory")
+        self.x.context.requirements.capability(_NARROW_BUFFER_ACCESS.get(type.bits), f"an access of {type} in a buffer")
+        return self.x.keep(Instruction("inttoptr", pointer_type(DEVICE), [place]))
+
+    def _align(self, type: Type) -> int:
+        return self.x.layout.size(type)
+
+
+class ArrayMemory(Memory):
+    """A place is a 32-bit offset in bytes into `variable`, which is an array of `element`, or a struct of them."""
+
+    def __init__(self, x: Expander, variable: Value, array: Type, element: Type) -> None:
+        super().__init__(x)
+        self.variable = variable
+        self.array = array
+        self.element = element
+        self.element_size = x.layout.size(element)
+        self.is_shared = space_of(variable.type) == LOCAL
+
+    def takes_whole(self, type: Type, align: int) -> bool:
+        return type is self.element and align >= self.element_size
+
+    def unit_for(self, type: Type, align: int) -> Type:
+        assert not isinstance(self.element, VectorType), "a vector is chosen only if every access is of it"
+        size = self.x.layout.store_size(type)
+        unit_size = min(align, self.element_size, size & -size)
+        return self.element if unit_size == self.element_size else int_type(8 * unit_size)
+
+    def pointer(self, place: Value, type: Type) -> Value:
+        index = self.x.lshr(place, self.element_size.bit_length() - 1)
+        return self.x.keep(Instruction("getelementptr", self.variable.type, [self.variable, i32(0), index], self.array))
+
+    def shift(self, place: Value) -> Value:
+        """How many bits into its element a place lies."""
+        return self.x.resize(self.x.shl(self.x.and_(place, self.element_size - 1), 3), bits_type(self.element))
+
+    def load_unit(self, place: Value, type: Type, flags: int) -> Value:
+        whole = super().load_unit(place, self.element, flags)
+        return whole if type is self.element else self.x.resize(self.x.lshr(whole, self.shift(place)), type)
+
+    def store_unit(self, place: Value, value: Value, flags: int) -> Value:
+        if value.type is self.element:
+            return super().store_unit(place, value, flags)
+        x, shift = self.x, self.shift(place)
+        others = x.not_(x.shl(constant(self.element, (1 << value.type.bits) - 1), shift))
+        bits = x.shl(x.resize(value, self.element), shift)
+        if not self.is_shared:
+            return super().store_unit(place, x.or_(x.and_(self.load_unit(place, self.element, 0), others), bits), flags)
+        # Another work-item may be writing the other bytes.
+        operands = [self.pointer(place, self.element), i32(grammar.mask_of("Scope", "Workgroup")), i32(0)]
+        x.keep(Instruction("spirv.AtomicAnd", self.element, [*operands, others], {0: self.element}))
+        return x.keep(Instruction("spirv.AtomicOr", self.element, [*operands, bits], {0: self.element}))

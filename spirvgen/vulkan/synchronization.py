@@ -1,0 +1,66 @@
+"""Barriers and atomics, under the Vulkan memory model."""
+
+from __future__ import annotations
+
+from typing import Final
+
+from spirvgen.expand.expander import Expander, Rule
+from spirvgen.ir.constants import i32, known_bits
+from spirvgen.ir.types import VOID
+from spirvgen.ir.values import Instruction, Value
+from spirvgen.spirv import grammar
+
+
+def _semantics(*names: str) -> int:
+    return grammar.mask_of("MemorySemantics", *names)
+
+
+_ACQUIRES: Final = _semantics("Acquire", "AcquireRelease", "SequentiallyConsistent")
+_RELEASES: Final = _semantics("Release", "AcquireRelease", "SequentiallyConsistent")
+_MEMORY: Final = {
+    _semantics("WorkgroupMemory"): "WorkgroupMemory",
+    _semantics("CrossWorkgroupMemory", "UniformMemory"): "UniformMemory",
+    _semantics("ImageMemory"): "ImageMemory",
+}
+_ORDERINGS: Final = {
+    (True, False): ("Acquire", "MakeVisible"),
+    (False, True): ("Release", "MakeAvailable"),
+    (True, True): ("AcquireRelease", "MakeVisible", "MakeAvailable"),
+}
+_NARROW_SCOPES: Final = [grammar.mask_of("Scope", name) for name in ("Workgroup", "Subgroup")]
+
+
+def scope(value: Value) -> Value:
+    """Anything wider than a workgroup is the queue family, which holds all of a launch and needs no feature."""
+    known = known_bits(value)
+    if known == grammar.mask_of("Scope", "Invocation"):  # Vulkan lets it order nothing
+        return i32(_NARROW_SCOPES[1])
+    return i32(known if known in _NARROW_SCOPES else grammar.mask_of("Scope", "QueueFamily"))
+
+
+def semantics(value: Value, may_acquire: bool = True, may_release: bool = True) -> Value:
+    """What is not a constant might be anything. Vulkan has no sequential consistency, and no order without memory."""
+    known = known_bits(value)
+    bits = -1 if known is None else known
+    ordering = _ORDERINGS.get((may_acquire and bool(bits & _ACQUIRES), may_release and bool(bits & _RELEASES)))
+    memory = [name for mask, name in _MEMORY.items() if bits & mask]
+    return i32(_semantics(*ordering, *memory) if ordering and memory else 0)
+
+
+def _fence_semantics(value: Value) -> Value:
+    """A barrier that names memory orders it, as OpenCL's does."""
+    known = known_bits(value)
+    return semantics(value if known is None or known & (_ACQUIRES | _RELEASES) else i32(known | _ACQUIRES))
+
+
+def control_barrier(x: Expander, barrier: Instruction) -> Value:
+    execution, memory, order = barrier.operands
+    return x.keep(barrier.copy(VOID, [execution, scope(memory), _fence_semantics(order)]))
+
+
+def memory_barrier(x: Expander, barrier: Instruction) -> Value:
+    memory, order = scope(barrier.operands[0]), _fence_semantics(barrier.operands[1])
+    return x.keep(barrier.copy(VOID, [memory, order])) if known_bits(order) else barrier
+
+
+RULES: Final[dict[str, Rule]] = {"spirv.ControlBarrier": control_barrier, "spirv.MemoryBarrier": memory_barrier}
