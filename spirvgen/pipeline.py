@@ -114,6 +114,7 @@ PASSES: Final = (
     # Vulkan
     _for_vulkan("expand", "expand_for_vulkan", stage_checks.after_expand),
     _for_vulkan("open-interfaces", "open_interfaces"),
+    _for_vulkan("bind-images", "bind_images"),
     _for_vulkan("lower-pointers", "lower_pointers"),
     _for_vulkan("set-modes", "set_modes", stage_checks.after_vulkan),
     # Emit intrinsics

@@ -17,6 +17,7 @@ from tools import toolchain
 OUTPUT = Path(__file__).resolve().parent.parent / "spirvgen" / "tablegen_data" / "grammar.json"
 INSTRUCTION_SETS = {
     "OpenCL.std": "extinst.opencl.std.100.grammar.json",
+    "NonSemantic.DebugPrintf": "extinst.nonsemantic.debugprintf.grammar.json",
     "GLSL.std.450": "extinst.glsl.std.450.grammar.json",
     "NonSemantic.Shader.DebugInfo.100": "extinst.nonsemantic.shader.debuginfo.100.grammar.json",
 }

@@ -23,6 +23,7 @@ from spirvgen.ir.types import (
     array_type,
     int_type,
     member_types,
+    target_type,
     vector_type,
 )
 from spirvgen.tablegen_data.spirv_types import INTEGER_CAPABILITIES, VECTOR_CAPABILITIES, odd_integer_capabilities
@@ -38,6 +39,7 @@ AGGREGATE: Final = 6  # its members
 
 LIMB_BITS: Final = 64
 _PIECE_LENGTHS: Final = (16, 8, 4, 2, 1)  # not 3: a driver may store such a vector as four lanes
+_EVENT: Final = target_type("spirv.Event")
 _MOST_MEMBERS: Final = 16383  # SPIR-V's limit for a struct
 _MOST_PARTS: Final = 1 << 17  # of one value, at all levels
 
@@ -88,6 +90,8 @@ class Legality:
             return self.kind(type.element) if is_whole else VECTOR
         if isinstance(type, ArrayType | StructType):
             return LEGAL if self.is_native(type) else AGGREGATE
+        if type is _EVENT and not self.has_aggregates:  # a shader's copies are done at once, so an event holds nothing
+            return AGGREGATE
         if type in WIDE_FLOATS:
             raise unsupported(f"the type {type}", "use double")
         if type is BFLOAT:
@@ -137,7 +141,7 @@ class Legality:
             if isinstance(type, ArrayType):
                 self._part_counts[type] = 1 + type.count * self._part_count(type.element)
             else:
-                self._part_counts[type] = 1 + sum(map(self._part_count, member_types(type)))
+                self._part_counts[type] = 1 + sum(map(self._part_count, self._split(type)))
         return self._part_counts.get(type, 1)
 
     def _split(self, type: Type) -> Sequence[Type]:
@@ -149,7 +153,7 @@ class Legality:
                 count, rest = divmod(rest, length)
                 pieces += [vector_type(type.element, length) if length > 1 else type.element] * count
             return pieces
-        return [I16] if type is BFLOAT else member_types(type)
+        return [I16] if type is BFLOAT else [] if type is _EVENT else member_types(type)
 
     def leaf_types(self, type: Type) -> list[Type]:
         """The legal types that a value comes to in the end."""

@@ -11,7 +11,7 @@ from spirvgen.expand.expander import Expander, Rule
 from spirvgen.expand.legality import is_standard
 from spirvgen.ir.addresses import byte_offset
 from spirvgen.ir.constants import known_bits
-from spirvgen.ir.types import PRIVATE, array_type, space_of, target_type
+from spirvgen.ir.types import GENERIC, PRIVATE, array_type, pointer_type, space_of, target_type
 from spirvgen.ir.values import Expression, Instruction, Scalar, Value
 from spirvgen.tablegen_data.spirv_types import SPECIALIZED_ARRAY
 
@@ -26,12 +26,13 @@ def address_in_bytes(x: Expander, instruction: Instruction) -> Value | None:
 
 
 def alloca_of_bytes(x: Expander, alloca: Instruction) -> Value | None:
+    if space_of(alloca.type) == GENERIC:  # as SYCL has it
+        return x.cast("addrspacecast", x.redo(alloca, pointer_type(PRIVATE), *alloca.operands), alloca.type)
     if space_of(alloca.type) != PRIVATE:
         raise unsupported(f"an alloca in address space {space_of(alloca.type)}")
     if not alloca.operands:
-        return (
-            None if x.legality.is_native(alloca.detail) else x.alloca(x.legality.in_memory(alloca.detail), alloca.align)
-        )
+        type = x.legality.in_memory(alloca.detail)
+        return None if type is alloca.detail else x.alloca(type, alloca.align)
     (count,) = alloca.operands
     if isinstance(count, Scalar):
         return x.alloca(array_type(alloca.detail, count.bits), alloca.align)

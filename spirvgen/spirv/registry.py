@@ -27,7 +27,7 @@ from spirvgen.ir.types import (
     pointer_type,
     space_of,
 )
-from spirvgen.ir.values import Bytes, Composite, Expression, Null, Scalar, Undef, Value
+from spirvgen.ir.values import Bytes, Composite, Expression, Foreign, Null, Scalar, Undef, Value
 from spirvgen.spirv import grammar
 from spirvgen.spirv.sections import MAX_INSTRUCTION_WORDS, Sections, append, number_words
 from spirvgen.spirv.validator import refuse_unvalidated
@@ -55,7 +55,10 @@ class Registry:
 
     def constant(self, value: Value) -> int:
         """The id of a constant, which is noted in it. A global must have been given its own."""
-        if not value.id:
+        if not value.id and isinstance(value, Foreign):  # a string, which has no type
+            value.id = self.sections.new_id()
+            self.sections.emit(self.sections.sources, "OpString", value.id, value.text)
+        elif not value.id:
             value.type_id = self.type(value.annotation)
             value.id = self._constant(value)
         return value.id

@@ -66,7 +66,7 @@ FLOAT_ATOMICS: Final = {
 TAKING_A_TYPE: Final = frozenset({"CooperativeMatrixLengthKHR"})
 
 # The instruction set that each prefix of a canonical operation stands for.
-INSTRUCTION_SETS: Final = {"ocl": "OpenCL.std", "glsl": "GLSL.std.450"}
+INSTRUCTION_SETS: Final = {"ocl": "OpenCL.std", "glsl": "GLSL.std.450", "printf": "NonSemantic.DebugPrintf"}
 
 # An attribute of a parameter, with its argument if that matters, and the decoration that passes it on.
 PARAMETER_DECORATIONS: Final[dict[tuple[str, str | None], tuple[str, ...]]] = {

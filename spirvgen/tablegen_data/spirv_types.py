@@ -34,8 +34,8 @@ MATRIX_CAPABILITIES: Final = {
 
 # An array whose length is a specialization constant. It has the element, then the constant's id, width and default.
 SPECIALIZED_ARRAY: Final = "spirvgen.SpecializedArray"
-# An array with room for `local` arguments. It has the element, then its size, the bytes before the arguments, and the id
-# of each argument's size, which is rounded up to the alignment of the widest type of OpenCL C.
+# An array with room for `local` arguments. It has the element, then its size, the bytes before the arguments, and
+# the id of each argument's size, which is rounded up to the alignment of the widest type of OpenCL C.
 LOCAL_ARRAY: Final = "spirvgen.LocalArray"
 LOCAL_ARGUMENT_ALIGN: Final = 128
 BLOCK: Final = "spirvgen.Block"  # the name of a struct of words that is a shader's push constants

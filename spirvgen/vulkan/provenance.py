@@ -10,7 +10,7 @@ from typing import Final, NamedTuple
 
 from spirvgen.diagnostics import unsupported
 from spirvgen.ir.cfg import postorder
-from spirvgen.ir.types import DESCRIPTOR, I64, INPUT, PointerType, Type
+from spirvgen.ir.types import DESCRIPTOR, I64, INPUT, PointerType, Type, space_of
 from spirvgen.ir.values import Argument, Function, Instruction, Null, Undef, Value, Variable
 
 _DERIVING: Final = frozenset({"getelementptr", "phi", "select", "addrspacecast"})
@@ -37,7 +37,8 @@ class Group:
 
 def is_memory_pointer(value: Value) -> bool:
     """Inputs and descriptors are only ever loaded whole, so they keep their pointers."""
-    return isinstance(value.type, PointerType) and value.type.space not in (INPUT, DESCRIPTOR)
+    is_pointer = isinstance(value.type, PointerType) and not isinstance(value, Function)
+    return is_pointer and space_of(value.type) not in (INPUT, DESCRIPTOR)
 
 
 def accessed_operand(instruction: Instruction) -> int | None:

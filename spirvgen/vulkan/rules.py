@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import Final
 
 from spirvgen.context import Context
@@ -11,9 +12,9 @@ from spirvgen.expand.expander import Expander, Rule
 from spirvgen.expand.legality import STORED
 from spirvgen.ir.values import Instruction, Value
 from spirvgen.spirv import grammar
-from spirvgen.vulkan import instructions, synchronization
+from spirvgen.vulkan import builtins, instructions, synchronization
 
-_TABLES: Final = (instructions.RULES, synchronization.RULES)
+_TABLES: Final = (instructions.RULES, synchronization.RULES, builtins.RULES)
 
 
 def _refuse(x: Expander, instruction: Instruction) -> Value | None:
@@ -23,11 +24,19 @@ def _refuse(x: Expander, instruction: Instruction) -> Value | None:
 
 
 _REFUSALS: Final[dict[str, Rule]] = {f"ocl.{entry.name}": _refuse for entry in grammar.entries("OpenCL.std")}
+_ON_EACH_LANE: Final = {
+    f"spirv.{entry.name.removeprefix('Op')}"
+    for entry in grammar.entries("Op")
+    if re.fullmatch("OpBitField.*|OpGroupNonUniform(Broadcast|Shuffle|Rotate).*", entry.name)
+}
 _OWN: Final = stage.merged(*_TABLES, _REFUSALS)
 RULES: Final = stage.RULES._replace(
     by_operation={
         op: [*_OWN.get(op, ()), *stage.RULES.by_operation.get(op, ())] for op in {**stage.RULES.by_operation, **_OWN}
-    }
+    },
+    lanewise=stage.RULES.lanewise
+    | {f"spirv.{name}" for name in ("IsNan", "IsInf", "BitReverse", "FmaKHR")}
+    | _ON_EACH_LANE,
 )
 
 

@@ -1,0 +1,10 @@
+"""OpenCL's builtins other than math, in terms of what a shader has."""
+
+from __future__ import annotations
+
+from typing import Final
+
+from spirvgen.expand.expander import Rule
+from spirvgen.vulkan.builtins import conversions, groups, integers, printing, vectors
+
+RULES: Final[dict[str, Rule]] = conversions.RULES | groups.RULES | integers.RULES | printing.RULES | vectors.RULES

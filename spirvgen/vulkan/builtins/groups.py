@@ -1,0 +1,128 @@
+"""Work-group and sub-group functions, and asynchronous copies.
+
+Vulkan has collective instructions only for subgroups. For a workgroup, each subgroup leaves its result in local memory.
+"""
+
+from __future__ import annotations
+
+from functools import reduce
+from typing import Final
+
+from spirvgen.expand.expander import Expander, Rule
+from spirvgen.ir.constants import i32, known_bits
+from spirvgen.ir.types import I1, I8, I32, INPUT, LOCAL, VOID, Type, array_type, space_of, vector_type
+from spirvgen.ir.values import Instruction, Undef, Value, Variable
+from spirvgen.spirv import grammar
+
+_MOST_SUBGROUPS: Final = 256  # 1,024 work-items in subgroups of 4
+_SUBGROUP: Final = grammar.mask_of("Scope", "Subgroup")
+_REDUCE: Final = grammar.mask_of("GroupOperation", "Reduce")
+# The operation that joins two results of each instruction.
+_JOINS: Final = {
+    **{"IAdd": "add", "FAdd": "fadd", "FMin": "llvm.minnum", "FMax": "llvm.maxnum"},
+    **{"SMin": "llvm.smin", "SMax": "llvm.smax", "UMin": "llvm.umin", "UMax": "llvm.umax"},
+    **{"IMulKHR": "mul", "FMulKHR": "fmul", "BitwiseAndKHR": "and", "BitwiseOrKHR": "or", "BitwiseXorKHR": "xor"},
+    **{"LogicalAndKHR": "and", "LogicalOrKHR": "or", "LogicalXorKHR": "xor"},
+}
+
+
+def _input(x: Expander, name: str, type: Type = I32) -> Value:
+    variable = Variable(name, type, INPUT)
+    variable.decorations = (("BuiltIn", name),)
+    x.context.module.variables.append(variable)
+    return x.load(type, variable, 0)
+
+
+def _scratch(x: Expander, type: Type, count: int) -> Value:
+    """Each use has its own, so that it keeps its natural type."""
+    variable = Variable("scratch", array_type(I8, count * x.layout.size(type)), LOCAL)
+    variable.initializer, variable.align = Undef(variable.value_type), x.layout.align(type)
+    x.context.module.variables.append(variable)
+    return variable
+
+
+def _barrier(x: Expander, *memory: str) -> Value:
+    scope = i32(grammar.mask_of("Scope", "Workgroup"))
+    semantics = i32(grammar.mask_of("MemorySemantics", "AcquireRelease", "WorkgroupMemory", *memory))
+    return x.op("spirv.ControlBarrier", VOID, scope, scope, semantics)
+
+
+def _combine(x: Expander, name: str, scope: Value, operation: Value, value: Value) -> Value:
+    op, type = f"spirv.GroupNonUniform{name.removesuffix('KHR')}", value.type
+    own = x.op(op, type, i32(_SUBGROUP), operation, value)
+    if known_bits(scope) == _SUBGROUP:
+        return own
+    is_reduction, align = known_bits(operation) == _REDUCE, x.layout.align(type)
+    total = own if is_reduction else x.op(op, type, i32(_SUBGROUP), i32(_REDUCE), value)
+    totals, subgroup = _scratch(x, type, _MOST_SUBGROUPS), _input(x, "SubgroupId")
+    is_first = x.op("spirv.GroupNonUniformElect", I1, i32(_SUBGROUP))
+    x.when(is_first, lambda: x.store(total, x.advance(totals, subgroup, type), align))
+    _barrier(x)
+    start, end = (x.load(type, totals, align), _input(x, "NumSubgroups")) if is_reduction else (own, subgroup)
+
+    def turn(state: list[Value]) -> tuple[list[Value], Value]:
+        index, following = state[0], x.add(state[0], 1)
+        joined = x.apply(_JOINS[name], state[1], x.load(type, x.advance(totals, index, type), align))
+        return [following, joined], x.icmp("ult", following, end)
+
+    first = i32(is_reduction)
+    result = x.when(x.icmp("ult", first, end), lambda: x.repeat([first, start], turn)[1], start)
+    _barrier(x)  # or a fast subgroup could come round again and overwrite its total
+    return result
+
+
+def combine(x: Expander, instruction: Instruction) -> Value:
+    return _combine(x, instruction.op.removeprefix("spirv.Group"), *instruction.operands)
+
+
+def vote(x: Expander, instruction: Instruction) -> Value:
+    (scope, predicate), name = instruction.operands, instruction.op.removeprefix("spirv.Group")
+    if known_bits(scope) == _SUBGROUP:
+        return x.op(f"spirv.GroupNonUniform{name}", I1, scope, predicate)
+    return x.icmp(
+        "ne", _combine(x, "UMax" if name == "Any" else "UMin", scope, i32(_REDUCE), x.resize(predicate, I32)), 0
+    )
+
+
+def broadcast(x: Expander, instruction: Instruction) -> Value:
+    (scope, value, source), type = instruction.operands, instruction.type
+    if known_bits(scope) == _SUBGROUP:
+        return x.op("spirv.GroupNonUniformShuffle", type, scope, value, x.resize(source, I32))
+    own = x.lanes(_input(x, "LocalInvocationId", vector_type(I32, 3)))
+    wanted = [*(x.resize(lane, I32) for lane in x.lanes(source)), i32(0), i32(0)]
+    is_source = reduce(x.and_, [x.icmp("eq", *pair) for pair in zip(own, wanted, strict=False)])
+    slot, align = _scratch(x, type, 1), x.layout.align(type)
+    x.when(is_source, lambda: x.store(value, slot, align))
+    _barrier(x)
+    result = x.load(type, slot, align)
+    _barrier(x)
+    return result
+
+
+def copy_together(x: Expander, copy: Instruction) -> Value:
+    """The work-items take turns over the elements. The stride is for the side that is in global memory."""
+    _, target, source, count, stride, event = copy.operands
+    element = copy.detail[0] if copy.detail and 0 in copy.detail else copy.detail[1] if copy.detail else I8
+    size, is_gather = x.layout.size(element), space_of(target.type) == LOCAL
+    moved = element if element.lanes != 3 else vector_type(element.scalar, 4)
+    step = x.resize(reduce(x.mul, x.lanes(_input(x, "WorkgroupSize", vector_type(I32, 3)))), count.type)
+    first = x.resize(_input(x, "LocalInvocationIndex"), count.type)
+
+    def turn(state: list[Value]) -> tuple[list[Value], Value]:
+        near, following = x.mul(state[0], size), x.add(state[0], step)
+        far = x.mul(near, stride)
+        value = x.load(moved, x.advance(source, far if is_gather else near), size)
+        x.store(value, x.advance(target, near if is_gather else far), size)
+        return [following], x.icmp("ult", following, count)
+
+    x.when(x.icmp("ult", first, count), lambda: x.repeat([first], turn)[0])
+    return event
+
+
+RULES: Final[dict[str, Rule]] = {
+    **{f"spirv.Group{name}": combine for name in _JOINS},
+    **dict.fromkeys(["spirv.GroupAny", "spirv.GroupAll"], vote),
+    "spirv.GroupBroadcast": broadcast,
+    "spirv.GroupAsyncCopy": copy_together,
+    "spirv.GroupWaitEvents": lambda x, wait: _barrier(x, "CrossWorkgroupMemory"),
+}

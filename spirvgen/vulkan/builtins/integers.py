@@ -1,0 +1,125 @@
+"""Integer functions. Vulkan has its bit instructions for 32 bits only."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Final
+
+from spirvgen.expand.expander import Expander, Rule
+from spirvgen.expand.intrinsics.integers import bounds
+from spirvgen.ir.constants import constant
+from spirvgen.ir.types import I32, int_type
+from spirvgen.ir.values import Instruction, Value
+
+_Signed = Callable[..., Value]  # takes the expander, "s" or "u", and the operands
+
+
+def _doubled(x: Expander, sign: str, value: Value) -> Value:
+    return x.resize(value, value.type.with_scalar(int_type(2 * value.type.bits)), sign == "s")
+
+
+def _right_shift(x: Expander, sign: str, value: Value, count: int) -> Value:
+    return x.binary("ashr" if sign == "s" else "lshr", value, count)
+
+
+def multiply_high(x: Expander, sign: str, left: Value, right: Value) -> Value:
+    if left.type.bits < 64:
+        return x.resize(x.lshr(x.mul(_doubled(x, sign, left), _doubled(x, sign, right)), left.type.bits), left.type)
+    (a, b), (c, d) = ((_right_shift(x, sign, one, 32), x.and_(one, 0xFFFF_FFFF)) for one in (left, right))
+    first = x.add(x.mul(a, d), x.lshr(x.mul(b, d), 32))
+    second = x.add(x.mul(b, c), x.and_(first, 0xFFFF_FFFF))
+    return x.add(x.add(x.mul(a, c), _right_shift(x, sign, first, 32)), _right_shift(x, sign, second, 32))
+
+
+def _saturating(op: str) -> _Signed:
+    def build(x: Expander, sign: str, left: Value, right: Value) -> Value:
+        result, (lowest, highest) = x.binary(op, left, right), bounds(left.type.bits, sign)
+        if sign == "u":
+            wraps = x.icmp("ult", result, left) if op == "add" else x.icmp("ult", left, right)
+            return x.select(wraps, constant(left.type, highest if op == "add" else lowest), result)
+        wraps = x.xor(x.icmp("slt" if op == "add" else "sgt", result, left), x.icmp("slt", right, 0))
+        return x.select(wraps, x.xor(x.ashr(left, left.type.bits - 1), highest), result)
+
+    return build
+
+
+def saturating_multiply_add(x: Expander, sign: str, left: Value, right: Value, addend: Value) -> Value:
+    lowest, highest = bounds(left.type.bits, sign)
+    exact = x.add(x.mul(_doubled(x, sign, left), _doubled(x, sign, right)), _doubled(x, sign, addend))
+    return x.resize(x.apply(f"llvm.{sign}max", x.apply(f"llvm.{sign}min", exact, highest), lowest), left.type)
+
+
+_BY_SIGN: Final[dict[str, _Signed]] = {
+    "min": lambda x, sign, a, b: x.apply(f"glsl.{sign.upper()}Min", a, b),
+    "max": lambda x, sign, a, b: x.apply(f"glsl.{sign.upper()}Max", a, b),
+    "clamp": lambda x, sign, a, low, high: x.apply(f"ocl.{sign}_min", x.apply(f"ocl.{sign}_max", a, low), high),
+    "abs": lambda x, sign, a: x.apply("llvm.abs", a) if sign == "s" else a,
+    "abs_diff": lambda x, sign, a, b: x.sub(x.apply(f"ocl.{sign}_max", a, b), x.apply(f"ocl.{sign}_min", a, b)),
+    "hadd": lambda x, sign, a, b: x.add(x.and_(a, b), _right_shift(x, sign, x.xor(a, b), 1)),
+    "rhadd": lambda x, sign, a, b: x.sub(x.or_(a, b), _right_shift(x, sign, x.xor(a, b), 1)),
+    "add_sat": _saturating("add"),
+    "sub_sat": _saturating("sub"),
+    "mul_hi": multiply_high,
+    "mad_hi": lambda x, sign, a, b, c: x.add(multiply_high(x, sign, a, b), c),
+    "mad_sat": saturating_multiply_add,
+    "mul24": lambda x, sign, a, b: x.mul(a, b),
+    "mad24": lambda x, sign, a, b, c: x.add(x.mul(a, b), c),
+    "upsample": lambda x, sign, high, low: x.or_(x.shl(_doubled(x, "u", high), high.type.bits), _doubled(x, "u", low)),
+}
+
+
+def by_sign(x: Expander, instruction: Instruction) -> Value:
+    sign, _, name = instruction.op.removeprefix("ocl.").partition("_")
+    return _BY_SIGN[name](x, sign, *instruction.operands)
+
+
+def _words(x: Expander, value: Value) -> list[Value]:
+    """Lowest first."""
+    return [x.resize(x.lshr(value, start), value.type.with_scalar(I32)) for start in range(0, value.type.bits, 32)]
+
+
+def count_ones(x: Expander, instruction: Instruction) -> Value:
+    low, *high = (x.apply("spirv.BitCount", word) for word in _words(x, instruction.operands[0]))
+    return x.resize(x.add(low, high[0]) if high else low, instruction.type)
+
+
+def count_leading_zeros(x: Expander, instruction: Instruction) -> Value:
+    low, *high = (x.apply("glsl.FindUMsb", word) for word in _words(x, instruction.operands[0]))  # -1 for zero
+    highest = x.select(x.icmp("slt", high[0], 0), low, x.add(high[0], 32)) if high else low
+    return x.resize(x.sub(constant(highest.type, instruction.type.bits - 1), highest), instruction.type)
+
+
+def reverse_bits(x: Expander, instruction: Instruction) -> Value | None:
+    type = instruction.type
+    if type.bits == 32:
+        return None
+    low, *high = (x.apply("spirv.BitReverse", word) for word in _words(x, instruction.operands[0]))
+    if high:
+        return x.or_(x.shl(x.resize(low, type), 32), x.resize(high[0], type))
+    return x.resize(x.lshr(low, 32 - type.bits), type)
+
+
+def bit_field(x: Expander, instruction: Instruction) -> Value | None:
+    type = instruction.type
+    if type.bits == 32:
+        return None
+    base, *inserted = instruction.operands[:-2]
+    offset, count = (x.splat(x.resize(one, type.scalar), type) for one in instruction.operands[-2:])
+    spare = x.sub(constant(type, type.bits), count)
+    if inserted:
+        mask = x.shl(x.lshr(constant(type, -1), spare), offset)
+        changed = x.or_(x.and_(base, x.not_(mask)), x.and_(x.shl(inserted[0], offset), mask))
+        return x.select(x.icmp("eq", count, 0), base, changed)
+    field = x.binary("ashr" if "SExtract" in instruction.op else "lshr", x.shl(base, x.sub(spare, offset)), spare)
+    return x.select(x.icmp("ne", count, 0), field, 0)
+
+
+RULES: Final[dict[str, Rule]] = {
+    **{f"ocl.{sign}_{name}": by_sign for sign in "su" for name in _BY_SIGN},
+    **{f"spirv.BitField{name}": bit_field for name in ("Insert", "SExtract", "UExtract")},
+    "ocl.popcount": count_ones,
+    "ocl.clz": count_leading_zeros,
+    "ocl.ctz": lambda x, one: x.apply("llvm.cttz", one.operands[0]),
+    "ocl.rotate": lambda x, one: x.apply("llvm.fshl", one.operands[0], *one.operands),
+    "spirv.BitReverse": reverse_bits,
+}

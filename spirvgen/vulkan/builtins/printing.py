@@ -1,0 +1,51 @@
+"""`printf`, which on Vulkan only the validation layers can carry out."""
+
+from __future__ import annotations
+
+import re
+from typing import Final
+
+from spirvgen.diagnostics import unsupported
+from spirvgen.expand.expander import Expander, Rule
+from spirvgen.ir.constants import zero
+from spirvgen.ir.types import FLOAT, I32, VOID, FloatType, PointerType
+from spirvgen.ir.values import Bytes, Foreign, Instruction, Value, Variable
+
+_EXTENSION: Final = "SPV_KHR_non_semantic_info"
+_CONVERSION: Final = re.compile(r"%%|%([-+ #0-9.]*)(?:v([0-9]+))?(?:hh|hl|h|l)?([a-zA-Z])")
+
+
+def _literal(pointer: Value) -> str:
+    if not (isinstance(pointer, Variable) and isinstance(pointer.initializer, Bytes)):
+        raise unsupported("a printf whose format or string is no literal")
+    return pointer.initializer.data.partition(b"\0")[0].decode(errors="replace")
+
+
+def debug_printf(x: Expander, call: Instruction) -> Value:
+    if _EXTENSION not in x.context.requirements.limits.extensions:
+        x.context.warn("printf-dropped", "printf prints nothing on Vulkan", f"add --spirv-extensions={_EXTENSION}")
+        return zero(call.type)
+    arguments, passed = iter(call.operands[1:]), []
+
+    def convert(found: re.Match[str]) -> str:
+        """Strings go into the format. Vectors go lane by lane, and numbers as 32 bits but for long integers."""
+        value = None if found[0] == "%%" else next(arguments, None)
+        if value is None or found[3] == "s":
+            return "%%" if value is None else _literal(value).replace("%", "%%")
+        if isinstance(value.type, PointerType):
+            raise unsupported("printing a pointer")
+        is_float, letter = isinstance(value.type.scalar, FloatType), found[3].replace("c", "u")
+        is_long = value.type.bits == 64 and not is_float
+        for lane in x.lanes(value):
+            passed.append(
+                x.resize_float(lane, FLOAT) if is_float else lane if is_long else x.resize(lane, I32, letter in "di")
+            )
+        return ",".join([f"%{found[1]}{'l' * is_long}{letter}"] * value.type.lanes)
+
+    format = Foreign(VOID, "string", _CONVERSION.sub(convert, _literal(call.operands[0])))
+    x.context.requirements.extension(_EXTENSION, "printf")
+    x.op("printf.DebugPrintf", VOID, format, *passed)
+    return zero(call.type)
+
+
+RULES: Final[dict[str, Rule]] = {"ocl.printf": debug_printf}

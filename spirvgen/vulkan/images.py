@@ -1,0 +1,178 @@
+"""Images and samplers become descriptors in set 0: the arguments in their order, and then the constant samplers."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Final
+
+from spirvgen.context import Context
+from spirvgen.diagnostics import unsupported
+from spirvgen.ir.constants import float_constant, i32, known_bits, zero
+from spirvgen.ir.rewrite import Rewriter
+from spirvgen.ir.types import DESCRIPTOR, FLOAT, I32, VOID, FloatType, TargetType, Type, target_type, vector_type
+from spirvgen.ir.values import Argument, Expression, Function, Instruction, Undef, Value, Variable
+from spirvgen.spirv import grammar
+
+_SAMPLER: Final = target_type("spirv.Sampler")
+_HANDLES: Final = ("spirv.Image", "spirv.SignedImage", "spirv.Sampler", "spirv.SampledImage")
+_SAMPLED, _STORAGE = 1, 2
+_DIMENSIONS: Final = {"1D": 1, "2D": 2, "3D": 3, "Buffer": 1}
+_LOD: Final = grammar.mask_of("ImageOperands", "Lod")
+_STORAGE_CAPABILITIES: Final = {"1D": "Image1D", "Buffer": "ImageBuffer"}
+
+
+def _is_handle(value: Value) -> bool:
+    return isinstance(value.type, TargetType) and value.type.name in _HANDLES
+
+
+def bind_images(context: Context) -> None:
+    def bind(function: Function) -> None:
+        if any(map(_is_handle, (*function.arguments, *function.operands()))):
+            _Images(context, function).run()
+
+    context.for_each_function(bind)
+
+
+def _numbers(image: Value) -> tuple[int, ...]:
+    """Dimension, depth, arrayed, multisampled, sampled, format and access."""
+    assert isinstance(image.type, TargetType)
+    return image.type.numbers
+
+
+def _dimension(image: Value) -> str:
+    return grammar.get("Dim", _numbers(image)[0]).name
+
+
+def _is_sampled(image: Value) -> bool:
+    return _numbers(image)[6:] in ((), (grammar.mask_of("AccessQualifier", "ReadOnly"),))
+
+
+class _Images(Rewriter):
+    def __init__(self, context: Context, kernel: Function) -> None:
+        super().__init__(kernel)
+        self.context = context
+        self.interface = context.shader.kernels[kernel]
+        self.interface.bindings = {one: at for at, one in enumerate(filter(_is_handle, kernel.arguments))}
+        self.descriptors: dict[tuple[int, Type], Variable] = {}
+        self.pairs: dict[Value, list[Value]] = {}  # the image and the sampler of each sampled image
+        self.texels: dict[Value, Type] = {}  # whether each image holds floats or integers
+        for instruction in kernel.instructions():
+            self._learn(instruction)
+
+    def _learn(self, access: Instruction) -> None:
+        if access.op == "spirv.SampledImage":
+            self.pairs[access] = access.operands
+        elif access.op in ("spirv.ImageSampleExplicitLod", "spirv.ImageRead", "spirv.ImageWrite"):
+            texel = access.operands[2].type if access.type is VOID else access.type
+            image = self.pairs.get(access.operands[0], access.operands)[0]
+            scalar = FLOAT if isinstance(texel.scalar, FloatType) else I32
+            if self.texels.setdefault(image, scalar) is not scalar:
+                raise unsupported(f"using the image {image.name!r} both for floats and for integers")
+
+    def visit(self, instruction: Instruction) -> Value:
+        if instruction.op == "spirv.SampledImage":  # made again at each use, which has to be in its block
+            return instruction
+        if instruction.op in _RULES:
+            return _RULES[instruction.op](self, instruction)
+        if any(map(_is_handle, (instruction, *instruction.operands))):
+            what = f"`{instruction.op}`" if "." in instruction.op else "choosing an image or a sampler at run time"
+            raise unsupported(what)
+        return self.emit(instruction)
+
+    def _descriptor(self, binding: int, type: Type, name: str) -> Value:
+        if (binding, type) not in self.descriptors:
+            variable = self.descriptors[binding, type] = Variable(name, type, DESCRIPTOR)
+            variable.initializer, variable.decorations = Undef(type), (("DescriptorSet", 0), ("Binding", binding))
+            self.context.module.variables.append(variable)
+        return self.load(type, self.descriptors[binding, type], 0)
+
+    def _image(self, image: Value) -> Value:
+        if not isinstance(image, Argument):
+            raise unsupported("an image that is no argument of the kernel")
+        scalar = self.texels.get(image, FLOAT)
+        dimension, _, arrayed, multisampled, *_ = _numbers(image)
+        if not _is_sampled(image):
+            self.context.requirements.capability(_STORAGE_CAPABILITIES.get(_dimension(image)))
+        numbers = [dimension, 0, arrayed, multisampled, _SAMPLED if _is_sampled(image) else _STORAGE, 0]
+        return self._descriptor(
+            self.interface.bindings[image], target_type("spirv.Image", [scalar], numbers), image.name
+        )
+
+    def _sampler(self, sampler: Value, must_normalize: bool) -> Value:
+        if isinstance(sampler, Argument):
+            return self._descriptor(self.interface.bindings[sampler], _SAMPLER, sampler.name)
+        if not isinstance(sampler, Expression):
+            raise unsupported("a sampler that is neither a constant nor an argument of the kernel")
+        addressing, normalized, filter = (known_bits(operand) or 0 for operand in sampler.operands)
+        samplers, state = self.interface.samplers, (addressing, normalized or int(must_normalize), filter)
+        binding = next(
+            (at for at, one in samplers.items() if one == state), len(self.interface.bindings) + len(samplers)
+        )
+        samplers[binding] = state
+        return self._descriptor(binding, _SAMPLER, "sampler")
+
+    def _texel(self, access: Instruction, op: str, *operands: Value) -> Value:
+        """The instructions give four lanes of 32 bits."""
+        is_float = isinstance(access.type.scalar, FloatType)
+        texel = self.op(op, vector_type(FLOAT if is_float else I32, 4), *operands)
+        texel = texel if access.type.lanes == 4 else self.member(texel, 0)
+        return self.resize_float(texel, access.type) if is_float else self.resize(texel, access.type)
+
+    def _sample(self, access: Instruction) -> Value:
+        (image, sampler), (coordinate, *options) = self.pairs[access.operands[0]], access.operands[1:]
+        arrayed, dimensions = _numbers(image)[2], _DIMENSIONS[_dimension(image)]
+        lanes = self.lanes(coordinate)[: dimensions + arrayed]
+        if not isinstance(coordinate.type.scalar, FloatType):
+            lanes = [self.cast("sitofp", lane, FLOAT) for lane in lanes]
+            lanes[:dimensions] = [self.binary("fadd", lane, float_constant(FLOAT, 0.5)) for lane in lanes[:dimensions]]
+        # Vulkan has unnormalized coordinates only for plain images of one and two dimensions.
+        must_normalize = (dimensions == 3 or bool(arrayed)) and isinstance(sampler, Expression)
+        if must_normalize and isinstance(sampler, Expression) and not known_bits(sampler.operands[1]):
+            sizes = self.lanes(self._size(image, vector_type(I32, len(lanes)), i32(0)))
+            lanes[:dimensions] = [
+                self.binary("fdiv", lanes[at], self.cast("uitofp", sizes[at], FLOAT)) for at in range(dimensions)
+            ]
+        loaded = self._image(image)
+        assert isinstance(loaded.type, TargetType)
+        type = target_type("spirv.SampledImage", loaded.type.types, loaded.type.numbers)
+        sampled = self.op("spirv.SampledImage", type, loaded, self._sampler(sampler, must_normalize))
+        point = self.compose(vector_type(FLOAT, len(lanes)), lanes) if len(lanes) > 1 else lanes[0]
+        return self._texel(access, access.op, sampled, point, *options)
+
+    def _read(self, access: Instruction) -> Value:
+        image, coordinate, *options = access.operands
+        if not _is_sampled(image):
+            self.context.requirements.capability("StorageImageReadWithoutFormat")
+        op = "spirv.ImageFetch" if _is_sampled(image) else access.op
+        return self._texel(access, op, self._image(image), coordinate, *options)
+
+    def _write(self, access: Instruction) -> Value:
+        image, coordinate, texel, *options = access.operands
+        if options and (known_bits(options[0]) or 0) & _LOD:
+            raise unsupported("writing a level of a mipmap")
+        self.context.requirements.capability("StorageImageWriteWithoutFormat")
+        if isinstance(texel.type.scalar, FloatType):
+            texel = self.resize_float(texel, texel.type.with_scalar(FLOAT))
+        texel = self.splat(texel, vector_type(texel.type.scalar, 4))
+        return self.op(access.op, VOID, self._image(image), coordinate, texel, *options)
+
+    def _size(self, image: Value, type: Type, level: Value) -> Value:
+        if _is_sampled(image) and _dimension(image) != "Buffer" and not _numbers(image)[3]:
+            return self.op("spirv.ImageQuerySizeLod", type, self._image(image), level)
+        return self.op("spirv.ImageQuerySize", type, self._image(image))
+
+    def _query_size(self, query: Instruction) -> Value:
+        image, level = [*query.operands, zero(I32)][:2]
+        return self.resize(self._size(image, query.type.with_scalar(I32), level), query.type)
+
+    def _query(self, query: Instruction) -> Value:
+        return self.op(query.op, query.type, self._image(query.operands[0]))
+
+
+_RULES: Final[dict[str, Callable[[_Images, Instruction], Value]]] = {
+    **dict.fromkeys(["spirv.ImageQuerySize", "spirv.ImageQuerySizeLod"], _Images._query_size),
+    **dict.fromkeys(["spirv.ImageQueryLevels", "spirv.ImageQuerySamples"], _Images._query),
+    "spirv.ImageSampleExplicitLod": _Images._sample,
+    "spirv.ImageRead": _Images._read,
+    "spirv.ImageWrite": _Images._write,
+}
