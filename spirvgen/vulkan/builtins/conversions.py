@@ -17,10 +17,10 @@ _AS_CASTS: Final = {
 }
 # The signs of the operand and of the result.
 _INTEGER_CONVERSIONS: Final = {
-    "spirv.SConvert": "ss",
-    "spirv.UConvert": "uu",
-    "spirv.SatConvertSToU": "su",
-    "spirv.SatConvertUToS": "us",
+    "spirv.SConvert": ("s", "s"),
+    "spirv.UConvert": ("u", "u"),
+    "spirv.SatConvertSToU": ("s", "u"),
+    "spirv.SatConvertUToS": ("u", "s"),
 }
 _TO_INTEGRAL: Final = {"RTE": "llvm.rint", "RTP": "llvm.ceil", "RTN": "llvm.floor"}
 
