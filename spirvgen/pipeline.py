@@ -116,6 +116,7 @@ PASSES: Final = (
     _for_vulkan("open-interfaces", "open_interfaces"),
     _for_vulkan("bind-images", "bind_images"),
     _for_vulkan("lower-pointers", "lower_pointers"),
+    _for_vulkan("structurize", "structurize_all"),
     _for_vulkan("set-modes", "set_modes", stage_checks.after_vulkan),
     # Emit intrinsics
     Pass("deduce-pointees", deduce_pointees),
