@@ -14,10 +14,12 @@ from spirvgen.ir.cfg import postorder
 from spirvgen.ir.constants import NESTED
 from spirvgen.ir.rewrite import globals_used_by
 from spirvgen.ir.types import (
+    CONSTANT,
     GENERIC,
     I8,
     INPUT,
     VOID,
+    TargetType,
     Type,
     VectorType,
     array_type,
@@ -79,6 +81,8 @@ class _Initializers:
     def legalize(self, variable: Variable) -> None:
         type, initializer = variable.value_type, variable.initializer
         variable.align = variable.align or self.layout.align(type)
+        if isinstance(initializer, Undef) and space_of(variable.type) == CONSTANT and not isinstance(type, TargetType):
+            initializer = Null(type)  # without one, a driver takes the variable for an import
         if initializer is None or isinstance(initializer, Null | Undef):
             variable.value_type = self.legality.in_memory(type)
             variable.initializer = initializer and initializer.__class__(variable.value_type)
