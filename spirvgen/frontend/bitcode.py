@@ -20,7 +20,7 @@ _TYPE_COUNT, _POINTER, _STRUCT_NAME, _FUNCTION_TYPE = 1, 8, 19, 21
 _FLAG, _NUMBER, _STRING, _STRING_PAIR, _NO_TYPE, _TYPE, _RANGE, _RANGES = 0, 1, 3, 4, 5, 6, 7, 8
 _DEAD_ON_RETURN, _LAST_ATTRIBUTE = 103, 105
 
-_LAST_WITH_TYPED_POINTERS: Final = 16
+_RELEASES_WITH_TYPED_POINTERS: Final = range(5, 17)  # earlier ones keep names among the offsets, which an edit drops
 _NEXT_RELEASE: Final = 23
 _METADATA_LENGTHS: Final = {_BASIC_TYPE: 9, _COMPILE_UNIT: 23}  # the next release has added fields
 
@@ -36,7 +36,7 @@ def adapt(bitcode: bytes, handles: HandleSpaces) -> bytes:
         release = int(found[1]) if (found := re.match(rb"LLVM(\d{1,3})\.", producer)) else 0
         if release == _NEXT_RELEASE:
             return _edited(blocks, {_METADATA: _without_new_fields, _ATTRIBUTE_GROUPS: _without_new_attributes})
-        if release <= _LAST_WITH_TYPED_POINTERS:
+        if release in _RELEASES_WITH_TYPED_POINTERS:
             return _edited(blocks, {_TYPES: lambda types: _with_handles_moved(types, handles)})
     except (Malformed, IndexError, ValueError):
         pass
@@ -87,7 +87,7 @@ def _edited(blocks: list[Block], edits: dict[int, _Edit]) -> bytes:
             entries += [entry] * (entry.code != _OFFSET_OF_OFFSETS)
         elif entry.id in edits:
             entries.append(entry.holding([*edits[entry.id](_records(entry))]))
-        elif entry.id != _FUNCTION_OFFSETS or all(block.id != _STRINGS for block in blocks):  # once it held the names
+        elif entry.id != _FUNCTION_OFFSETS:
             entries.append(entry)
     return BITCODE_MAGIC[0] + write_blocks([one.holding(entries) if one is module else one for one in blocks])
 

@@ -14,6 +14,7 @@ _FLOAT_TOKENS: Final = rf"{_VERBATIM}|(?<![\w.%@!$-])(?:({'|'.join(_FORMATS)})|(
 # What other releases write, and what it is to LLVM 22.
 _SPELLINGS: Final = {
     r"\bDW_CC_LLVM_OpenCLKernel\b": "DW_CC_LLVM_DeviceKernel",
+    r"\binrange (?=i\d)": "",
     r", target_mem: \w+": "",
     r"(?<=memory\()target_mem: \w+": "inaccessiblemem: readwrite",
     r"\bdenormal_fpenv\([^)]*\)": "",

@@ -86,6 +86,18 @@ def test_strings_comments_and_names_are_not_respelled():
     assert respell(text) == drop_debug_info(text) == text
 
 
+def test_an_old_inrange_is_dropped():
+    text = "@a = addrspace(1) global [4 x i8] zeroinitializer\n@b = addrspace(1) global ptr addrspace(1) "
+    text += "getelementptr ([4 x i8], ptr addrspace(1) @a, i32 0, inrange i32 2)"
+    assert compile_ir(text).binary == compile_ir(text.replace("inrange", "")).binary
+
+
+def test_bitcode_as_old_as_libdevices_is_left_alone():
+    identification, *rest = read_blocks((RELEASES / "clang-15.bc").read_bytes()[4:])
+    old = b"BC\xc0\xde" + write_blocks([identification.holding([Record(1, [*b"LLVM3.8.0"])]), *rest])
+    assert bitcode.adapt(old, HandleSpaces()) == old
+
+
 def test_a_float_that_is_too_large_is_refused():
     with pytest.raises(spirvgen.CompileError, match="floating point constant invalid"):
         spirvgen.compile(kernel("store float 1.0e50, ptr addrspace(1) %p"))
