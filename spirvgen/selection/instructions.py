@@ -6,9 +6,9 @@ from collections.abc import Callable, Mapping
 from typing import Final
 
 from spirvgen.context import Context
-from spirvgen.diagnostics import CompileError, error
+from spirvgen.diagnostics import CompileError, error, unsupported
 from spirvgen.ir import values
-from spirvgen.ir.types import CONSTANT, GENERIC, space_of
+from spirvgen.ir.types import CONSTANT, GENERIC, INPUT, space_of
 from spirvgen.ir.values import Block, Function, Instruction, Scalar
 from spirvgen.selection.aliasing import Aliasing
 from spirvgen.spirv import grammar
@@ -153,6 +153,8 @@ class Selector:
 
     def store(self, instruction: Instruction) -> None:
         value, pointer = instruction.operands
+        if space_of(pointer.type) in (CONSTANT, INPUT):
+            raise unsupported("a write to constant memory")
         self.statement("OpStore", pointer.id, value.id, *self._memory_operands(instruction))
 
     def getelementptr(self, instruction: Instruction) -> None:

@@ -8,6 +8,7 @@ from spirvgen.context import Context
 from spirvgen.diagnostics import unsupported
 from spirvgen.ir.constants import leaves
 from spirvgen.ir.opcodes import EXCEPTION_HANDLING
+from spirvgen.ir.types import VOID
 from spirvgen.ir.values import Constant, Foreign, Function
 
 _CONSTRUCTS: Final = {
@@ -21,11 +22,15 @@ _CONSTRUCTS: Final = {
 def refuse_inexpressible(context: Context) -> None:
     for variable in context.module.variables:
         if " thread_local" in variable.source.partition('"')[0]:
-            raise unsupported(f"the thread-local variable @{variable.name}")
+            failure = unsupported(f"the thread-local variable @{variable.name}")
+            failure.locate(instruction=variable.source[:200])
+            raise failure
     context.for_each_function(_check)
 
 
 def _check(function: Function) -> None:
+    if function.is_kernel and function.result is not VOID:
+        raise unsupported(f"a kernel that returns {function.result}", "store the result through a pointer argument")
     instructions = function.instructions()
     constants = [value for value in function.operands() if isinstance(value, Constant)]
     is_foreign = any(isinstance(leaf, Foreign) and leaf.kind != "metadata" for leaf in leaves(constants))

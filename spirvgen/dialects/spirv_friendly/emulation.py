@@ -32,6 +32,8 @@ def specialization_constant(call: Call, name: str) -> Value:
     id, default = _arguments(call, name, 2)
     if not (isinstance(id, Scalar) and isinstance(default, Scalar) and call.type.bits and call.type.lanes == 1):
         raise error("operands", "a specialization constant is a number, whose id and default are constants")
+    if call.type.bits > 64:
+        raise error("operands", "a specialization constant has at most 64 bits")
     return Expression("spirv.SpecConstant", call.type, [i32(id.bits), default])
 
 
@@ -43,7 +45,7 @@ def composite(call: Call, name: str) -> Value:
 def double_width(call: Call, name: str) -> Value:
     """Drivers don't link these at 64 bits."""
     b, (left, right) = call.builder, _arguments(call, name, 2)
-    if not (isinstance(call.type, StructType) and call.type.fields == (left.type, right.type)):
+    if not (isinstance(call.type, StructType) and call.type.fields == (left.type, right.type) and left.type.bits > 1):
         raise error("operands", f"Op{name} gives a struct of two values of the type of its operands")
     if name in _WITH_CARRY:
         both = b.op(_WITH_CARRY[name], struct_type([left.type, left.type.with_scalar(I1)]), left, right)
