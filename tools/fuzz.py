@@ -90,8 +90,8 @@ def check_reader(text: str) -> None:
     module = read_module(text)
     for name in module.metadata.texts:
         module.metadata.resolve(Reference(name))
-    # With this flag, LLVM would abort on the matrix calls that its verifier refuses.
-    text = re.sub(r"(?m)^![a-z].*!DI.*", "", text).replace('!"Debug Info Version"', '!"Unknown"')
+    # This LLVM is in our process, and aborts on debug info beside a matrix call or an empty loop node.
+    text = re.sub(r"(?m)^![a-z].*!DI.*|, !llvm.loop !\d+", "", text).replace('!"Debug Info Version"', '!"Unknown"')
     text = drop_debug_info(text).replace("@llvm.matrix.", "@matrix.")
     with llvm.create_context() as context, llvm.parse_assembly(text, context) as theirs:
         assert len(module.variables) == len(list(theirs.global_variables))

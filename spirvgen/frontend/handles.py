@@ -38,7 +38,7 @@ class HandleSpaces:
             space = self.space_for(pointer[2].decode())
             return b"%s addrspace(%d)*" % (pointer[1], space) if space else pointer[0]
 
-        return re.sub(_POINTER, moved, text) if b"opencl." in text or b"spirv." in text else text
+        return re.sub(_POINTER, moved, text) if b"opaque" in text else text
 
 
 def _handle_type(name: str) -> Type | None:
