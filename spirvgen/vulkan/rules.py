@@ -13,8 +13,9 @@ from spirvgen.expand.legality import STORED
 from spirvgen.ir.values import Instruction, Value
 from spirvgen.spirv import grammar
 from spirvgen.vulkan import builtins, instructions, synchronization
+from spirvgen.vulkan.math import rules as math
 
-_TABLES: Final = (instructions.RULES, synchronization.RULES, builtins.RULES)
+_TABLES: Final = (instructions.RULES, synchronization.RULES, builtins.RULES, math.RULES)
 
 
 def _refuse(x: Expander, instruction: Instruction) -> Value | None:

@@ -1,0 +1,151 @@
+"""Functions whose result is exact or rounded once. They work on the bits, so no device flushes their denormals."""
+
+from __future__ import annotations
+
+import math
+from typing import Final
+
+from spirvgen.ir.types import I32, int_type
+from spirvgen.vulkan.math.routines import joined, lanes, routine
+from spirvgen.vulkan.math.terms import Term, repeat
+
+_FAR: Final = 1 << 14  # as an exponent: beyond the range of any product
+
+
+def unpack(a: Term) -> tuple[Term, Term]:
+    """Integers with |a| = significand * 2^exponent. The significand of a denormal is as long as any other."""
+    point, magnitude = a.format.fraction_bits, a.bits & a.format.sign_bit - 1
+    shift = (magnitude.apply("llvm.ctlz") - (a.format.bits - point - 1)).at_least(0)
+    normal = magnitude << shift
+    return normal & (1 << point) - 1 | 1 << point, (normal >> point) - shift - (a.format.bias + point)
+
+
+def _shifted_to_odd(number: Term, count: Term) -> Term:
+    """Shift down, and set the last bit if any is lost."""
+    count = count.at_most(number.type.bits - 1).resized(number.type)
+    kept = number >> count
+    return kept | (kept << count).differs(number).resized(number.type, signed=False)
+
+
+def pack(significand: Term, exponent: Term, sign: Term) -> Term:
+    """The float nearest to significand * 2^exponent, with the sign of the float `sign`."""
+    format = sign.format
+    spare, shift = format.bits - format.fraction_bits - 2, significand.apply("llvm.ctlz") - 1
+    field = exponent - shift + (format.bits - 3 + format.bias)  # one less, as the leading bit is added to it
+    aligned = _shifted_to_odd(significand << shift, (-field).at_least(0))
+    fraction = (aligned + ((1 << spare - 1) - 1) + (aligned >> spare & 1)).shifted_down(spare)
+    bits = (fraction + (field.at_least(0) << format.fraction_bits)).unless(field >= 2 * format.bias, format.infinity)
+    return bits.unless(significand.equals(0), 0).as_float(sign).with_sign(sign)
+
+
+def is_ordinary(a: Term) -> Term:
+    return a.is_finite & ~a.is_zero
+
+
+def round_away(a: Term) -> Term:
+    whole = a.truncated()
+    return whole.unless(abs(a - whole) >= 0.5, abs(whole) + 1).with_sign(a)
+
+
+@routine
+def ldexp(a: Term, power: Term) -> Term:
+    significand, exponent = unpack(a)
+    scaled = pack(significand, exponent + power.at_least(-_FAR).at_most(_FAR).resized(exponent.type), a)
+    return a.unless(is_ordinary(a), scaled)
+
+
+def frexp(a: Term) -> tuple[Term, Term]:
+    (significand, exponent), point, ordinary = unpack(a), a.format.fraction_bits, is_ordinary(a)
+    fraction = (significand + (a.format.bias - 2 << point)).as_float(a).with_sign(a)
+    return a.unless(ordinary, fraction), (exponent + (point + 1)).unless(~ordinary, 0).resized(I32)
+
+
+def ilogb(a: Term) -> Term:
+    return (frexp(a)[1] - 1).unless(a.is_zero, -(1 << 31)).unless(~a.is_finite, (1 << 31) - 1)
+
+
+def logb(a: Term) -> Term:
+    return ilogb(a).to_float(a).unless(a.is_zero, -math.inf).unless(~a.is_finite, abs(a))
+
+
+def modf(a: Term) -> tuple[Term, Term]:
+    whole = a.truncated()
+    return a.unless(abs(a) >= 1, a - whole).unless(a.is_infinite, 0).with_sign(a), whole
+
+
+def fract(a: Term) -> tuple[Term, Term]:
+    whole = a.apply("glsl.Floor")
+    below_one = 1 - 2.0 ** -(a.format.fraction_bits + 1)
+    fraction = (a - whole).at_most(below_one).unless(a.is_infinite | a.is_zero, a.like(0).with_sign(a))
+    return fraction.unless(a.is_nan, a), whole
+
+
+def nextafter(a: Term, target: Term) -> Term:
+    is_outward = (a.has_sign ^ ~target.has_sign) & (abs(target).bits > abs(a).bits)
+    step = (a.bits - 1).unless(is_outward, a.bits + 1).unless(a.is_zero, target.bits & a.format.sign_bit | 1)
+    is_there = a.bits.equals(target.bits) | a.is_zero & target.is_zero
+    return step.as_float(a).unless(is_there, target).unless(a.is_nan | target.is_nan, math.nan)
+
+
+@routine
+def fma(a: Term, b: Term, c: Term) -> Term:
+    """GLSL's Fma may round twice. Here the product and the sum are integers of twice the width."""
+    narrow, wide, point = a.bits.type, int_type(2 * a.type.bits), a.format.fraction_bits
+    (left, left_exponent), (right, right_exponent), (addend, addend_exponent) = unpack(a), unpack(b), unpack(c)
+    top = wide.bits - 3  # leaves room for a carry and a sign
+    product = left.resized(wide, signed=False) * right.resized(wide, signed=False) << top - 2 * point - 1
+    product_exponent = left_exponent + right_exponent - (top - 2 * point - 1)
+    addend = addend.unless(c.is_zero, 0).resized(wide, signed=False) << top - point
+    addend_exponent = (addend_exponent - (top - point)).unless(c.is_zero, -_FAR)
+    exponent = product_exponent.at_least(addend_exponent)
+    product = _shifted_to_odd(product, exponent - product_exponent)
+    addend = _shifted_to_odd(addend, exponent - addend_exponent)
+    sign = a.times_sign(b)
+    total = product + addend.negated_if(sign.has_sign ^ c.has_sign)
+    magnitude = total.negated_if(total < 0)
+    excess = (narrow.bits + 1 - magnitude.apply("llvm.ctlz").resized(narrow)).at_least(0)
+    sign = sign.unless(total < 0, c).unless(total.equals(0), 0)
+    result = pack(_shifted_to_odd(magnitude, excess).resized(narrow), exponent + excess, sign)
+    is_plain = is_ordinary(a) & is_ordinary(b)
+    return (a * b + c).unless(a.is_finite & b.is_finite & ~c.is_zero, c).unless(is_plain & c.is_finite, result)
+
+
+@routine
+def _divide(a: Term, b: Term) -> Term:
+    """Long division of |a| by |b|: the bits of the remainder, and the last bits of the quotient."""
+    (dividend, high), (divisor, low) = unpack(a), unpack(b)
+    room = a.format.bits - a.format.fraction_bits - 1
+
+    def turn(rest: Term, quotient: Term, places: Term) -> tuple[list[Term], Term]:
+        step = places.at_most(room)
+        shifted, left = rest << step, places - step
+        digit = shifted / divisor
+        return [shifted - digit * divisor, (quotient << step) + digit, left], left > 0
+
+    rest, quotient, _ = repeat([dividend, dividend.like(0), (high - low).at_least(0)], turn)
+    is_less = abs(a).bits < abs(b).bits
+    remainder = pack(rest, low, a).unless(is_less, a).unless(~a.is_finite | b.is_zero | b.is_nan, math.nan)
+    return joined(remainder.bits, quotient.unless(is_less, 0))
+
+
+@routine
+def fmod(a: Term, b: Term) -> Term:
+    return lanes(_divide(a, b))[0].as_float(a)
+
+
+def remquo(a: Term, b: Term) -> tuple[Term, Term]:
+    bits, quotient = lanes(_divide(a, b))
+    rest, divisor = abs(bits.as_float(a)), abs(b)
+    beyond = divisor - rest  # exact wherever it is the smaller
+    is_nearer = (beyond < rest) | beyond.equals(rest) & (rest > 0) & (quotient & 1).equals(1)
+    quotient = (quotient.unless(is_nearer, quotient + 1) & 0x7F).unless(rest.is_nan, 0).resized(I32)
+    return rest.unless(is_nearer, -beyond).times_sign(a), quotient.negated_if(a.has_sign ^ b.has_sign)
+
+
+@routine
+def remainder(a: Term, b: Term) -> Term:
+    return remquo(a, b)[0]
+
+
+def sqrt(a: Term) -> Term:
+    return a.apply("glsl.Sqrt").unless(a < 0, math.nan)

@@ -1,0 +1,52 @@
+"""Formulas that are too long to repeat at each use become functions of scalars, made once in a module."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import wraps
+
+from spirvgen.expand.expander import Expander
+from spirvgen.ir.types import VOID, Type, VectorType, vector_type
+from spirvgen.ir.values import Argument, Block, Function
+from spirvgen.vulkan.math.terms import Term
+
+Formula = Callable[..., Term]
+
+
+def routine(formula: Formula) -> Formula:
+    """The formula is called on each lane, so it may branch."""
+
+    @wraps(formula)
+    def call(*terms: Term) -> Term:
+        x, shape = terms[0].x, terms[0].type
+        function = _function(x, formula, [term.type.scalar for term in terms])
+        results = [x.call(function, row) for row in zip(*(x.lanes(term.value) for term in terms), strict=True)]
+        is_vector = isinstance(shape, VectorType)
+        return Term(x, x.compose(shape.with_scalar(function.result), results) if is_vector else results[0])
+
+    return call
+
+
+def _function(caller: Expander, formula: Formula, types: Sequence[Type]) -> Function:
+    name = f"spirvgen.{formula.__name__.strip('_')}.{types[0]}"
+    functions = caller.context.module.functions
+    function = next((one for one in reversed(functions) if one.name == name), None)  # routines are the last few
+    if function is None:
+        function = Function(name, VOID, [Argument(type) for type in types])
+        x = Expander(caller.context, caller.legality, caller.rules, function)
+        x.enter(Block())
+        result = formula(*(Term(x, argument) for argument in function.arguments))
+        function.result = x.result_type = result.type
+        x.terminate("ret", [result.value])
+        functions.append(function)
+    return function
+
+
+def joined(*terms: Term) -> Term:
+    """Scalars of one type as one vector, since a routine has one result."""
+    x = terms[0].x
+    return Term(x, x.compose(vector_type(terms[0].type, len(terms)), [term.value for term in terms]))
+
+
+def lanes(vector: Term) -> list[Term]:
+    return [Term(vector.x, lane) for lane in vector.x.lanes(vector.value)]
