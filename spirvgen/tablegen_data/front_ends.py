@@ -29,12 +29,17 @@ HIP_MARKER: Final = "__hip_cuid_"
 BOOKKEEPING: Final = (HIP_MARKER, "_ZN08NumbaEnv", "__oclc_")
 # Variables that the vendor's device library would define.
 LIBRARY_CONSTANTS: Final = {"__oclc_ABI_version": 500}
+LIBRARY_PREFIXES: Final = ("__nv_", "__ocml_", "__ockl_")  # of its functions
 
-# Inline PTX without operands, and the intrinsic that does the same.
+# Inline PTX, and the intrinsic that does the same.
 PTX_INTRINSICS: Final = {
     r"mov\.[bsu]32 \$0, %(lanemask)_(\w+)": r"llvm.nvvm.read.ptx.sreg.\1.\2",
     r"mov\.[bsu]32 \$0, %([\w.]+)": r"llvm.nvvm.read.ptx.sreg.\1",
     r"activemask\.b32 \$0": "llvm.nvvm.activemask",
     r"membar\.(cta|gl|sys)": r"llvm.nvvm.membar.\1",
     r"bar\.sync 0": "llvm.nvvm.barrier0",
+    r"nanosleep\.u32 \$0": "llvm.nvvm.nanosleep",
+    r"(rcp|rsqrt|sqrt|ex2|lg2|sin|cos|tanh)\.approx(\.ftz)?\.f(32|64) \$0, \$1": r"llvm.nvvm.\1.approx",
+    r"prmt\.b32 \$0, \$1, \$2, \$3": "llvm.nvvm.prmt",
+    r"shfl(\.sync)?\.(\w+)\.b32 \$0, \$1, \$2, \$3(, \$4)?": r"llvm.nvvm.shfl.\2",
 }

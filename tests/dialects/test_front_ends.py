@@ -159,9 +159,37 @@ def test_a_function_that_only_shares_a_name_with_libm_stays_an_import():
             "call float @__nv_powf(float 1.0, double 1.0)",
             "different widths",
         ),
-        (NVVM, "call double @llvm.nvvm.add.rz.d(double 1.0, double 1.0)", "on any type but float"),
+        (NVVM, "call double @llvm.nvvm.add.rz.d(double 1.0, double 1.0)", "the intrinsic llvm.nvvm.add.rz.d"),
         (NVVM + "declare i32 @vprintf(ptr, ptr)\n", "call i32 @vprintf(ptr %p, ptr %p)", "no string literal"),
     ],
 )
 def test_refusals(head, body, message):
     assert message in refusal(f"{head}define void @k(ptr %p, i32 %n) {{\n{body}\nret void }}", entries=["k"])
+
+
+def test_a_linked_library_serves_unless_it_needs_the_hardware(driver):
+    library = """
+        define internal float @reduce(float %x) {
+          %y = call float asm "{ .reg .pred p; }", "=f,f"(float %x)
+          ret float %y
+        }
+        define float @__nv_sinf(float %x) {
+          %y = call float @reduce(float %x)
+          ret float %y
+        }
+        define float @__nv_cosf(float %x) { ret float 7.0 }
+        define float @__nv_j0f(float %x) {
+          %y = call float asm "rcp.approx.ftz.f32 $0,$1;", "=f,f"(float %x)
+          ret float %y
+        }"""
+    calls = "".join(
+        f"%v{at} = call float @__nv_{name}(float 2.0)\n"
+        f"%p{at} = getelementptr float, ptr %out, i32 {at}\nstore float %v{at}, ptr %p{at}\n"
+        for at, name in enumerate(["sinf", "cosf", "j0f"])
+    )
+    declarations = "declare float @__nv_sinf(float)\ndeclare float @__nv_cosf(float)\ndeclare float @__nv_j0f(float)\n"
+    result = compile_ir(
+        f"{NVVM}{declarations}define ptx_kernel void @k(ptr %out) {{ {calls} ret void }}", link=[NVVM + library]
+    )
+    [[out]] = driver.run(result.binary, [Launch("k", [np.zeros(3, "f")])])
+    assert_allclose(out, [np.sin(2), 7, 0.5], rtol=1e-6)
