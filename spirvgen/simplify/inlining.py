@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Final
 
 from spirvgen.ir.builder import Builder
-from spirvgen.ir.cfg import order_blocks, postorder
+from spirvgen.ir.cfg import order_blocks, postorder, predecessors
 from spirvgen.ir.cleanup import replace_values
 from spirvgen.ir.constants import i32
 from spirvgen.ir.layout import DataLayout
@@ -41,6 +41,7 @@ class _Inliner:
         self.budget = budget
         self.pending: list[Block] = []  # of the function in hand, the blocks whose calls are still to be looked at
         self.allocas: list[Instruction] = []  # and the variables that it gains
+        self.seams: set[Block] = set()  # the blocks where copies begin and end, which have no phis
 
     def inline_into(self, function: Function) -> list[Function]:
         """Returns the functions that it still calls."""
@@ -58,11 +59,11 @@ class _Inliner:
                     b.emit(instruction)
             exits[block] = b.block
         if results:
-            for phi in (phi for block in function.blocks for phi in block.phis()):
-                phi.blocks = [exits[parent] for parent in phi.blocks]
+            _rename_parents(function, exits)
             function.blocks[0].instructions[:0] = self.allocas
             replace_values(function, results)
             order_blocks(function)
+            _merge_seams(function, self.seams)
         return _callees(function)
 
     def _inline(self, b: Builder, call: Instruction, callee: Function) -> Value:
@@ -70,6 +71,7 @@ class _Inliner:
         arguments = zip(callee.arguments, call.operands[1:], strict=True)
         blocks = self._copy(callee, {one: self._passed(b, one, value) for one, value in arguments}, call)
         b.jump(blocks[0])
+        self.seams.add(blocks[0])
         b.function.blocks += blocks
         self.pending += reversed(blocks)
         after, returned = Block(), []
@@ -81,6 +83,7 @@ class _Inliner:
         if len(returned) > 1:
             return b.merge(after, returned)
         b.enter(after)
+        self.seams.add(after)
         return returned[0][0] if returned else Undef(call.type)
 
     def _passed(self, b: Builder, parameter: Argument, value: Value) -> Value:
@@ -118,6 +121,23 @@ class _Inliner:
             copy.operands = [values.get(value, value) for value in copy.operands]
         self.budget -= len(copies)
         return list(blocks.values())
+
+
+def _merge_seams(function: Function, seams: set[Block]) -> None:
+    """Join each to its parent, if it has just one."""
+    parents = predecessors(function.blocks)
+    homes: dict[Block, Block] = {}
+    for block in function.blocks:
+        if block in seams and len(parents[block]) == 1:
+            home = homes[block] = homes.get(parents[block][0], parents[block][0])
+            home.instructions[-1:] = block.instructions
+    function.blocks = [block for block in function.blocks if block not in homes]
+    _rename_parents(function, homes)
+
+
+def _rename_parents(function: Function, renamed: dict[Block, Block]) -> None:
+    for phi in (phi for block in function.blocks for phi in block.phis()):
+        phi.blocks = [renamed.get(parent, parent) for parent in phi.blocks]
 
 
 def _has_constant_operands(instruction: Instruction) -> bool:

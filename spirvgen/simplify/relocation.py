@@ -77,7 +77,13 @@ class _Anchoring(Rewriter):
             if "byval" in parameter.attributes and instruction.operands[index].type is pointer_type(GENERIC):
                 type = parameter.attributes["byval"]
                 copy = self.alloca(type, int(parameter.attributes.get("align", self.layout.align(type))))
-                _copy(self, copy, instruction.operands[index], self.layout.size(type), 1)
+                _copy(
+                    self,
+                    copy,
+                    instruction.operands[index],
+                    self.layout.size(type),
+                    int(parameter.attributes.get("align", 1)),
+                )
                 instruction.operands[index] = copy
         return self.emit(instruction)
 
