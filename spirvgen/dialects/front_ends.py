@@ -40,8 +40,8 @@ def adopt_front_end(context: Context) -> None:
         name_inline_assembly(module)
     prefer_own_library(module)
     _settle_variables(context)
-    if front_end is front_ends.HOST and not any(function.is_kernel for function in module.functions):
-        context.warn("no-kernel", "host IR marks no kernel, so the module is a library", "name one with --entry")
+    if front_end is front_ends.HOST:
+        _advise_on_host_ir(context)
     if any(function.name in PACKETS for function in module.functions):
         context.for_each_function(lambda function: check_packet_reads(module.layout, function))
     if front_end.spaces:
@@ -77,6 +77,14 @@ def _read_annotations(module: Module) -> None:
         subject, *properties = module.metadata.items(node) or [None]
         if isinstance(subject, Function) and "kernel" in properties:
             subject.convention = "spir_kernel"
+
+
+def _advise_on_host_ir(context: Context) -> None:
+    if not any(function.is_kernel for function in context.module.functions):
+        context.warn("no-kernel", "host IR marks no kernel, so the module is a library", "name one with --entry")
+    if "opencl.ocl.version" in context.module.metadata.texts:
+        message = "clang drops the address spaces of OpenCL C for a host, so local memory may be taken for global"
+        context.warn("host-opencl", message, "give clang -target spirv64")
 
 
 def _settle_variables(context: Context) -> None:

@@ -7,10 +7,11 @@ from spirvgen.ir.cleanup import is_plain, replace_values
 from spirvgen.ir.values import Block, Function, Instruction, Undef, Value
 
 _Values = dict[Value, Value]  # by variable
+_Edges = dict[Block, list[Block]]
 
 
 def promote_allocas(function: Function) -> None:
-    """Those that are only loaded and stored, whole. Some of the new phis may be dead."""
+    """Those that are only loaded and stored, whole."""
     variables = _promotable(function)
     if not variables:
         return
@@ -33,10 +34,10 @@ def _promotable(function: Function) -> _Values:
     return variables
 
 
-def _frontiers(function: Function, dominators: Dominators) -> dict[Block, list[Block]]:
-    frontiers: dict[Block, list[Block]] = {block: [] for block in function.blocks}
-    for join, parents in predecessors(function.blocks).items():
-        for block in parents:
+def _frontiers(parents: _Edges, dominators: Dominators) -> _Edges:
+    frontiers: _Edges = {block: [] for block in parents}
+    for join in parents:
+        for block in parents[join]:
             while block is not dominators.parent[join] and frontiers[block][-1:] != [join]:
                 frontiers[block].append(join)
                 block = dominators.parent[block]
@@ -46,23 +47,32 @@ def _frontiers(function: Function, dominators: Dominators) -> dict[Block, list[B
 def _place_phis(
     function: Function, variables: _Values, dominators: Dominators
 ) -> dict[Block, dict[Value, Instruction]]:
-    writers: dict[Value, list[Block]] = {variable: [] for variable in variables}
-    crossing: dict[Value, None] = {}  # a variable that each block writes before it reads needs no phi
+    writers: dict[Value, dict[Block, None]] = {variable: {} for variable in variables}
+    readers: dict[Value, list[Block]] = {variable: [] for variable in variables}  # of a value from an earlier block
     for block in function.blocks:
         for access in block.instructions:
             if access.op in ("load", "store") and (variable := access.operands[-1]) in variables:
                 if access.op == "store":
-                    writers[variable].append(block)
-                elif writers[variable][-1:] != [block]:
-                    crossing[variable] = None
-    frontiers = _frontiers(function, dominators)
+                    writers[variable][block] = None
+                elif block not in writers[variable]:
+                    readers[variable].append(block)
+    parents = predecessors(function.blocks)
+    frontiers = _frontiers(parents, dominators)
     phis: dict[Block, dict[Value, Instruction]] = {block: {} for block in function.blocks}
-    for variable in crossing:
-        nearest = [join for block in dict.fromkeys(writers[variable]) for join in frontiers[block]]
-        for join in postorder(nearest, frontiers.__getitem__):
-            phi = phis[join][variable] = Instruction("phi", variables[variable].type, [])
+    for variable, initial in variables.items():
+        for join in _joins(writers[variable], readers[variable], parents, frontiers):
+            phi = phis[join][variable] = Instruction("phi", initial.type, [])
             phi.name, phi.blocks = variable.name, []
     return phis
+
+
+def _joins(writers: dict[Block, None], readers: list[Block], parents: _Edges, frontiers: _Edges) -> list[Block]:
+    """Where a variable's values meet and may yet be read. Without that proviso, early exits make this quadratic."""
+    nearest = [join for block in writers for join in frontiers[block]]
+    if not nearest:
+        return []
+    live = set(postorder(readers, lambda block: [parent for parent in parents[block] if parent not in writers]))
+    return postorder(filter(live.__contains__, nearest), lambda block: filter(live.__contains__, frontiers[block]))
 
 
 def _rename(

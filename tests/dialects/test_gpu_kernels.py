@@ -109,7 +109,9 @@ def test_kernels(driver, front_end, level):
     warp = FRONT_ENDS[front_end][1]
     cases = [case(warp) for case in CASES + WARP_CASES * bool(warp)]
     binary = compile_ir(emit_llvm(front_end, level, "-DANYWHERE")).binary
-    for case, arguments in zip(cases, driver.run(binary, [next(case) for case in cases]), strict=True):
+    *results, _ = driver.run(binary, [*map(next, cases), Launch("report", [np.int32(-3)])])
+    assert driver.printed == "-3 and -4.50 1099511627776 x%\n"
+    for case, arguments in zip(cases, results, strict=True):
         with pytest.raises(StopIteration):
             case.send(arguments)
 

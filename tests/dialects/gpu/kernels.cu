@@ -111,6 +111,13 @@ KERNEL ranks(int *in_warp, int *in_block, const int *in) {
 #endif
 
 #ifdef ANYWHERE
+extern "C" DEVICE int printf(const char *, ...);
+#ifdef __NVPTX__
+extern "C" DEVICE int vprintf(const char *, const char *);
+#endif
+
+KERNEL report(int number) { printf("%d %s %5.2f %lu %c%%\n", number, "and", 1.5f * number, 1ul << 40, 'x'); }
+
 static DEVICE int twice(const int *at) { return 2 * *at; }
 static DEVICE int negated(const int *at) { return -*at; }
 
