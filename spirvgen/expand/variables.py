@@ -76,7 +76,6 @@ class _Initializers:
     def __init__(self, context: Context) -> None:
         self.legality = Legality(context)
         self.layout = context.module.layout
-        self.has_long_composites = context.requirements.allows("Capability", "LongCompositesINTEL")
 
     def legalize(self, variable: Variable) -> None:
         type, initializer = variable.value_type, variable.initializer
@@ -87,7 +86,7 @@ class _Initializers:
             variable.value_type = self.legality.in_memory(type)
             variable.initializer = initializer and initializer.__class__(variable.value_type)
         else:
-            fits = self.legality.is_native(type) and (self.has_long_composites or not _is_too_long(initializer))
+            fits = self.legality.is_native(type) and not _is_too_long(initializer)
             variable.initializer = self._constant(initializer) if fits else self._as_bytes(initializer)
             variable.value_type = variable.initializer.type
 

@@ -29,7 +29,7 @@ from spirvgen.ir.types import (
 )
 from spirvgen.ir.values import Bytes, Composite, Expression, Foreign, Null, Scalar, Undef, Value
 from spirvgen.spirv import grammar
-from spirvgen.spirv.sections import MAX_INSTRUCTION_WORDS, Sections, append, number_words
+from spirvgen.spirv.sections import Sections, append, number_words
 from spirvgen.spirv.validator import refuse_unvalidated
 from spirvgen.tablegen_data import spirv_types
 
@@ -228,10 +228,8 @@ class Registry:
         return self._declared[key]
 
     def _append(self, name: str, type_id: int, words: Sequence[int]) -> int:
-        id, room = self.sections.new_id(), MAX_INSTRUCTION_WORDS - 3
-        append(self.sections.globals, grammar.opcode(name), [type_id, id, *words[:room]])
-        for start in range(room, len(words), room):
-            self.sections.emit(self.sections.globals, f"{name}ContinuedINTEL", *words[start : start + room])
+        id = self.sections.new_id()
+        append(self.sections.globals, grammar.opcode(name), [type_id, id, *words])
         if name.startswith("OpSpec"):
             self._specialized.add(id)
         return id

@@ -23,7 +23,7 @@ EFFECTS: Final = {
     "SPV_INTEL_inline_assembly": "inline assembly is passed on; otherwise it is an error",
     "SPV_INTEL_int4": "`i4` is a type; otherwise it is expanded",
     "SPV_INTEL_kernel_attributes": "`!max_work_group_size` and its kin become execution modes",
-    "SPV_INTEL_long_composites": "a long initializer continues over instructions; otherwise it is cut into a struct",
+    "SPV_INTEL_long_composites": "nothing: spirv-val refuses continued constants, so a long one is cut into a struct",
     "SPV_INTEL_memory_access_aliasing": "`!alias.scope` and `!noalias` on loads and stores are passed on",
     "SPV_INTEL_subgroups": "the builtins of cl_intel_subgroups",
     "SPV_INTEL_unstructured_loop_controls": "a loop with no merge block keeps its hints",
