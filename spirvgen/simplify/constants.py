@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from spirvgen.context import Context
 from spirvgen.ir.constants import NESTED
-from spirvgen.ir.values import Composite, Expression, Function, Global, Instruction, Value
+from spirvgen.ir.values import Composite, Expression, Function, Global, Instruction, Null, Value
 
 
 def unfold_constants(context: Context, function: Function) -> None:
@@ -16,9 +16,13 @@ def unfold_constants(context: Context, function: Function) -> None:
         if not isinstance(value, NESTED) or (isinstance(value, Expression) and value.op.startswith("spirv.")):
             return value
         operands = [unfold(operand) for operand in value.operands]
+        if isinstance(value, Expression) and value.op == "addrspacecast" and isinstance(operands[0], Null):
+            return Null(value.type)  # clang spells every null pointer so, even for a target that has no generic ones
         if isinstance(value, Expression):
             computed.append(Instruction(value.op, value.type, operands, value.detail, value.flags))
-        elif isinstance(value, Composite) and any(isinstance(one, Instruction | Global) for one in operands):
+        elif isinstance(value, Composite) and (
+            operands != value.operands or any(isinstance(one, Global) for one in operands)
+        ):
             computed.append(Instruction("compose", value.type, operands))
         else:
             return value

@@ -8,7 +8,7 @@ from spirvgen.context import Context
 from spirvgen.diagnostics import unsupported
 from spirvgen.ir.constants import leaves
 from spirvgen.ir.opcodes import EXCEPTION_HANDLING
-from spirvgen.ir.types import VOID
+from spirvgen.ir.types import VOID, TargetType
 from spirvgen.ir.values import Constant, Foreign, Function
 
 _CONSTRUCTS: Final = {
@@ -21,8 +21,12 @@ _CONSTRUCTS: Final = {
 
 def refuse_inexpressible(context: Context) -> None:
     for variable in context.module.variables:
-        if " thread_local" in variable.source.partition('"')[0]:
-            failure = unsupported(f"the thread-local variable @{variable.name}")
+        # Clang makes such an import of a constant sampler that is copied, and drivers crash on it.
+        is_foreign_handle = variable.initializer is None and isinstance(variable.value_type, TargetType)
+        if is_foreign_handle or " thread_local" in variable.source.partition('"')[0]:
+            failure = unsupported(
+                f"the {'imported handle' if is_foreign_handle else 'thread-local variable'} @{variable.name}"
+            )
             failure.locate(instruction=variable.source[:200])
             raise failure
     context.for_each_function(_check)

@@ -6,6 +6,7 @@ from typing import Final
 
 from spirvgen.context import Context
 from spirvgen.diagnostics import error, unsupported
+from spirvgen.expand.traps import TRAPS
 from spirvgen.ir.cfg import postorder
 from spirvgen.ir.rewrite import globals_used_by
 from spirvgen.ir.types import INPUT, VOID, ArrayType, StructType, Type, space_of
@@ -13,6 +14,8 @@ from spirvgen.ir.values import Function, Value, Variable
 from spirvgen.simplify.flat_pointers import promote_variables
 from spirvgen.simplify.inlining import inline_calls
 
+# A pointer that was a number could be anyone's, and only a kernel can end the work-item.
+_NEEDING_THE_KERNEL: Final = frozenset({"inttoptr", "ptrtoint", *TRAPS})
 _MOST_INLINED: Final = 2_000_000  # instructions
 
 
@@ -61,12 +64,10 @@ def _refuse_what_is_missing(symbol: Value, is_recursive: bool) -> None:
 
 
 def _has_plain_values(function: Function) -> bool:
-    """Its own allocas may stay, but a pointer made from a number could be anyone's, and a builtin may need an input."""
+    """Its own allocas may stay. A builtin may need an input."""
     types = [function.result, *(argument.type for argument in function.arguments)]
     ops = {instruction.op for instruction in function.instructions()}
-    return all(map(_is_plain, types)) and not any(
-        op in ("inttoptr", "ptrtoint") or op.startswith("spirv.") for op in ops
-    )
+    return all(map(_is_plain, types)) and not any(op in _NEEDING_THE_KERNEL or op.startswith("spirv.") for op in ops)
 
 
 def _is_plain(type: Type) -> bool:
