@@ -9,8 +9,10 @@ from spirvgen.expand.expander import Expander, Rule
 from spirvgen.expand.legality import LIMB_BITS, container, is_standard
 from spirvgen.expand.traps import unreachable_after_call
 from spirvgen.ir.constants import constant, i32
-from spirvgen.ir.types import HALF, I32, VOID, PointerType, TargetType, VectorType, is_aggregate
+from spirvgen.ir.types import HALF, I32, VOID, PointerType, TargetType, VectorType, is_aggregate, member_types
 from spirvgen.ir.values import Instruction, Scalar, Undef, Value
+
+_MOST_SELECTED_BYTES: Final = 256  # of an aggregate that is selected member by member, and not by a branch
 
 
 def compare_integers(x: Expander, compare: Instruction) -> Value | None:
@@ -31,6 +33,9 @@ def select_composite(x: Expander, select: Instruction) -> Value | None:
     (condition, if_true, if_false), type = select.operands, select.type
     if isinstance(type, VectorType) and not isinstance(condition.type, VectorType):
         return x.redo(select, type, x.splat(condition, type), if_true, if_false)
+    if is_aggregate(type) and x.is_legal(type) and x.layout.size(type) <= _MOST_SELECTED_BYTES:
+        pairs = ((x.member(if_true, at), x.member(if_false, at)) for at in range(len(member_types(type))))
+        return x.compose(type, [x.select(condition, *pair) for pair in pairs])
     if (is_aggregate(type) and x.is_legal(type)) or isinstance(type, TargetType):
         return x.when(condition, lambda: if_true, if_false)
     return None
