@@ -16,6 +16,7 @@ from spirvgen.ir.rewrite import globals_used_by
 from spirvgen.ir.types import (
     CONSTANT,
     GENERIC,
+    GLOBAL,
     I8,
     INPUT,
     VOID,
@@ -89,6 +90,9 @@ class _Initializers:
             fits = self.legality.is_native(type) and not _is_too_long(initializer)
             variable.initializer = self._constant(initializer) if fits else self._as_bytes(initializer)
             variable.value_type = variable.initializer.type
+        if initializer and space_of(variable.type) == GLOBAL and not variable.is_constant:
+            # PoCL initializes it with stores that count on the type's own alignment.
+            variable.align = max(variable.align, self.legality.native_layout.align(variable.value_type))
 
     def _constant(self, value: Value) -> Value:
         """The same constant, with SPIR-V's operations for LLVM's, and with every pointer pointing at bytes."""
