@@ -10,7 +10,7 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import asdict, dataclass, field, fields, replace
 from itertools import zip_longest
 from typing import Any, Final, TypeVar
 
@@ -19,11 +19,14 @@ from spirvgen.diagnostics import usage_error
 from spirvgen.ir import values
 from spirvgen.ir.layout import round_up
 from spirvgen.ir.types import CONSTANT, GLOBAL, LOCAL, FloatType, PointerType, TargetType, Type, space_of
+from spirvgen.shader_interface import KernelInterface
 from spirvgen.spirv import grammar
 
 FORMAT: Final = 1
+ADDRESSING_MODES: Final = ("none", "clamp_to_edge", "clamp", "repeat", "mirrored_repeat")  # in SPIR-V's order
+FILTERS: Final = ("nearest", "linear")  # likewise
 
-_Record = TypeVar("_Record", "Argument", "Kernel", "Reflection")
+_Record = TypeVar("_Record", "Argument", "ConstantSampler", "Kernel", "Globals", "Reflection")
 _ADDRESS_SPACES: Final = {GLOBAL: "global", CONSTANT: "constant", LOCAL: "local"}
 _ACCESS_QUALIFIERS: Final = ("read_only", "write_only", "read_write")  # in SPIR-V's order
 _DIMENSIONS: Final = {0: "1d", 1: "2d", 2: "3d", 5: "1d_buffer"}
@@ -32,6 +35,7 @@ _INTEGERS: Final = {"char": "i8", "short": "i16", "int": "i32", "long": "i64"}
 _SOURCE_NUMBER: Final = (
     r"(u|unsigned )?(char|short|int|long|half|float|double)(?:(\d+)| __attribute__\(\(ext_vector_type\((\d+)\)\)\))?\*?"
 )
+_PIECE: Final = rb"[^\0]+(?:\0{1,15}[^\0]+)*"  # bytes with no long run of zeros
 
 
 @dataclass(frozen=True)
@@ -50,6 +54,20 @@ class Argument:
     lanes: int | None = None  # how many of those make a vector, or 1
     signed: bool | None = None
     image_type: str | None = None  # "2d", "2d_array_depth": the middle of its name in OpenCL C
+    # On Vulkan, each argument has one of these.
+    offset: int | None = None  # in the kernel's block
+    size_id: int | None = None  # the specialization constant for the bytes of a `local` argument
+    binding: int | None = None  # of an image or a sampler, in set 0
+
+
+@dataclass(frozen=True)
+class ConstantSampler:
+    """A sampler that a kernel defines. On Vulkan the host makes it."""
+
+    binding: int
+    addressing: str
+    normalized: bool
+    filter: str
 
 
 @dataclass(frozen=True)
@@ -59,6 +77,30 @@ class Kernel:
     workgroup_size: tuple[int, ...] | None = None  # if the kernel fixes it
     subgroup_size: int | None = None  # likewise
     local_memory: int = 0  # bytes of the local variables that it reaches; `local` arguments add to them
+    # The rest is for Vulkan.
+    block_size: int = 0
+    is_indirect: bool = False  # whether the push constants hold the address of the block, and not the block
+    hidden_arguments: Mapping[str, int] = field(default_factory=dict, hash=False)  # their offsets in the block
+    constant_samplers: tuple[ConstantSampler, ...] = ()
+
+
+@dataclass(frozen=True)
+class Globals:
+    """How the buffer for a Vulkan module's mutable variables starts."""
+
+    size: int
+    pieces: tuple[tuple[int, str], ...]  # an offset, and the bytes there in hexadecimal; all others are zero
+    relocations: tuple[int, ...]  # the offsets of the 64-bit numbers that the buffer's own address is added to
+
+    def contents(self, address: int) -> bytearray:
+        """What a buffer at this device address must hold before the first launch."""
+        image = bytearray(self.size)
+        for offset, digits in self.pieces:
+            image[offset : offset + len(digits) // 2] = bytes.fromhex(digits)
+        for offset in self.relocations:
+            pointer = address + int.from_bytes(image[offset : offset + 8], "little")
+            image[offset : offset + 8] = (pointer % 2**64).to_bytes(8, "little")
+        return image
 
 
 @dataclass(frozen=True)
@@ -70,10 +112,16 @@ class Reflection:
     extensions: tuple[str, ...]
     imports: tuple[str, ...]  # the functions and variables that another module must define
     kernels: Mapping[str, Kernel] = field(hash=False)
+    # The rest is for Vulkan, and has Vulkan's names.
+    features: tuple[str, ...] = ()  # to enable on the device
+    properties: tuple[str, ...] = ()  # that the device must report
+    device_extensions: tuple[str, ...] = ()
+    globals: Globals | None = None
+    renumbered_ids: tuple[tuple[int, int], ...] = ()  # a specialization id in the input, and in the module
 
     def to_json(self) -> str:
-        kernels = [asdict(kernel) for kernel in self.kernels.values()]
-        return json.dumps({"format": FORMAT, **vars(self), "kernels": kernels}, indent=2) + "\n"
+        stored = {"format": FORMAT, **vars(self), "kernels": list(self.kernels.values())}
+        return json.dumps(stored, indent=2, default=asdict) + "\n"
 
     @staticmethod
     def from_json(text: str | bytes) -> Reflection:
@@ -83,21 +131,28 @@ class Reflection:
             if stored["format"] > FORMAT:
                 message = f"the reflection has format {stored['format']}, and this spirvgen reads up to {FORMAT}"
                 raise usage_error(message, "upgrade spirvgen")
-            kernels = [
-                _restore(Kernel, one, arguments=tuple(_restore(Argument, each) for each in one["arguments"]))
-                for one in stored["kernels"]
-            ]
-            return _restore(Reflection, stored, kernels={kernel.name: kernel for kernel in kernels})
+            kernels = {kernel.name: kernel for kernel in map(_restore_kernel, stored["kernels"])}
+            globals = _restore(Globals, stored["globals"]) if stored.get("globals") else None
+            return _restore(Reflection, stored, kernels=kernels, globals=globals)
         except (ValueError, TypeError, KeyError, RecursionError) as cause:
             reason = f"{cause} is missing" if isinstance(cause, KeyError) else cause
             raise usage_error(f"this is not the JSON of a reflection: {reason}") from None
 
 
+def _restore_kernel(stored: dict[str, Any]) -> Kernel:
+    arguments = tuple(_restore(Argument, one) for one in stored["arguments"])
+    samplers = tuple(_restore(ConstantSampler, one) for one in stored.get("constant_samplers", ()))
+    return _restore(Kernel, stored, arguments=arguments, constant_samplers=samplers)
+
+
 def _restore(record: type[_Record], stored: dict[str, Any], **restored: Any) -> _Record:
     """Keys that only a later release knows are skipped."""
-    known = {one.name: stored[one.name] for one in fields(record) if one.name in stored}
-    frozen: dict[str, Any] = {key: tuple(value) if isinstance(value, list) else value for key, value in known.items()}
-    return record(**frozen | restored)
+    known = {one.name: _frozen(stored[one.name]) for one in fields(record) if one.name in stored}
+    return record(**known | restored)
+
+
+def _frozen(value: Any) -> Any:
+    return tuple(map(_frozen, value)) if isinstance(value, list) else value
 
 
 def reflect(context: Context) -> Reflection:
@@ -107,7 +162,7 @@ def reflect(context: Context) -> Reflection:
     imports += [one for one in module.variables if one.initializer is None and not _is_builtin(one)]
     functions = {function.id: function for function in module.functions}
     variables = {variable.id: variable for variable in module.variables}
-    return Reflection(
+    reflection = Reflection(
         context.target.environment,
         grammar.version_text(declared.version),
         context.size_type.bits,
@@ -119,6 +174,22 @@ def reflect(context: Context) -> Reflection:
             for id, name, _, reached in context.sections.kernels
         },
     )
+    return _with_vulkan_needs(context, reflection) if context.is_shader else reflection
+
+
+def _with_vulkan_needs(context: Context, reflection: Reflection) -> Reflection:
+    from spirvgen.vulkan import needs  # most compiles are for OpenCL
+
+    shader, features = context.shader, needs.features(context)
+    pieces = tuple((found.start(), found[0].hex()) for found in re.finditer(_PIECE, shader.globals))
+    return replace(
+        reflection,
+        features=tuple(sorted(features)),
+        properties=tuple(sorted(needs.properties(context))),
+        device_extensions=tuple(sorted(needs.extensions(context, features))),
+        globals=Globals(len(shader.globals), pieces, tuple(shader.relocations)) if shader.globals else None,
+        renumbered_ids=tuple(shader.renumbered.items()),
+    )
 
 
 def _is_builtin(variable: values.Variable) -> bool:
@@ -126,25 +197,48 @@ def _is_builtin(variable: values.Variable) -> bool:
 
 
 def _reflect_kernel(context: Context, kernel: values.Function, reached: list[values.Variable]) -> Kernel:
-    metadata, local_memory = context.module.metadata, 0
-    if interface := context.shader.kernels.get(kernel):
-        kernel.arguments, kernel.modes, local_memory, reached = (
-            interface.arguments,
-            interface.modes,
-            interface.local_memory,
-            [],
-        )
-    for variable in reached:
-        if space_of(variable.type) == LOCAL:
-            local_memory = round_up(local_memory, variable.align or 1) + context.native_layout.size(variable.value_type)
+    metadata, interface = context.module.metadata, context.shader.kernels.get(kernel)
+    signature = interface or kernel  # a shader itself has no arguments
     kinds = ("kernel_arg_type", "kernel_arg_base_type", "kernel_arg_type_qual")
-    columns = [metadata.items(metadata.attached(kernel.source, kind))[: len(kernel.arguments)] for kind in kinds]
+    columns = [metadata.items(metadata.attached(kernel.source, kind))[: len(signature.arguments)] for kind in kinds]
     arguments = tuple(
         _reflect_argument(context, argument, declared, *(text if isinstance(text, str) else "" for text in texts))
-        for argument, declared, *texts in zip_longest(kernel.arguments, kernel.declared_types, *columns)
+        for argument, declared, *texts in zip_longest(signature.arguments, kernel.declared_types, *columns)
     )
-    modes = {mode[0]: mode[1:] for mode in kernel.modes}
-    return Kernel(kernel.name, arguments, modes.get("LocalSize"), modes.get("SubgroupSize", [None])[0], local_memory)
+    modes = {mode[0]: mode[1:] for mode in signature.modes}
+    reflected = Kernel(kernel.name, arguments, modes.get("LocalSize"), modes.get("SubgroupSize", [None])[0])
+    if interface:
+        return _with_interface(reflected, interface)
+    return replace(reflected, local_memory=_local_memory(context, reached))
+
+
+def _local_memory(context: Context, variables: list[values.Variable]) -> int:
+    end = 0
+    for variable in variables:
+        if space_of(variable.type) == LOCAL:
+            end = round_up(end, variable.align or 1) + context.native_layout.size(variable.value_type)
+    return end
+
+
+def _with_interface(kernel: Kernel, interface: KernelInterface) -> Kernel:
+    offsets, size_ids, bindings = interface.offsets, interface.size_ids, interface.bindings
+    arguments = tuple(
+        replace(reflected, offset=offsets.get(one), size_id=size_ids.get(one), binding=bindings.get(one))
+        for reflected, one in zip(kernel.arguments, interface.arguments, strict=True)
+    )
+    samplers = tuple(
+        ConstantSampler(binding, ADDRESSING_MODES[addressing], bool(normalized), FILTERS[filter])
+        for binding, (addressing, normalized, filter) in interface.samplers.items()
+    )
+    return replace(
+        kernel,
+        arguments=arguments,
+        local_memory=interface.local_memory,
+        block_size=interface.block_size,
+        is_indirect=interface.is_indirect,
+        hidden_arguments=dict(interface.hidden),
+        constant_samplers=samplers,
+    )
 
 
 def _reflect_argument(

@@ -1,0 +1,70 @@
+"""What an encoded module needs of a Vulkan device. Its capabilities say much of that, and its instructions the rest."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Final
+
+from spirvgen.context import Context
+from spirvgen.ir.constants import known_bits
+from spirvgen.ir.types import LOCAL, FloatType, space_of
+from spirvgen.ir.values import Instruction
+from spirvgen.spirv import grammar
+from spirvgen.tablegen_data import vulkan_devices as table
+
+_FLOAT_ATOMICS: Final = {"FAddEXT": "AtomicAdd", "FMinEXT": "AtomicMinMax", "FMaxEXT": "AtomicMinMax"}
+_EXTENDED_SUBGROUP_WIDTHS: Final = {False: (8, 16, 64), True: (16,)}  # by whether it is a float
+
+
+def features(context: Context) -> set[str]:
+    capabilities = (capability.name for capability in context.requirements.declared.capabilities)
+    needed = {table.FEATURES[name] for name in capabilities if name in table.FEATURES}
+    for kernel, interface in context.shader.kernels.items():
+        for instruction in kernel.instructions():
+            if instruction.op.startswith("spirv."):
+                needed.update(_features_of(instruction))
+        if context.target.environment != "vulkan1.2" and any(mode[0] == "LocalSizeId" for mode in kernel.modes):
+            needed.add("maintenance4")
+        if any(mode[0] == "SubgroupSize" for mode in interface.modes):
+            needed.add("subgroupSizeControl")
+    return needed
+
+
+def _features_of(instruction: Instruction) -> Iterator[str]:
+    name, operands = instruction.op.removeprefix("spirv."), instruction.operands
+    if name.startswith("Atomic"):
+        type = operands[-1].type if name == "AtomicStore" else instruction.type
+        memory = "Shared" if space_of(operands[0].type) == LOCAL else "Buffer"
+        if isinstance(type, FloatType):
+            yield f"shader{memory}Float{type.bits}{_FLOAT_ATOMICS.get(name.removeprefix('Atomic'), 'Atomics')}"
+        elif type.bits == 64:
+            yield f"shader{memory}Int64Atomics"
+    elif name.startswith("GroupNonUniform"):
+        scalars = [value.type.scalar for value in (instruction, *operands)]
+        if any(type.bits in _EXTENDED_SUBGROUP_WIDTHS[isinstance(type, FloatType)] for type in scalars):
+            yield "shaderSubgroupExtendedTypes"
+        if name == "GroupNonUniformBroadcast" and known_bits(operands[2]) is None:
+            yield "subgroupBroadcastDynamicId"
+        if name == "GroupNonUniformRotateKHR" and operands[3:]:
+            yield "shaderSubgroupRotateClustered"
+    elif name == "FmaKHR":
+        yield f"shaderFmaFloat{instruction.type.scalar.bits}"
+    elif name == "ReadClockKHR":
+        is_subgroups = known_bits(operands[0]) == grammar.mask_of("Scope", "Subgroup")
+        yield "shaderSubgroupClock" if is_subgroups else "shaderDeviceClock"
+
+
+def properties(context: Context) -> set[str]:
+    capabilities = (capability.name for capability in context.requirements.declared.capabilities)
+    modes = (mode for kernel in context.shader.kernels for mode in kernel.modes)
+    return {
+        *(table.SUBGROUP_OPERATIONS[name] for name in capabilities if name in table.SUBGROUP_OPERATIONS),
+        *(f"shader{mode[0]}Float{mode[1]}" for mode in modes if mode[0] in table.FLOAT_MODES),
+    }
+
+
+def extensions(context: Context, features: set[str]) -> set[str]:
+    needed = {table.EXTENSIONS[name] for name in context.requirements.declared.extensions if name in table.EXTENSIONS}
+    needed.update(["VK_EXT_subgroup_size_control"] * ("subgroupSizeControl" in features))
+    needed.update([table.EXTENSION_DEPENDENCIES[name] for name in needed if name in table.EXTENSION_DEPENDENCIES])
+    return {name for name in needed if name not in table.PROMOTED or table.PROMOTED[name] > context.target.environment}
