@@ -1,4 +1,7 @@
-"""Asking an OpenCL device what SPIR-V it takes. The device is anything with the attributes of `pyopencl.Device`."""
+"""Asking a device what SPIR-V it takes.
+
+The device is anything with the attributes of `pyopencl.Device`, or of the runtime's `PhysicalDevice` for Vulkan.
+"""
 
 from __future__ import annotations
 
@@ -6,7 +9,10 @@ import re
 from typing import Any, NamedTuple
 
 from spirvgen.diagnostics import usage_error
+from spirvgen.spirv import grammar
+from spirvgen.tablegen_data import vulkan_devices
 from spirvgen.tablegen_data.devices import ALWAYS, FEATURES, FEATURES_OF_OPENCL_2, FLOAT_ATOMICS
+from spirvgen.tablegen_data.environments import ENVIRONMENTS
 
 
 class Support(NamedTuple):
@@ -14,9 +20,12 @@ class Support(NamedTuple):
     pointer_bits: int
     extensions: list[str]
     capabilities: list[str]
+    environment: str = "opencl"
 
 
 def query(device: Any) -> Support:
+    if hasattr(device, "environment") and hasattr(device, "features"):
+        return _query_vulkan(device)
     if not hasattr(device, "address_bits"):
         raise usage_error(f"{device!r} is no device", "give a spirvgen.runtime.Device or a pyopencl.Device")
     # A device refuses the queries of later versions of OpenCL, so each is made only where it exists.
@@ -31,6 +40,18 @@ def query(device: Any) -> Support:
     names = " ".join(rows).split()
     extensions = [name for name in names if name.startswith("SPV_")]
     return Support(max(spirv_versions), device.address_bits, extensions, [x for x in names if x not in extensions])
+
+
+def _query_vulkan(device: Any) -> Support:
+    table, reported = vulkan_devices, device.features | device.properties
+    needs = table.FEATURES | table.FEATURES_BY_USE | table.SUBGROUP_OPERATIONS
+    needs |= {mode: f"shader{mode}Float32" for mode in table.FLOAT_MODES}
+    capabilities = [name for name, needed in needs.items() if reported.issuperset(needed.split())]
+    extensions = [name for name, needed in table.EXTENSIONS.items() if needed in device.extensions]
+    # Every device takes the one for printf, and none prints: only a validation layer does.
+    extensions = [name for name in extensions if name != "SPV_KHR_non_semantic_info"]
+    version = grammar.version_text(ENVIRONMENTS[device.environment].highest_version)
+    return Support(version, 64, extensions, [*table.ALWAYS.split(), *capabilities], device.environment)
 
 
 def _features(device: Any, version: str) -> set[str]:

@@ -71,6 +71,7 @@ class Target:
         support, changes = query(getattr(device, "native", device)), _items(extensions)
         added = [name for one in _extension_set(changes) for name in grammar.capabilities_enabled_by(one)]
         return Target(
+            support.environment,
             extensions=[*support.extensions, *changes],
             spirv_max_version=support.highest_version,
             triple=f"spirv{support.pointer_bits}",

@@ -13,6 +13,7 @@ from spirvgen.compiler import Result
 from spirvgen.diagnostics import CompileError
 from spirvgen.reflection import Kernel, Reflection
 from spirvgen.runtime.arguments import Binding
+from spirvgen.runtime.choice import open_driver
 from spirvgen.runtime.resources import Array, Buffer, Driver, Grid, Image, LaunchError
 from spirvgen.target import Target
 
@@ -20,18 +21,14 @@ Size = int | Sequence[int]
 
 
 class Device:
-    """An OpenCL device that takes SPIR-V, and `target`, what to compile for it.
+    """An OpenCL or Vulkan device that takes SPIR-V, and `target`, what to compile for it.
 
-    `which` is a part of the name of the device or of its platform; by default it is the first GPU, or else the first
-    device. To share memory with other code, give its `pyopencl.CommandQueue`, or a `pyopencl.Device`.
+    `which` holds words from the names of the device, its platform or its API, such as "vulkan nvidia". Among those that
+    match, a GPU comes first. To share memory with other code, give its `pyopencl.CommandQueue`, or a `pyopencl.Device`.
     """
 
     def __init__(self, which: Any = "") -> None:
-        try:
-            from spirvgen.runtime.opencl import OpenCL
-        except ImportError as missing:
-            raise LaunchError(f"running needs pyopencl ({missing}): install spirvgen[opencl]") from missing
-        self._driver: Driver = OpenCL(which)
+        self._driver = open_driver(which)
         self.name = self._driver.name
         self.native = self._driver.device
         try:
@@ -59,8 +56,11 @@ class Device:
             reflection, module = module.reflection, module.binary
         if not isinstance(module, bytes) or module[:4] != b"\x03\x02\x23\x07" or not isinstance(reflection, Reflection):
             raise LaunchError("load takes the result of spirvgen.compile, or the bytes of a module and its Reflection")
+        if _is_for_vulkan(reflection.environment) != _is_for_vulkan(self.target.environment):
+            problem = f"the module is for {reflection.environment}, and the device takes {self.target.environment}"
+            raise LaunchError(f"{problem}; compile it for device.target")
         if check:
-            _check_module(reflection, self.target)
+            _check_module(reflection, self._driver)
         return Program(self._driver, module, reflection)
 
 
@@ -70,7 +70,7 @@ class Program:
     def __init__(self, driver: Driver, binary: bytes, reflection: Reflection) -> None:
         self.kernels = reflection.kernels
         self._driver = driver
-        self._built = driver.build(binary)
+        self._built = driver.build(binary, reflection)
 
     def launch(
         self,
@@ -83,7 +83,7 @@ class Program:
         """Run a kernel and wait for it. What it wrote to an array is in that array afterwards.
 
         global_size: how many work-items there are in all, in one to three dimensions.
-        workgroup_size: by default the one that the kernel fixes, or else the driver's choice.
+        workgroup_size: by default the one that the kernel fixes, or else one that divides `global_size`.
         offset: the global id of the first work-item.
         """
         if kernel not in self.kernels:
@@ -99,14 +99,14 @@ class Program:
             raise LaunchError(f"kernel {kernel!r}: {failure}") from failure.__cause__
 
 
-def _check_module(module: Reflection, target: Target) -> None:
+def _is_for_vulkan(environment: str) -> bool:
+    return environment.startswith("vulkan")
+
+
+def _check_module(module: Reflection, driver: Driver) -> None:
     if module.imports:
         raise LaunchError(f"the module imports {', '.join(module.imports)}; link their definitions in first")
-    lacking = [f"SPIR-V {module.spirv_version}"] * (module.spirv_version > str(target.spirv_max_version))
-    lacking += [f"{module.pointer_bits}-bit pointers"] * (module.pointer_bits != target.pointer_bits_for(""))
-    lacking += [name for name in module.extensions if name not in target.extensions]
-    lacking += [f"the {name} capability" for name in module.capabilities if name not in (target.capabilities or ())]
-    if lacking:
+    if lacking := driver.lacks(module):
         advice = "compile it for device.target, or load it with check=False to try all the same"
         raise LaunchError(f"the module needs what the device doesn't advertise: {', '.join(lacking)}; {advice}")
 

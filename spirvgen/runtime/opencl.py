@@ -5,6 +5,7 @@ from __future__ import annotations
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import partial
 from threading import Lock
 from typing import Any, Final, NamedTuple
 
@@ -12,8 +13,9 @@ import pyopencl as cl
 
 from spirvgen.device_support import query
 from spirvgen.diagnostics import UsageError
-from spirvgen.reflection import Kernel
-from spirvgen.runtime.resources import Array, Bound, Grid, ImageFormat, LaunchError, Local, Memory, Sampler
+from spirvgen.reflection import Kernel, Reflection
+from spirvgen.runtime.resources import Array, Bound, Grid, ImageFormat, LaunchError, Local, Memory, Offer, Sampler
+from spirvgen.spirv.grammar import implied_capabilities
 
 _CHANNEL_ORDERS: Final = {1: "R", 2: "RG", 4: "RGBA"}
 # By the kind of a dtype and whether it is normalized; the width follows.
@@ -41,10 +43,11 @@ def _doing(what: str) -> Iterator[None]:
 
 class OpenCL:
     def __init__(self, which: Any) -> None:
+        if not isinstance(which, cl.Device | cl.CommandQueue):
+            raise LaunchError(f"a device is chosen by its name, a pyopencl.Device or a CommandQueue; not {which!r}")
         with _doing("open the device"):
             if not isinstance(which, cl.CommandQueue):
-                device = which if isinstance(which, cl.Device) else _find_device(which)
-                context = cl.Context([device])  # with Intel's driver, a queue doesn't keep its context alive
+                context = cl.Context([which])  # with Intel's driver, a queue doesn't keep its context alive
                 which = cl.CommandQueue(context)
             self._queue, self._context, self.device = which, which.context, which.device
         self._launching = Lock()  # a kernel object holds the arguments of one launch at a time
@@ -85,7 +88,15 @@ class OpenCL:
             elif contents.nbytes:
                 cl.enqueue_copy(self._queue, contents.reshape(-1).view("u1"), memory)
 
-    def build(self, binary: bytes) -> _Program:
+    def lacks(self, module: Reflection) -> list[str]:
+        support = query(self.device)
+        capabilities = {implied for name in support.capabilities for implied in implied_capabilities(name)}
+        lacking = [f"SPIR-V {module.spirv_version}"] * (module.spirv_version > support.highest_version)
+        lacking += [f"{module.pointer_bits}-bit pointers"] * (module.pointer_bits != support.pointer_bits)
+        lacking += [name for name in module.extensions if name not in support.extensions]
+        return lacking + [f"the {name} capability" for name in module.capabilities if name not in capabilities]
+
+    def build(self, binary: bytes, reflection: Reflection) -> _Program:
         with _doing("build the module"), warnings.catch_warnings():
             warnings.simplefilter("ignore", cl.CompilerWarning)  # some drivers log every success
             return _Program(cl.Program(self._context, binary).build(devices=[self.device]), {})
@@ -112,19 +123,20 @@ class OpenCL:
         return argument
 
 
-def _find_device(name: object) -> Any:
-    if not isinstance(name, str):
-        raise LaunchError(f"a device is chosen by its name, a pyopencl.Device or a CommandQueue; not {name!r}")
+def offers() -> list[Offer]:
     devices = []
     with suppress(cl.LogicError):  # which is how the loader says that it has no driver
         devices = [device for platform in cl.get_platforms() for device in platform.get_devices()]
     if not devices:
         raise LaunchError("no OpenCL device is installed; PoCL and Intel's runtime are drivers for CPUs")
-    labels = {device: f"{device.platform.name}: {device.name}" for device in devices}
-    matching = [device for device in devices if name.lower() in labels[device].lower()]
-    if not matching:
-        raise LaunchError(f"no device has {name!r} in its name; there are {'; '.join(labels.values())}")
-    return min(matching, key=lambda device: (not _takes_spirv(device), not device.type & cl.device_type.GPU))
+    return [
+        Offer(f"OpenCL, {one.platform.name}: {one.name}", _takes_spirv(one), _rank(one), partial(OpenCL, one))
+        for one in devices
+    ]
+
+
+def _rank(device: Any) -> int:
+    return int(bool(device.host_unified_memory)) if device.type & cl.device_type.GPU else 2
 
 
 def _takes_spirv(device: Any) -> bool:

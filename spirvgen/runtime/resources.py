@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from numbers import Integral
 from typing import Any, Final, NamedTuple, Protocol
@@ -10,12 +10,10 @@ from typing import Any, Final, NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from spirvgen.reflection import Kernel
+from spirvgen.reflection import ADDRESSING_MODES, FILTERS, Kernel, Reflection
 
 Array = NDArray[Any]
 
-_ADDRESSING_MODES: Final = ("none", "clamp_to_edge", "clamp", "repeat", "mirrored_repeat")
-_FILTERS: Final = ("nearest", "linear")
 # The axes of each type of image in numpy's order. One for the channels may follow.
 _IMAGE_AXES: Final = {
     "1d": ("width",),
@@ -56,8 +54,8 @@ class Sampler:
     filter: str = "nearest"
 
     def __post_init__(self) -> None:
-        _check_choice("addressing mode", self.addressing, _ADDRESSING_MODES)
-        _check_choice("filter", self.filter, _FILTERS)
+        _check_choice("addressing mode", self.addressing, ADDRESSING_MODES)
+        _check_choice("filter", self.filter, FILTERS)
         if self.addressing.endswith("repeat") and not self.normalized:
             raise LaunchError(f"the addressing mode {self.addressing!r} needs normalized=True")
 
@@ -88,8 +86,18 @@ class Driver(Protocol):
     def create_image(self, format: ImageFormat) -> Any: ...
     def write(self, memory: Any, format: ImageFormat | None, contents: Array) -> None: ...
     def read(self, memory: Any, format: ImageFormat | None, contents: Array) -> None: ...
-    def build(self, binary: bytes) -> Any: ...
+    def lacks(self, module: Reflection) -> list[str]: ...
+    def build(self, binary: bytes, reflection: Reflection) -> Any: ...
     def launch(self, program: Any, kernel: Kernel, arguments: Sequence[Bound], grid: Grid) -> None: ...
+
+
+class Offer(NamedTuple):
+    """A device that an API has found."""
+
+    label: str
+    takes_spirv: bool
+    rank: int  # 0 for a discrete GPU, 1 for another GPU, 2 for the rest
+    open: Callable[[], Driver]
 
 
 class Memory:
@@ -130,6 +138,7 @@ class Image(Memory):
     def __init__(self, driver: Driver, pixels: Array, type: str, normalized: bool) -> None:
         super().__init__(driver, pixels, _image_format(pixels, type, normalized))
         self.type = type
+        self.holds_integers = pixels.dtype.kind != "f" and not normalized  # as a kernel sees it
 
 
 # An argument as a driver gets it. None is a null pointer.

@@ -1,0 +1,132 @@
+"""Calling Vulkan through ctypes: the loader, structures, and handles that destroy themselves."""
+
+from __future__ import annotations
+
+import ctypes
+import re
+import sys
+import weakref
+from collections.abc import Sequence
+from functools import cache
+from typing import Any, ClassVar, Final
+
+from spirvgen.runtime.resources import LaunchError
+
+u32, u64 = ctypes.c_uint32, ctypes.c_uint64
+
+_LOADER: Final = {"win32": "vulkan-1.dll", "darwin": "libvulkan.1.dylib"}.get(sys.platform, "libvulkan.so.1")
+_TYPES: Final[dict[str, Any]] = {"": u32, "u64": u64, "float": ctypes.c_float, "char": ctypes.c_char}
+_POINTER: Final = re.compile(r"pp?[A-Z]")
+_VOID_FUNCTIONS: Final = ("vkCmd", "vkDestroy", "vkFree", "vkGet", "vkUpdate")  # of those that we call
+_FAILURES: Final = {
+    -1: "OUT_OF_HOST_MEMORY",
+    -2: "OUT_OF_DEVICE_MEMORY",
+    -3: "INITIALIZATION_FAILED",
+    -4: "DEVICE_LOST",
+    -5: "MEMORY_MAP_FAILED",
+    -6: "LAYER_NOT_PRESENT",
+    -7: "EXTENSION_NOT_PRESENT",
+    -8: "FEATURE_NOT_PRESENT",
+    -9: "INCOMPATIBLE_DRIVER",
+    -10: "TOO_MANY_OBJECTS",
+    -11: "FORMAT_NOT_SUPPORTED",
+    -13: "UNKNOWN",
+}
+
+
+class Structure(ctypes.Structure):
+    """A pointer member is given the ctypes object to point at, which then lives as long as the structure."""
+
+    tag: ClassVar[int | None]
+
+    def __init__(self, **members: Any) -> None:
+        self._kept = members
+        for name, value in members.items():
+            if not hasattr(self, name):
+                raise TypeError(f"{type(self).__name__} has no member {name}")
+            setattr(self, name, ctypes.addressof(value) if _POINTER.match(name) and value is not None else value)
+        if self.tag is not None:
+            self.sType = self.tag
+
+
+def structure(name: str, tag: int | None, members: str) -> Any:
+    """Declare a structure. One with a `tag` begins with `sType` and `pNext`.
+
+    A member is `name`, `name:type` or either with `*count`. It is a pointer if Vulkan's name for it says so, and has 32
+    bits unless a type is given. Members that we have no use for are called `_`.
+    """
+    fields: list[tuple[str, Any]] = []
+    for member in ["sType", "pNext"] * (tag is not None) + members.split():
+        member, _, count = member.partition("*")
+        member, _, type_name = member.partition(":")
+        scalar = ctypes.c_void_p if _POINTER.match(member) else _TYPES[type_name]
+        fields.append((f"_{len(fields)}" if member == "_" else member, scalar * int(count) if count else scalar))
+    _TYPES[name] = type(name, (Structure,), {"_fields_": fields, "tag": tag})
+    return _TYPES[name]
+
+
+def array(items: Sequence[Any]) -> Any:
+    """The ctypes objects side by side, or a null pointer if there are none."""
+    if not items:
+        return None
+    made = (type(items[0]) * len(items))(*items)
+    made.kept = items  # with what they point at
+    return made
+
+
+def text(string: str) -> Any:
+    return ctypes.create_string_buffer(string.encode(errors="surrogateescape"))
+
+
+@cache
+def _function(name: str) -> Any:
+    try:
+        function = ctypes.CDLL(_LOADER)[name]
+    except (OSError, AttributeError) as failure:
+        raise LaunchError(f"Vulkan needs a loader of version 1.2 or later ({failure}): install the system's") from None
+    function.restype = u64 if name.endswith("Address") else None if name.startswith(_VOID_FUNCTIONS) else ctypes.c_int
+    return function
+
+
+def call(name: str, *arguments: Any) -> Any:
+    """Structures go by reference. A plain integer has 32 bits."""
+    result = _function(name)(*(ctypes.byref(one) if isinstance(one, Structure) else one for one in arguments))
+    if result is not None and result < 0:
+        raise LaunchError(f"the driver failed in {name}: VK_ERROR_{_FAILURES.get(result, result)}")
+    return result
+
+
+def fetch(type: Any, name: str, *arguments: Any) -> Any:
+    """Call a function whose last parameter points at its result."""
+    result = type()
+    call(name, *arguments, ctypes.byref(result))
+    return result
+
+
+def fetch_all(type: Any, name: str, *arguments: Any) -> list[Any]:
+    """Call a function whose last two parameters are a count and an array to fill."""
+    count = u32()
+    call(name, *arguments, ctypes.byref(count), None)
+    results = (type * count.value)()
+    call(name, *arguments, ctypes.byref(count), results)
+    return list(results)[: count.value]
+
+
+class Handle:
+    """An object of Vulkan's. It is destroyed with its last reference, and before its `parents` and what it `uses`."""
+
+    def __init__(self, handle: u64, destroy: str, *parents: Handle, uses: object = None) -> None:
+        self.value = handle.value
+        self._as_parameter_ = handle
+        # Nothing is destroyed at exit, where another thread may still be in the driver.
+        weakref.finalize(self, _destroy, destroy, (*parents, handle), uses).atexit = False
+
+
+def _destroy(function: str, arguments: tuple[Any, ...], used: object) -> None:
+    call(function, *arguments, None)
+
+
+def create(device: Handle, info: Structure, uses: object = None) -> Handle:
+    """The object that a `...CreateInfo` describes."""
+    kind = type(info).__name__.removesuffix("CreateInfo")
+    return Handle(fetch(u64, f"vkCreate{kind}", device, info, None), f"vkDestroy{kind}", device, uses=uses)
