@@ -1,12 +1,13 @@
-"""What all tests share: the toolchain, the OpenCL drivers, and what happens when one of them is missing."""
+"""What all tests share: the toolchain, the drivers, and what happens when one of them is missing."""
 
 import contextlib
+import functools
 import os
 
 import pytest
 
 from tools import toolchain
-from tools.drivers import DRIVERS, Driver
+from tools.drivers import ALL_DRIVERS, DRIVERS, VULKAN, Driver
 
 
 def pytest_configure():
@@ -34,8 +35,26 @@ def pytest_runtest_call():
     return (yield from _skip_if_a_tool_is_missing())
 
 
+@pytest.fixture(scope="session")
+def driver_named():
+    """One child process for each driver serves all tests."""
+    with contextlib.ExitStack() as stack:
+        yield functools.cache(lambda name: stack.enter_context(Driver(name)))
+
+
 @pytest.fixture(scope="session", params=DRIVERS)
-def driver(request):
+def driver(request, driver_named):
     """Each OpenCL driver in turn."""
-    with Driver(request.param) as started:
-        yield started
+    return driver_named(request.param)
+
+
+@pytest.fixture(scope="session")
+def vulkan(driver_named):
+    """Lavapipe, with the validation layers on."""
+    return driver_named(VULKAN)
+
+
+@pytest.fixture(scope="session", params=ALL_DRIVERS)
+def any_driver(request, driver_named):
+    """Each of the three in turn. Compile for its `target`, and give it the whole result."""
+    return driver_named(request.param)

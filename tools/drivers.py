@@ -1,4 +1,4 @@
-"""Run kernels on an OpenCL driver. Drivers crash and hang, so each one lives in a child process."""
+"""Run kernels on an OpenCL driver or on lavapipe. Drivers crash and hang, so each one lives in a child process."""
 
 from __future__ import annotations
 
@@ -16,11 +16,23 @@ from typing import Any
 
 import numpy as np
 
+from spirvgen import Reflection, Result, Target
 from tools import toolchain
 
-# Each driver, and a part of the name of its OpenCL platform.
+# Each OpenCL driver, and a part of the name of its OpenCL platform.
 PLATFORM_NAMES = {"pocl": "Portable Computing Language", "intel": "Intel"}
 DRIVERS = tuple(PLATFORM_NAMES)
+VULKAN = "vulkan"  # lavapipe
+ALL_DRIVERS = (*DRIVERS, VULKAN)
+
+LAYER_LOG = "validation.log"  # in the working directory of a process that has `LAYERS_ON` in its environment
+LAYERS_ON = {
+    "VK_INSTANCE_LAYERS": "VK_LAYER_KHRONOS_validation",
+    "VK_KHRONOS_VALIDATION_LOG_FILENAME": LAYER_LOG,
+    "VK_KHRONOS_VALIDATION_REPORT_FLAGS": "error",
+    "VK_KHRONOS_VALIDATION_ENABLE_MESSAGE_LIMIT": "false",
+    "VK_KHRONOS_VALIDATION_CHECK_SHADERS_CACHING": "false",
+}
 
 _ROOT = Path(__file__).resolve().parent.parent
 _QUOTED_OUTPUT = 4000  # characters of a driver's last words that an error repeats
@@ -89,19 +101,27 @@ class Launch:
                 raise TypeError(f"{argument!r} is no kernel argument; a number needs a numpy type, such as np.int32")
 
 
+def target_of(driver: str, extensions: Sequence[str] = ()) -> Target:
+    """What to compile for, to run on the driver of this name."""
+    return Target("vulkan1.3" if driver == VULKAN else "opencl", extensions=extensions)
+
+
 class Driver:
     """One driver in one long-lived child process, which is started on first use and again after it dies.
 
-    `printed` holds what the kernels of the latest `run` wrote with printf.
+    `printed` holds what the kernels of the latest `run` wrote with printf. `target` is what to compile for. On Vulkan
+    any error from the validation layers fails the run; `layers=False` saves their time.
 
         with Driver("pocl") as driver:
-            [[out, _]] = driver.run(binary, [Launch("fill", [np.zeros(64, np.int32), np.int32(7)], (64,))])
+            result = spirvgen.compile(source, driver.target)
+            [[out, _]] = driver.run(result, [Launch("fill", [np.zeros(64, np.int32), np.int32(7)], (64,))])
     """
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, layers: bool = True) -> None:
         self.name = name
+        self.target = target_of(name)
         self.printed = ""
-        self._environment = toolchain.driver_environment(name)
+        self._environment = toolchain.driver_environment(name) | (LAYERS_ON if name == VULKAN and layers else {})
         self._child: _Child | None = None
 
     def __enter__(self) -> Driver:
@@ -116,15 +136,26 @@ class Driver:
             self._child = None
 
     def run(
-        self, program: bytes | str, launches: Sequence[Launch], build_options: str = "", timeout: float = 120
+        self,
+        program: Result | bytes | str,
+        launches: Sequence[Launch],
+        build_options: str = "",
+        timeout: float = 120,
+        reflection: Reflection | None = None,
     ) -> list[list[Any]]:
-        """Build SPIR-V (bytes) or OpenCL C (str) once, and return each launch's arguments as the kernel left them.
+        """Build SPIR-V or OpenCL C (str) once, and return each launch's arguments as the kernel left them.
 
-        `timeout` is in seconds, for the build and all launches together.
+        Vulkan takes a `Result`, or bytes and their `reflection`. `timeout` is in seconds, for the build and all
+        launches together.
         """
+        if isinstance(program, Result):
+            program, reflection = program.binary, program.reflection
+        if self.name == VULKAN and not (isinstance(program, bytes) and reflection):
+            raise TypeError("Vulkan takes the result of spirvgen.compile, or a module and its reflection")
+        details = reflection if self.name == VULKAN else build_options
         child = self._child = self._child or _Child(self.name, self._environment)
         try:
-            reply = child.ask((program, list(launches), build_options), timeout)
+            reply = child.ask((program, list(launches), details), timeout)
         except BaseException:
             # Also on Ctrl-C: a late reply must not pass for the answer to the next request.
             self.close()
@@ -147,6 +178,7 @@ class _Child:
         self._stdout, self._stderr = scratch / "stdout", scratch / "stderr"
         # Whatever a driver writes goes with the scratch folder; with its cache off, PoCL also tidies as it goes.
         no_litter = {"POCL_CACHE_DIR": str(scratch / "pocl"), "POCL_KERNEL_CACHE": "0", "PYOPENCL_NO_CACHE": "1"}
+        no_litter |= {"MESA_SHADER_CACHE_DISABLE": "true"}
         import_path = os.pathsep.join(filter(None, [str(_ROOT), os.environ.get("PYTHONPATH")]))
         ours, theirs = socket.socketpair()
         with theirs, self._stdout.open("ab") as stdout, self._stderr.open("ab") as stderr:

@@ -1,4 +1,4 @@
-"""Install and find the outside programs that the tests and tools use: SPIRV-Tools, the grammar, OpenCL drivers.
+"""Install and find the outside programs that the tests and tools use: SPIRV-Tools, the grammar, the drivers.
 
 `python -m tools.toolchain` installs them from conda-forge into the cache. Only the standard library is used here,
 so that it works before anything else is set up.
@@ -79,16 +79,27 @@ TOOLS = Prefix("spirv-tools", {"spirv-tools": "2026.4"})
 HEADERS = Prefix("spirv-headers", {"spirv-headers": "1.4.350.0"})  # the generated tables come from this version
 INTEL = Prefix("intel", {"intel-opencl-rt": "2026.2.0"})
 POCL = Prefix("pocl", {"pocl-cpu": "7.1", "llvm-spirv-19": "19.1.13"})
+VULKAN = Prefix(
+    "vulkan",
+    {
+        "mesa-lavapipe": "26.2.3",
+        "libvulkan-loader": "1.4.357.0",
+        "vulkan-validation-layers": "1.4.341.0",
+        "glslang": "16.6.0",
+    },
+)
 
 _INSTALLERS = ("micromamba", "mamba", "conda")
 _DRIVER_PREFIXES = {"pocl": POCL, "intel": INTEL}
 _SYSTEM_DRIVERS = Path("/etc/OpenCL/vendors")
+_SYSTEM_DATA = Path("/usr/share")
 
 _FROM_CONDA = "run `python -m tools.toolchain` with micromamba, mamba or conda on PATH"
 # By how a program's name starts: the prefix that holds it, if any, and how to get it.
 _SOURCES: dict[str, tuple[Prefix | None, str]] = {
     "spirv-": (TOOLS, f"{_FROM_CONDA}, or install SPIRV-Tools"),
     "llvm-spirv": (POCL, _FROM_CONDA),
+    "glslang": (VULKAN, f"{_FROM_CONDA}, or install glslang"),
     "clang": (None, "install it (Debian: `apt-get install {program}`)"),
     "llc": (None, "install LLVM (Debian: `apt-get install llvm-{version}`)"),
     "opt": (None, "install LLVM (Debian: `apt-get install llvm-{version}`)"),
@@ -101,7 +112,7 @@ def install() -> None:
     installer = next(filter(None, map(shutil.which, _INSTALLERS)), None)
     has_intel = (sys.platform, platform.machine()) == ("linux", "x86_64")
     with locked("toolchain"):
-        for prefix in (TOOLS, HEADERS, POCL, *[INTEL] * has_intel):
+        for prefix in (TOOLS, HEADERS, POCL, *[INTEL] * has_intel, *[VULKAN] * (sys.platform == "linux")):
             if prefix.is_ready():
                 continue
             if installer:
@@ -132,16 +143,32 @@ def grammar_folder() -> Path:
 
 
 def driver_environment(name: str) -> dict[str, str]:
-    """The variables to add to a process's environment for it to see the OpenCL driver "pocl" or "intel"."""
+    """The variables to add to a process's environment for it to see the driver "pocl", "intel" or "vulkan"."""
+    if name == "vulkan":
+        return _lavapipe_environment()
     prefix = _DRIVER_PREFIXES[name]
     vendors = prefix.path / "etc/OpenCL/vendors"
     if prefix.is_ready() and any(vendors.glob(f"*{name}*.icd")):
-        libraries = filter(None, [str(prefix.path / "lib"), os.environ.get("LD_LIBRARY_PATH")])
-        return {"OCL_ICD_VENDORS": str(vendors), "LD_LIBRARY_PATH": os.pathsep.join(libraries)}
+        return {"OCL_ICD_VENDORS": str(vendors), **_libraries_of(prefix)}
     vendors = Path(os.environ.get("OCL_ICD_VENDORS") or _SYSTEM_DRIVERS)
     if any(vendors.glob(f"*{name}*.icd")):
         return {"OCL_ICD_VENDORS": str(vendors)}
     raise MissingTool(f"the OpenCL driver {name!r} is missing: {_FROM_CONDA}, or register it in {vendors}")
+
+
+def _lavapipe_environment() -> dict[str, str]:
+    is_cached = VULKAN.is_ready()
+    data = (VULKAN.path / "share" if is_cached else _SYSTEM_DATA) / "vulkan"
+    manifests, layers = sorted(data.glob("icd.d/lvp_icd*.json")), data / "explicit_layer.d"
+    if not manifests or not (layers / "VkLayer_khronos_validation.json").exists():
+        raise MissingTool(f"lavapipe or Vulkan's validation layers are missing: {_FROM_CONDA}, or install the system's")
+    found = {"VK_DRIVER_FILES": os.pathsep.join(map(str, manifests)), "VK_LAYER_PATH": str(layers)}
+    return found | (_libraries_of(VULKAN) if is_cached else {})
+
+
+def _libraries_of(prefix: Prefix) -> dict[str, str]:
+    folders = filter(None, [str(prefix.path / "lib"), os.environ.get("LD_LIBRARY_PATH")])
+    return {"LD_LIBRARY_PATH": os.pathsep.join(folders)}
 
 
 if __name__ == "__main__":
