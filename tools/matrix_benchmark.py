@@ -84,7 +84,7 @@ def best_times(driver: str, modules: dict[str, bytes], size: int, elements: int,
     warnings.filterwarnings("ignore", "Non-empty compiler output")
     import pyopencl as cl
 
-    from tools.driver_process import Device
+    from tools.opencl_process import Device
 
     context, batch = Device(driver).context, elements // size**2
     queue = cl.CommandQueue(context, properties=cl.command_queue_properties.PROFILING_ENABLE)
