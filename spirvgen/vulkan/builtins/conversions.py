@@ -6,6 +6,7 @@ from typing import Final
 
 from spirvgen.expand.expander import Expander, Rule
 from spirvgen.expand.intrinsics.integers import bounds
+from spirvgen.expand.rounding import truncate_directed
 from spirvgen.ir.constants import constant, float_constant
 from spirvgen.ir.types import FLOAT, bits_type, float_format
 from spirvgen.ir.values import Instruction, Value
@@ -51,13 +52,14 @@ def convert_float(x: Expander, cast: Instruction) -> Value | None:
     if op in ("fptoui", "fptosi"):
         whole = x.apply(_TO_INTEGRAL[mode], value) if mode in _TO_INTEGRAL else value
         return x.op(f"llvm.{op}.sat" if _saturates(cast) else op, cast.type, whole)
-    nearest = x.resize_float(value, cast.type) if op == "fptrunc" else x.cast(op, value, cast.type)
-    if mode in (None, "RTE"):
-        return nearest
-    assert mode
+    is_directed = mode is not None and mode != "RTE"
     if op == "fptrunc":
-        back = x.resize_float(nearest, value.type)
-        return _redirected(x, nearest, x.fcmp("ogt", back, value), x.fcmp("olt", back, value), mode)
+        return (
+            truncate_directed(x, value, cast.type, mode) if mode and is_directed else x.resize_float(value, cast.type)
+        )
+    nearest = x.cast(op, value, cast.type)
+    if mode is None or not is_directed:
+        return nearest
     # Converting back saturates, which would hide a result past the integer's range.
     sign, wide = op[0], nearest if nearest.type.bits >= 32 else x.resize_float(nearest, nearest.type.with_scalar(FLOAT))
     back, limit = (
