@@ -20,7 +20,9 @@ def widen_pointers(context: Context) -> None:
         for variable in module.variables:
             narrow.refuse_inside(variable.value_type)
         context.for_each_function(narrow.check)
-    module.layout = DataLayout("-".join(one for one in layout.text.split("-") if not re.match(r"p[1-9]", one)))
+    # Global, constant and local pointers keep their numbers, and so their alignments if they have the common width.
+    dropped = re.compile(rf"p(?![123]:{layout.pointer_bits()}:)[1-9]")
+    module.layout = DataLayout("-".join(one for one in layout.text.split("-") if not dropped.match(one)))
 
 
 def _members(type: Type) -> tuple[Type, ...]:

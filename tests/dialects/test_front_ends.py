@@ -193,3 +193,30 @@ def test_a_linked_library_serves_unless_it_needs_the_hardware(driver):
     )
     [[out]] = driver.run(result.binary, [Launch("k", [np.zeros(3, "f")])])
     assert_allclose(out, [np.sin(2), 7, 0.5], rtol=1e-6)
+
+
+def test_a_pointer_of_the_common_width_keeps_its_alignment():
+    source = 'target datalayout = "e-p1:64:32"\ndefine ptx_kernel void @k({ i32, ptr addrspace(1) } %s) { ret void }'
+    assert compile_ir(source).kernels["k"].arguments[0].size == 12
+
+
+def test_the_intrinsics_for_spirv(driver):
+    source = """
+        @tile = internal addrspace(3) global [8 x i32] undef
+        define spir_kernel void @k(ptr addrspace(1) %out) {
+          %id = call i32 @llvm.spv.thread.id.i32(i32 0)
+          %own = call i32 @llvm.spv.flattened.thread.id.in.group()
+          %mine = getelementptr i32, ptr addrspace(3) @tile, i32 %own
+          store i32 %id, ptr addrspace(3) %mine
+          call void @llvm.spv.group.memory.barrier.with.group.sync()
+          %other = xor i32 %own, 7
+          %theirs = getelementptr i32, ptr addrspace(3) @tile, i32 %other
+          %value = load i32, ptr addrspace(3) %theirs
+          %size = call i32 @llvm.spv.global.size.i32(i32 0)
+          %sum = add i32 %value, %size
+          %place = getelementptr i32, ptr addrspace(1) %out, i32 %id
+          store i32 %sum, ptr addrspace(1) %place
+          ret void
+        }"""
+    [[out]] = driver.run(compile_ir(source).binary, [Launch("k", [np.zeros(16, np.int32)], (16,), (8,))])
+    assert_allclose(out, (np.arange(16) ^ 7) + 16)
