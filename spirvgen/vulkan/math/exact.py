@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from typing import Final
 
-from spirvgen.ir.types import I32, int_type
+from spirvgen.ir.types import FLOAT, I32, int_type
 from spirvgen.vulkan.math.routines import joined, lanes, routine
 from spirvgen.vulkan.math.terms import Term, repeat
 
@@ -149,3 +149,24 @@ def remainder(a: Term, b: Term) -> Term:
 
 def sqrt(a: Term) -> Term:
     return a.apply("glsl.Sqrt").unless(a < 0, math.nan)
+
+
+def rsqrt(a: Term) -> Term:
+    root = a.apply("glsl.InverseSqrt") if a.format is FLOAT else 1 / a.apply("glsl.Sqrt")
+    return root.unless(a < 0, math.nan).unless(a.is_zero, a.like(math.inf).with_sign(a))
+
+
+def fdim(a: Term, b: Term) -> Term:
+    return (a - b).unless(a <= b, 0)
+
+
+def maxmag(a: Term, b: Term) -> Term:
+    return a.at_least(b).unless(abs(a) > abs(b), a).unless(abs(b) > abs(a), b)
+
+
+def minmag(a: Term, b: Term) -> Term:
+    return a.at_most(b).unless(abs(a) < abs(b), a).unless(abs(b) < abs(a), b)
+
+
+def sign(a: Term) -> Term:
+    return a.like(1).with_sign(a).unless(a.is_zero, a).unless(a.is_nan, 0)

@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
-from typing import Final
+import math
+from collections.abc import Callable, Sequence
+from types import ModuleType
+from typing import Any, Final
 
+from spirvgen.diagnostics import unsupported
 from spirvgen.expand.expander import Expander, Rule
-from spirvgen.ir.types import BFLOAT, FLOAT, HALF
+from spirvgen.ir.constants import constant
+from spirvgen.ir.types import BFLOAT, DOUBLE, FLOAT, HALF, Type, VectorType, float_format
 from spirvgen.ir.values import AFN, CONTRACT, REASSOC, Instruction, Value
-from spirvgen.vulkan.math import exact
+from spirvgen.vulkan.math import exact, exponentials, geometry, special, trigonometry
 from spirvgen.vulkan.math.routines import Formula
 from spirvgen.vulkan.math.terms import Term
 
@@ -16,34 +21,121 @@ def _glsl(name: str) -> Formula:
     return lambda a, *rest: a.apply(f"glsl.{name}", *rest)
 
 
-_FORMULAS: Final[dict[str, Formula]] = {
+def _from(module: ModuleType, names: str) -> dict[str, Callable[..., Any]]:
+    return {name: getattr(module, name) for name in names.split()}
+
+
+def _smoothstep(low: Term, high: Term, a: Term) -> Term:
+    along = ((a - low) / (high - low)).at_least(0).at_most(1)
+    return along * along * (3 - 2 * along)
+
+
+def _approximate_pow(a: Term, b: Term) -> Term:
+    return abs(a).apply("glsl.Pow", b).negated_if(a.has_sign & b.is_odd).unless(b.equals(0), 1)
+
+
+_SINGLE_ONLY: Final = {
+    **_from(exponentials, "expm1 log1p rootn cbrt sinh cosh tanh asinh acosh atanh"),
+    **_from(trigonometry, "tan sinpi cospi tanpi asin acos atan atan2 asinpi acospi atanpi atan2pi"),
+    **_from(special, "erf erfc tgamma lgamma lgamma_r"),
+    "hypot": geometry.hypot,
+}
+_ON_LANES: Final[dict[str, Callable[..., Any]]] = {
+    **_SINGLE_ONLY,
+    **_from(exact, "ldexp frexp ilogb logb modf fract nextafter fmod remainder remquo fdim maxmag minmag sign"),
+    **_from(exact, "sqrt rsqrt"),
+    **_from(exponentials, "exp exp2 exp10 log log2 log10 pow powr pown"),
+    **_from(trigonometry, "sin cos sincos"),
+    **dict.fromkeys(["fmin", "fmin_common"], Term.at_most),
+    **dict.fromkeys(["fmax", "fmax_common"], Term.at_least),
+    "fabs": abs,
+    "copysign": Term.with_sign,
     "floor": _glsl("Floor"),
     "ceil": _glsl("Ceil"),
     "trunc": Term.truncated,
-    "fabs": abs,
-    "copysign": Term.with_sign,
     "rint": Term.nearest,
     "round": exact.round_away,
-    "fmin": Term.at_most,
-    "fmax": Term.at_least,
-    "ldexp": exact.ldexp,
-    "fmod": exact.fmod,
-    "remainder": exact.remainder,
-    "sqrt": exact.sqrt,
+    "fclamp": lambda a, low, high: a.at_least(low).at_most(high),
+    "degrees": lambda a: a * (180 / math.pi),
+    "radians": lambda a: a * (math.pi / 180),
+    "mix": lambda a, b, share: a + (b - a) * share,
+    "step": lambda edge, a: a.like(1).unless(a < edge, 0),
+    "smoothstep": _smoothstep,
+    "recip": lambda a: 1 / a,
+    "divide": lambda a, b: a / b,
+}
+_WITH_POINTER: Final = frozenset({"frexp", "modf", "fract", "remquo", "sincos", "lgamma_r"})
+_OF_THE_FORMAT: Final = frozenset({"nextafter", "fract"})  # for a half, these are not the float's result rounded
+_APPROXIMATE: Final[dict[str, Formula]] = {
+    **{name: _glsl(name.title()) for name in ("asin", "acos", "atan", "atan2", "sinh", "cosh", "tanh")},
+    **{name: _glsl(name.title()) for name in ("sin", "cos", "tan", "exp", "exp2", "log", "log2", "sqrt")},
+    "exp10": lambda a: (a * math.log2(10)).apply("glsl.Exp2"),
+    "log10": lambda a: a.apply("glsl.Log2") * math.log10(2),
+    "powr": _glsl("Pow"),
+    "rsqrt": _glsl("InverseSqrt"),
+    "pow": _approximate_pow,
+}
+_ON_POINTS: Final[dict[str, Callable[..., Any]]] = {
+    **_from(geometry, "cross length normalize fast_length fast_normalize"),
+    "distance": lambda p, q: geometry.length(geometry.difference(p, q)),
+    "fast_distance": lambda p, q: geometry.fast_length(geometry.difference(p, q)),
+    "Dot": geometry.dot,
 }
 
 
-def _widened(x: Expander, value: Value) -> Term:
-    return Term(x, x.resize_float(value, value.type.with_scalar(FLOAT)) if value.type.scalar is HALF else value)
+def _formula(instruction: Instruction) -> Callable[..., Any]:
+    full_name, is_double = instruction.op.removeprefix("ocl."), instruction.operands[0].type.scalar is DOUBLE
+    name = full_name.removeprefix("native_").removeprefix("half_")
+    if is_double and name in _SINGLE_ONLY:
+        raise unsupported(f"`{name}` of a double", "compute it in single precision")
+    is_approximate = name != full_name or instruction.flags & AFN
+    return _APPROXIMATE[name] if is_approximate and name in _APPROXIMATE and not is_double else _ON_LANES[name]
 
 
-def _narrowed(term: Term, instruction: Instruction) -> Value:
-    return term.x.resize_float(term.value, instruction.type) if term.is_float else term.value
+def _terms(x: Expander, instruction: Instruction, values: Sequence[Value]) -> list[Term]:
+    """The 16-bit floats go through float."""
+    if instruction.op.removeprefix("ocl.") in _OF_THE_FORMAT:
+        return [Term(x, value) for value in values]
+    return [
+        Term(x, x.resize_float(value, value.type.with_scalar(FLOAT)) if value.type.scalar in (HALF, BFLOAT) else value)
+        for value in values
+    ]
 
 
-def function(x: Expander, instruction: Instruction) -> Value:
-    formula = _FORMULAS[instruction.op.removeprefix("ocl.")]
-    return _narrowed(formula(*(_widened(x, operand) for operand in instruction.operands)), instruction)
+def _narrowed(term: Term, type: Type) -> Value:
+    return term.x.resize_float(term.value, term.type.with_scalar(type.scalar)) if term.is_float else term.value
+
+
+def _gathered(terms: Sequence[Term], type: Type) -> Value:
+    values = [_narrowed(term, type) for term in terms]
+    return terms[0].x.compose(type.with_scalar(values[0].type), values) if isinstance(type, VectorType) else values[0]
+
+
+def on_lanes(x: Expander, instruction: Instruction) -> Value:
+    return _narrowed(_formula(instruction)(*_terms(x, instruction, instruction.operands)), instruction.type)
+
+
+def with_pointer(x: Expander, instruction: Instruction) -> Value:
+    """The formula's second result is stored."""
+    formula, (*operands, pointer) = _formula(instruction), instruction.operands
+    rows = [formula(*_terms(x, instruction, row)) for row in zip(*map(x.lanes, operands), strict=True)]
+    result, stored = (_gathered(column, instruction.type) for column in zip(*rows, strict=True))
+    x.store(stored, pointer, stored.type.bits // 8)
+    return result
+
+
+def on_points(x: Expander, instruction: Instruction) -> Value:
+    points = [_terms(x, instruction, x.lanes(operand)) for operand in instruction.operands]
+    result = _ON_POINTS[instruction.op.partition(".")[2]](*points)
+    return _gathered([result] if isinstance(result, Term) else result, instruction.type)
+
+
+def dot(x: Expander, instruction: Instruction) -> Value | None:
+    return None if x.is_legal(instruction.operands[0].type) else on_points(x, instruction)
+
+
+def quiet_nan(x: Expander, instruction: Instruction) -> Value:
+    return constant(instruction.type, float_format(instruction.type).quiet_nan)
 
 
 def multiply_add(x: Expander, instruction: Instruction) -> Value | None:
@@ -65,7 +157,15 @@ def fused_multiply_add(x: Expander, instruction: Instruction) -> Value | None:
 
 
 RULES: Final[dict[str, Rule]] = {
-    **{f"ocl.{name}": function for name in _FORMULAS},
+    **{
+        f"ocl.{prefix}{name}": on_lanes
+        for prefix in ("native_", "half_")
+        for name in (*_APPROXIMATE, "recip", "divide")
+    },
+    **{f"ocl.{name}": with_pointer if name in _WITH_POINTER else on_lanes for name in _ON_LANES},
+    **{f"ocl.{name}": on_points for name in _ON_POINTS},
     **dict.fromkeys(["llvm.fmuladd", "ocl.mad"], multiply_add),
     "ocl.fma": fused_multiply_add,
+    "ocl.nan": quiet_nan,
+    "spirv.Dot": dot,
 }

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import struct
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from spirvgen.expand.expander import Expander
 from spirvgen.ir.constants import constant, float_constant
@@ -118,6 +118,10 @@ class Term:
         """The float with this value."""
         return Term(self.x, self.x.cast("sitofp", self.value, model.type))
 
+    def power_of_two(self, model: Term) -> Term:
+        """For the exponent of a normal float."""
+        return (self + model.format.bias << model.format.fraction_bits).as_float(model)
+
     # Of floats
 
     @property
@@ -145,6 +149,18 @@ class Term:
     def has_sign(self) -> Term:
         return self.bits < 0
 
+    @property
+    def is_negative(self) -> Term:
+        return self.has_sign & ~self.is_zero
+
+    @property
+    def is_whole(self) -> Term:
+        return self.apply("glsl.Floor").equals(self)
+
+    @property
+    def is_odd(self) -> Term:
+        return self.is_whole & ~(self * 0.5).is_whole
+
     def to_integer(self) -> Term:
         return Term(self.x, self.x.cast("fptosi", self.value, bits_type(self.type)))
 
@@ -168,8 +184,9 @@ class Term:
     def negated_if(self, condition: Term) -> Term:
         return self.unless(condition, -self)
 
-    def polynomial(self, coefficients: Sequence[float]) -> Term:
+    def polynomial(self, by_width: Mapping[int, Sequence[float]]) -> Term:
         """By Horner's rule. The constant term comes first."""
+        coefficients = by_width[self.type.bits]
         total = self.like(coefficients[-1])
         for coefficient in reversed(coefficients[:-1]):
             total = total * self + coefficient

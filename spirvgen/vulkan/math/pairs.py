@@ -1,0 +1,87 @@
+"""Numbers of twice the precision, as the sum of two floats. Nothing here needs a fused multiply-add.
+
+A pair is of no use near the ends of the range: its product doesn't survive overflow, and its low part may be flushed.
+"""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+from spirvgen.vulkan.math.terms import Term, rounded
+
+Constant = tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Pair:
+    high: Term
+    low: Term
+
+    @staticmethod
+    def of(value: Term) -> Pair:
+        return Pair(value, value.like(0))
+
+    @staticmethod
+    def constant(number: Constant, model: Term) -> Pair:
+        high = rounded(number[0], model.format)
+        return Pair(model.like(high), model.like(number[0] - high + number[1]))
+
+    def __neg__(self) -> Pair:
+        return Pair(-self.high, -self.low)
+
+    def __add__(self, other: Pair | Term) -> Pair:
+        if isinstance(other, Term):
+            return exact_sum(self.high, other).plus_small(self.low)
+        return exact_sum(self.high, other.high).plus_small(self.low + other.low)
+
+    def __sub__(self, other: Pair | Term) -> Pair:
+        return self + -other
+
+    def __mul__(self, other: Pair | Term) -> Pair:
+        if isinstance(other, Term):
+            return exact_product(self.high, other).plus_small(self.low * other)
+        return exact_product(self.high, other.high).plus_small(self.low * other.high + self.high * other.low)
+
+    def __truediv__(self, other: Pair) -> Pair:
+        estimate = self.high / other.high
+        back = exact_product(estimate, other.high)
+        rest = self.high - back.high - back.low + (self.low - estimate * other.low)
+        return Pair(estimate, rest / other.high).normalized()
+
+    def plus_small(self, small: Term) -> Pair:
+        return Pair(self.high, self.low + small).normalized()
+
+    def normalized(self) -> Pair:
+        """With the float nearest to the sum as its high part."""
+        high = self.high + self.low
+        return Pair(high, self.low - (high - self.high))
+
+    def unless(self, condition: Term, other: Pair) -> Pair:
+        return Pair(self.high.unless(condition, other.high), self.low.unless(condition, other.low))
+
+
+def exact_sum(a: Term, b: Term) -> Pair:
+    """Knuth's two-sum."""
+    total = a + b
+    seen = total - a
+    return Pair(total, a - (total - seen) + (b - seen))
+
+
+def exact_product(a: Term, b: Term) -> Pair:
+    """Dekker's product: halves of the significands multiply without rounding."""
+    product, (a_high, a_low), (b_high, b_low) = a * b, _halves(a), _halves(b)
+    return Pair(product, a_high * b_high - product + a_high * b_low + a_low * b_high + a_low * b_low)
+
+
+def _halves(a: Term) -> tuple[Term, Term]:
+    high = (a.bits & -1 << a.format.fraction_bits // 2 + 1).as_float(a)
+    return high, a - high
+
+
+def multiple(count: Term, number: Constant) -> Pair:
+    """For a whole `count` no larger than an exponent. The high part is exact, and the pair is not normalized."""
+    kept = count.format.fraction_bits - count.format.bias.bit_length()
+    fraction, exponent = math.frexp(number[0])
+    short = math.ldexp(round(math.ldexp(fraction, kept)), exponent - kept)
+    return Pair(count * short, count * (number[0] - short + number[1]))

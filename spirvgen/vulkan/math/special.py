@@ -1,0 +1,81 @@
+"""The error and gamma functions, in single precision."""
+
+from __future__ import annotations
+
+import math
+from typing import Final
+
+from spirvgen.tablegen_data import math_coefficients as table
+from spirvgen.vulkan.math.exponentials import exp_of_pair, log, long_log
+from spirvgen.vulkan.math.pairs import Pair, exact_product, exact_sum
+from spirvgen.vulkan.math.routines import joined, lanes, routine
+from spirvgen.vulkan.math.terms import Term
+from spirvgen.vulkan.math.trigonometry import sinpi
+
+_ERFC_VANISHES: Final = 11.0
+_STIRLING_START: Final = 4
+_TINY: Final = 2.0**-30  # below this, gamma a = 1 / a
+_HUGE: Final = 2.0**40  # above this, lgamma a = a (log a - 1)
+
+
+@routine
+def erfc(a: Term) -> Term:
+    size = abs(a).at_most(_ERFC_VANISHES)
+    scaled = ((size - 2) / (size + 2)).polynomial(table.ERFC) / (1 + 2 * size)
+    tail = (exp_of_pair(-exact_product(size, size)) * scaled).unless(size < _TINY, 1)
+    return tail.unless(a.has_sign, 2 - tail).unless(a.is_nan, a)
+
+
+@routine
+def erf(a: Term) -> Term:
+    size = abs(a)
+    near = (size + size * (a * a).polynomial(table.ERF)).unless(size < _TINY, size * (2 / math.sqrt(math.pi)))
+    return near.unless(size > 1, 1 - erfc(size)).with_sign(a)
+
+
+def _log_of_pair(a: Pair) -> Pair:
+    return long_log(a.high) + a.low / a.high
+
+
+@routine
+def _log_gamma(a: Term) -> Term:
+    """log |gamma a| as a pair, by Stirling's series.
+
+    A small argument is first stepped up, by gamma(a + 1) = a gamma a, and a negative one is reflected, by
+    gamma(a) gamma(-a) = -pi / (a sinpi a).
+    """
+    size = abs(a).at_most(_HUGE)
+    is_small, steps = size < _STIRLING_START, Pair.of(size)
+    for step in range(1, _STIRLING_START):
+        steps = steps * exact_sum(size, a.like(step))
+    large = exact_sum(size, a.like(0).unless(is_small, _STIRLING_START))
+    inverse = 1 / large.high
+    total = (large - a.like(0.5)) * _log_of_pair(large) - large + Pair.constant(table.LN_ROOT_TWO_PI, a)
+    total = total + inverse * (inverse * inverse).polynomial(table.STIRLING)
+    total = total.unless(is_small, total - _log_of_pair(steps))
+    reflected = _log_of_pair(Pair.constant(table.PI, a) / exact_product(size, sinpi(size))) - total
+    total = total.unless(a.has_sign, reflected)
+    return joined(total.high, total.low)
+
+
+def _is_pole(a: Term) -> Term:
+    return (a <= 0) & a.is_whole
+
+
+@routine
+def tgamma(a: Term) -> Term:
+    result = exp_of_pair(Pair(*lanes(_log_gamma(a)))).negated_if(a.has_sign & sinpi(a).has_sign)
+    return result.unless(a.is_nan | _is_pole(a), math.nan).unless(abs(a) < _TINY, 1 / a)
+
+
+@routine
+def lgamma(a: Term) -> Term:
+    size, offset, logarithm = abs(a), a - 1.75, log(abs(a))
+    near_roots = ((a - 1) * (a - 2) * offset.polynomial(table.LGAMMA)).unless(a.is_whole, 0)
+    result = lanes(_log_gamma(a))[0].unless(abs(offset) < 1, near_roots).unless(size < _TINY, -logarithm)
+    return result.unless(size > _HUGE, size * (logarithm - 1)).unless(_is_pole(a), math.inf).unless(a.is_nan, a)
+
+
+def lgamma_r(a: Term) -> tuple[Term, Term]:
+    sign = a.bits.like(1).unless(a.has_sign & sinpi(a).has_sign, -1)
+    return lgamma(a), sign.unless(_is_pole(a), 0)
