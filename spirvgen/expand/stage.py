@@ -17,6 +17,7 @@ from spirvgen.expand import (
     intrinsics,
     memory,
     odd_integers,
+    optional,
     vectors,
     wide_integers,
 )
@@ -39,7 +40,13 @@ def merged(*tables: dict[str, Rule]) -> dict[str, list[Rule]]:
 
 RULES: Final = Rules(
     by_operation=merged(
-        booleans.RULES, instructions.RULES, memory.RULES, atomics.RULES, intrinsics.RULES, {"bitcast": bits.bitcast}
+        booleans.RULES,
+        instructions.RULES,
+        memory.RULES,
+        atomics.RULES,
+        intrinsics.RULES,
+        optional.RULES,
+        {"bitcast": bits.bitcast},
     ),
     by_kind={
         STORED: bfloat.ARITHMETIC,

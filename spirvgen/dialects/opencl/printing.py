@@ -2,17 +2,14 @@
 
 from __future__ import annotations
 
-from spirvgen.diagnostics import unsupported
 from spirvgen.dialects.call import Call
 from spirvgen.ir.constants import known_bits
-from spirvgen.ir.types import CONSTANT, I32, PointerType, space_of
+from spirvgen.ir.types import CONSTANT, I32, PointerType
 from spirvgen.ir.values import Bytes, Expression, Instruction, Value, Variable
 
 
 def printf(call: Call) -> Value:
     format, *values = (_in_constant_memory(call, argument) for argument in call.arguments)
-    if space_of(format.type) != CONSTANT:
-        raise unsupported("a printf format that is not in the constant address space and is no string literal")
     written = call.emit("ocl.printf", [format, *values], I32)
     return call.builder.resize(written, call.type, signed=True) if call.type.bits else written
 

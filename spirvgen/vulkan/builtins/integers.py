@@ -99,24 +99,8 @@ def reverse_bits(x: Expander, instruction: Instruction) -> Value | None:
     return x.resize(x.lshr(low, 32 - type.bits), type)
 
 
-def bit_field(x: Expander, instruction: Instruction) -> Value | None:
-    type = instruction.type
-    if type.bits == 32:
-        return None
-    base, *inserted = instruction.operands[:-2]
-    offset, count = (x.splat(x.resize(one, type.scalar), type) for one in instruction.operands[-2:])
-    spare = x.sub(constant(type, type.bits), count)
-    if inserted:
-        mask = x.shl(x.lshr(constant(type, -1), spare), offset)
-        changed = x.or_(x.and_(base, x.not_(mask)), x.and_(x.shl(inserted[0], offset), mask))
-        return x.select(x.icmp("eq", count, 0), base, changed)
-    field = x.binary("ashr" if "SExtract" in instruction.op else "lshr", x.shl(base, x.sub(spare, offset)), spare)
-    return x.select(x.icmp("ne", count, 0), field, 0)
-
-
 RULES: Final[dict[str, Rule]] = {
     **{f"ocl.{sign}_{name}": by_sign for sign in "su" for name in _BY_SIGN},
-    **{f"spirv.BitField{name}": bit_field for name in ("Insert", "SExtract", "UExtract")},
     "ocl.popcount": count_ones,
     "ocl.clz": count_leading_zeros,
     "ocl.ctz": lambda x, one: x.apply("llvm.cttz", one.operands[0]),

@@ -1,0 +1,76 @@
+"""SPIR-V instructions that only an extension or a later version has. Where that is not free, they are expanded."""
+
+from __future__ import annotations
+
+from functools import reduce
+from typing import Final
+
+from spirvgen.expand.expander import Expander, Rule
+from spirvgen.ir.constants import constant
+from spirvgen.ir.types import I8, VectorType, vector_type
+from spirvgen.ir.values import Instruction, Value
+
+_INTRINSICS: Final = {
+    "spirv.BitReverse": "llvm.bitreverse",
+    "spirv.FmaKHR": "llvm.fma",
+    "spirv.AssumeTrueKHR": "llvm.assume",
+    "spirv.ExpectKHR": "llvm.expect",
+    "spirv.ArithmeticFenceEXT": "llvm.arithmetic.fence",
+}
+
+
+def _is_there(x: Expander, instruction: Instruction) -> bool:
+    has_types = all(x.is_legal(value.type) for value in (instruction, *instruction.operands))
+    return has_types and x.context.requirements.allows("Op", instruction.op.replace("spirv.", "Op"))
+
+
+def as_intrinsic(x: Expander, instruction: Instruction) -> Value | None:
+    return (
+        None
+        if _is_there(x, instruction)
+        else x.op(_INTRINSICS[instruction.op], instruction.type, *instruction.operands)
+    )
+
+
+def bit_field(x: Expander, instruction: Instruction) -> Value | None:
+    type = instruction.type
+    if _is_there(x, instruction) and (type.bits == 32 or not x.context.is_shader):  # Vulkan has only that width
+        return None
+    base, *inserted, offset, count = instruction.operands
+
+    def amount(bits: Value) -> Value:
+        """The whole width counts as none, where a shift would give poison."""
+        return x.splat(x.resize(x.and_(bits, type.bits - 1), type.scalar), type)
+
+    is_field, spare = x.icmp("ne", count, 0), amount(x.negate(count))
+    if inserted:
+        mask = x.shl(x.lshr(constant(type, -1), spare), amount(offset))
+        return x.select(
+            is_field, x.or_(x.and_(base, x.not_(mask)), x.and_(x.shl(inserted[0], amount(offset)), mask)), base
+        )
+    at_top = x.shl(base, amount(x.negate(x.add(offset, x.resize(count, offset.type)))))
+    return x.select(is_field, x.binary("ashr" if "SExtract" in instruction.op else "lshr", at_top, spare), 0)
+
+
+def integer_dot(x: Expander, instruction: Instruction) -> Value | None:
+    """An operand that is no vector packs four bytes. Only the addition of the accumulator saturates."""
+    if _is_there(x, instruction):
+        return None
+    signs, _, accumulates = instruction.op.removeprefix("spirv.").partition("Dot")
+    factors = [
+        one if isinstance(one.type, VectorType) else x.bitcast(one, vector_type(I8, 4))
+        for one in instruction.operands[:2]
+    ]
+    left, right = (
+        x.resize(factor, factor.type.with_scalar(instruction.type), signed=sign == "S")
+        for factor, sign in zip(factors, (signs[0], signs[-1]), strict=True)
+    )
+    total = reduce(x.add, x.lanes(x.mul(left, right)))
+    return x.apply(f"llvm.{signs[0].lower()}add.sat", total, instruction.operands[2]) if accumulates else total
+
+
+RULES: Final[dict[str, Rule]] = {
+    **dict.fromkeys(_INTRINSICS, as_intrinsic),
+    **{f"spirv.BitField{name}": bit_field for name in ("Insert", "SExtract", "UExtract")},
+    **{f"spirv.{signs}Dot{suffix}": integer_dot for signs in ("S", "U", "SU") for suffix in ("", "AccSat")},
+}
