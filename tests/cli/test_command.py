@@ -178,7 +178,7 @@ def test_progress_is_for_terminals_and_is_wiped(is_terminal, monkeypatch, capsys
 
 
 def test_dumps_and_timings_name_every_pass(capsys):
-    names = [step.name for step in pipeline.PASSES]
+    names = [step.name for step in pipeline.PASSES if step.only != "vulkan"]
     assert run("good.ll --print-after=all --time-passes") == 0
     said = capsys.readouterr().err
     assert re.findall(r"(?m)^; after (\S+)", said) == re.findall(r"(?m)\d ms  (\S+)", said) == names
