@@ -58,6 +58,8 @@ def legalize_variables(context: Context) -> None:
             declared.add(variable)
             if space_of(variable.type) != INPUT:
                 initializers.legalize(variable)
+            elif variable.initializer and not isinstance(variable.initializer, Undef):
+                raise unsupported(f"an initializer in address space {INPUT}, which holds a kernel's inputs,")
         except CompileError as failure:
             failure.locate(instruction=variable.source[:200])
             raise

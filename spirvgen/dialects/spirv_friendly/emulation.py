@@ -69,6 +69,8 @@ def bfloat_bits(call: Call, name: str) -> Value:
     if call.context.requirements.allows("Op", f"Op{name}"):
         return _as_instruction(call, name)
     b, (value,), type = call.builder, _arguments(call, name, 1), call.type.with_scalar(BFLOAT)
+    if (call.type if name == "ConvertFToBF16INTEL" else value.type).bits != BFLOAT.bits:
+        raise error("operands", f"Op{name} holds a bfloat in 16 bits")
     if name == "ConvertFToBF16INTEL":
         return b.bitcast(b.resize_float(value, type), call.type)
     return b.resize_float(b.bitcast(value, type), call.type)
@@ -80,6 +82,8 @@ def predicated_access(call: Call, name: str) -> Value:
     if not isinstance(pointer.type, PointerType):
         raise error("operands", f"the first operand of Op{name} must be a pointer")
     if name == "PredicatedLoadINTEL":
+        if third.type is not call.type:
+            raise error("operands", f"the default value of Op{name} must have the type of its result")
         return b.when(call.condition(second), lambda: b.load(call.type, pointer, layout.align(call.type.scalar)), third)
     return b.when(call.condition(third), lambda: b.store(second, pointer, layout.align(second.type.scalar)))
 
