@@ -12,7 +12,8 @@ from typing import Any, ClassVar, Final
 
 from spirvgen.runtime.resources import LaunchError
 
-u32, u64 = ctypes.c_uint32, ctypes.c_uint64
+u32 = ctypes.c_uint32
+u64 = ctypes.c_uint64
 
 _LOADER: Final = {"win32": "vulkan-1.dll", "darwin": "libvulkan.1.dylib"}.get(sys.platform, "libvulkan.so.1")
 _TYPES: Final[dict[str, Any]] = {"": u32, "u64": u64, "float": ctypes.c_float, "char": ctypes.c_char}
