@@ -18,7 +18,7 @@ from spirvgen.context import Context
 from spirvgen.diagnostics import usage_error
 from spirvgen.ir import values
 from spirvgen.ir.layout import round_up
-from spirvgen.ir.types import CONSTANT, GLOBAL, LOCAL, FloatType, PointerType, TargetType, Type, space_of
+from spirvgen.ir.types import CONSTANT, GLOBAL, LOCAL, PUSH_CONSTANT, FloatType, PointerType, TargetType, Type, space_of
 from spirvgen.shader_interface import KernelInterface
 from spirvgen.spirv import grammar
 
@@ -82,6 +82,7 @@ class Kernel:
     is_indirect: bool = False  # whether the push constants hold the address of the block, and not the block
     hidden_arguments: Mapping[str, int] = field(default_factory=dict, hash=False)  # their offsets in the block
     constant_samplers: tuple[ConstantSampler, ...] = ()
+    sampled_images: tuple[tuple[int, int], ...] = ()  # the bindings of each image and sampler that are used together
 
 
 @dataclass(frozen=True)
@@ -159,7 +160,7 @@ def reflect(context: Context) -> Reflection:
     """Describe the module that `context` has encoded."""
     module, declared = context.module, context.requirements.declared
     imports: list[values.Global] = [function for function in module.functions if not function.blocks]
-    imports += [one for one in module.variables if one.initializer is None and not _is_builtin(one)]
+    imports += [one for one in module.variables if one.initializer is None and not _is_from_driver(one)]
     functions = {function.id: function for function in module.functions}
     variables = {variable.id: variable for variable in module.variables}
     reflection = Reflection(
@@ -192,8 +193,10 @@ def _with_vulkan_needs(context: Context, reflection: Reflection) -> Reflection:
     )
 
 
-def _is_builtin(variable: values.Variable) -> bool:
-    return any(decoration[0] == "BuiltIn" for decoration in variable.decorations)
+def _is_from_driver(variable: values.Variable) -> bool:
+    return space_of(variable.type) == PUSH_CONSTANT or any(
+        decoration[0] == "BuiltIn" for decoration in variable.decorations
+    )
 
 
 def _reflect_kernel(context: Context, kernel: values.Function, reached: list[values.Variable]) -> Kernel:
@@ -208,7 +211,7 @@ def _reflect_kernel(context: Context, kernel: values.Function, reached: list[val
     modes = {mode[0]: mode[1:] for mode in signature.modes}
     reflected = Kernel(kernel.name, arguments, modes.get("LocalSize"), modes.get("SubgroupSize", [None])[0])
     if interface:
-        return _with_interface(reflected, interface)
+        return _with_interface(reflected, interface, kernel)
     return replace(reflected, local_memory=_local_memory(context, reached))
 
 
@@ -220,7 +223,7 @@ def _local_memory(context: Context, variables: list[values.Variable]) -> int:
     return end
 
 
-def _with_interface(kernel: Kernel, interface: KernelInterface) -> Kernel:
+def _with_interface(kernel: Kernel, interface: KernelInterface, shader: values.Function) -> Kernel:
     offsets, size_ids, bindings = interface.offsets, interface.size_ids, interface.bindings
     arguments = tuple(
         replace(reflected, offset=offsets.get(one), size_id=size_ids.get(one), binding=bindings.get(one))
@@ -230,6 +233,7 @@ def _with_interface(kernel: Kernel, interface: KernelInterface) -> Kernel:
         ConstantSampler(binding, ADDRESSING_MODES[addressing], bool(normalized), FILTERS[filter])
         for binding, (addressing, normalized, filter) in interface.samplers.items()
     )
+    sampled = (one.operands for one in shader.instructions() if one.op == "spirv.SampledImage")
     return replace(
         kernel,
         arguments=arguments,
@@ -238,7 +242,13 @@ def _with_interface(kernel: Kernel, interface: KernelInterface) -> Kernel:
         is_indirect=interface.is_indirect,
         hidden_arguments=dict(interface.hidden),
         constant_samplers=samplers,
+        sampled_images=tuple(sorted({(_binding(image), _binding(sampler)) for image, sampler in sampled})),
     )
+
+
+def _binding(loaded: values.Value) -> int:
+    assert isinstance(loaded, values.Instruction)
+    return next(int(decoration[1]) for decoration in loaded.operands[0].decorations if decoration[0] == "Binding")
 
 
 def _reflect_argument(

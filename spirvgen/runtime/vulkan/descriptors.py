@@ -13,6 +13,7 @@ from spirvgen.runtime.vulkan.logical import LogicalDevice
 
 _ADDRESS_MODES: Final = {"repeat": 0, "mirrored_repeat": 1, "none": 2, "clamp_to_edge": 2, "clamp": 3}
 _FLOAT_BORDER, _INTEGER_BORDER = 0, 1  # transparent black; a format without alpha reads that as opaque
+_PLAIN_IMAGES: Final = ("1d", "2d", "2d_depth")  # no other may have unnormalized coordinates
 # By whether an image is a buffer, and whether it is only read.
 _IMAGE_DESCRIPTORS: Final = {
     (False, True): vk.SAMPLED_IMAGE,
@@ -57,17 +58,15 @@ class Descriptors:
 
     def bind(self, commands: u64, pipeline_layout: Handle, values: Sequence[Bound]) -> None:
         given = list(zip(self._kernel.arguments, values, strict=True))
-        images = [(argument, value) for argument, value in given if isinstance(value, Image)]
-        samplers: list[tuple[int | None, Sampler | ConstantSampler]] = [
-            *((argument.binding, value) for argument, value in given if isinstance(value, Sampler)),
-            *((sampler.binding, sampler) for sampler in self._kernel.constant_samplers),
-        ]
-        # Both borders are all zeros, so where a kernel samples both kinds of image either will do.
-        are_integers = all(image.holds_integers for argument, image in images if _is_sampled(argument))
-        border = _INTEGER_BORDER if are_integers else _FLOAT_BORDER
-        writes = [self._write_image(argument, image) for argument, image in images]
-        for binding, state in samplers:
-            info = vk.DescriptorImageInfo(sampler=self._sampler(state, border).value)
+        images = {argument.binding: value for argument, value in given if isinstance(value, Image)}
+        samplers: dict[int | None, Sampler | ConstantSampler] = {
+            one.binding: one for one in self._kernel.constant_samplers
+        }
+        samplers |= {argument.binding: value for argument, value in given if isinstance(value, Sampler)}
+        writes = [self._write_image(argument, value) for argument, value in given if isinstance(value, Image)]
+        for binding, state in samplers.items():
+            sampled = [images[image] for image, sampler in self._kernel.sampled_images if sampler == binding]
+            info = vk.DescriptorImageInfo(sampler=self._sampler(state, sampled).value)
             writes.append(self._write(binding, pImageInfo=info))
         call("vkUpdateDescriptorSets", self._device.handle, len(writes), array(writes), 0, None)
         sets = array([self._set])
@@ -86,7 +85,12 @@ class Descriptors:
         info = vk.DescriptorImageInfo(imageView=view, imageLayout=vk.GENERAL_LAYOUT)
         return self._write(argument.binding, pImageInfo=info, pTexelBufferView=u64(view))
 
-    def _sampler(self, state: Sampler | ConstantSampler, border: int) -> Handle:
+    def _sampler(self, state: Sampler | ConstantSampler, images: Sequence[Image]) -> Handle:
+        for image in images:
+            if not state.normalized and image.type not in _PLAIN_IMAGES:
+                raise LaunchError(f"on Vulkan, a Sampler for a {image.type} image needs normalized=True")
+        # Both borders are all zeros, so either will do for a sampler that reads both kinds of image.
+        border = _INTEGER_BORDER if all(image.holds_integers for image in images) else _FLOAT_BORDER
         if (state, border) not in self._samplers:
             filter, mode = FILTERS.index(state.filter), _ADDRESS_MODES[state.addressing]
             info = vk.SamplerCreateInfo(
