@@ -17,12 +17,12 @@ KERNELS = Path(__file__).parent / "kernels"
 
 
 @pytest.fixture(params=["O0", "O2"])
-def run(request, driver):
+def run(request, any_driver):
     """Compile a file at each of clang's levels, and run launches of it on each driver."""
 
     def compile_and_run(file, *launches):
-        result = compile_opencl((KERNELS / file).read_text(), level=request.param)
-        return driver.run(result.binary, launches)
+        result = compile_opencl((KERNELS / file).read_text(), any_driver.target, level=request.param)
+        return any_driver.run(result, launches)
 
     return compile_and_run
 

@@ -1,12 +1,14 @@
 """Run kernels of the corpus through spirvgen, and compare with the same driver building them from source.
 
-A valid module may still be wrong. The launches and their tolerances are in `tools/corpus_cases.py`.
+Vulkan can't build OpenCL C, so lavapipe is compared with PoCL. A valid module may still be wrong.
+The launches and their tolerances are in `tools/corpus_cases.py`.
 """
 
 from __future__ import annotations
 
 import argparse
 import fnmatch
+import os
 import shlex
 import sys
 from collections.abc import Iterator, Sequence
@@ -14,9 +16,9 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 import spirvgen
-from tools import clang, corpus, module_checks, toolchain
+from tools import clang, corpus, toolchain
 from tools.corpus_cases import CASES, Case
-from tools.drivers import DRIVERS, Argument, Driver, DriverError, Image, Launch
+from tools.drivers import ALL_DRIVERS, VULKAN, Argument, Driver, DriverError, Image, Launch
 
 # A kernel that returns early or writes a constant would agree with anything.
 _FEWEST_NEW_VALUES = 32
@@ -64,13 +66,15 @@ def _compare(ours: list[list[Argument]], reference: list[list[Argument]], tolera
     return worst
 
 
-def verdicts(case: Case, driver: Driver, target: str, levels: Sequence[str]) -> Iterator[tuple[bool, str]]:
-    """For each of clang's levels: whether our module agrees with the build from source, and a line that says so."""
+def verdicts(
+    case: Case, driver: Driver, judge: Driver, target: str, levels: Sequence[str]
+) -> Iterator[tuple[bool, str]]:
+    """For each of clang's levels: whether our module agrees with `judge`'s source build, and a line that says so."""
     [program] = corpus.programs(case.program)
     launches = case.launches(np.random.default_rng(1))
     title = f"{driver.name} {program.name} {launches[0].kernel}"
     try:
-        reference = driver.run(program.source, launches, shlex.join(program.options))
+        reference = judge.run(program.source, launches, shlex.join(program.options))
         for launch, result in zip(launches, reference, strict=True):
             _require_work(launch, result)
     except (DriverError, Mismatch) as error:
@@ -78,10 +82,9 @@ def verdicts(case: Case, driver: Driver, target: str, levels: Sequence[str]) -> 
         return
     for level in levels:
         try:
-            binary = spirvgen.compile(program.ir(target, level)).binary
-            module_checks.validate(binary)
-            worst = _compare(driver.run(binary, launches), reference, case.tolerance)
-        except (spirvgen.CompileError, module_checks.Rejected, DriverError, Mismatch) as error:
+            module = spirvgen.compile(program.ir(target, level), driver.target, validate=True)
+            worst = _compare(driver.run(module, launches), reference, case.tolerance)
+        except (spirvgen.CompileError, DriverError, Mismatch) as error:
             yield False, f"{title} -{level}: {error}"
         else:
             yield True, f"{title} -{level}: " + (f"within {worst:.1e}" if worst else "equal")
@@ -90,7 +93,7 @@ def verdicts(case: Case, driver: Driver, target: str, levels: Sequence[str]) -> 
 def main(argv: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="python -m tools.corpus_runs", description=__doc__)
     parser.add_argument("pattern", nargs="?", default="*", help="only the programs whose names match this glob")
-    parser.add_argument("--driver", action="append", choices=DRIVERS, help="repeatable; default: all")
+    parser.add_argument("--driver", action="append", choices=ALL_DRIVERS, help="repeatable; default: all")
     parser.add_argument("--target", choices=("spirv64", "spir64"), default="spirv64", help="default: %(default)s")
     parser.add_argument("--level", action="append", choices=clang.LEVELS, help="repeatable; default: O0 and O2")
     arguments = parser.parse_args(argv)
@@ -98,14 +101,16 @@ def main(argv: Sequence[str] | None = None) -> int:
     if not cases:
         parser.error(f"no case matches {arguments.pattern!r}")
 
+    # spirvgen looks for spirv-val on PATH.
+    os.environ["PATH"] = os.pathsep.join([str(toolchain.find("spirv-val").parent), *os.get_exec_path()])
     outcomes = []
-    for name in arguments.driver or DRIVERS:
-        with Driver(name) as driver:
+    for name in arguments.driver or ALL_DRIVERS:
+        with Driver(name) as driver, Driver("pocl") if name == VULKAN else driver as judge:
             for case in cases:
-                if name not in case.drivers:
+                if judge.name not in case.drivers:
                     print(f"skip {name} {case.program}: a known fault of the driver")
                     continue
-                for passed, line in verdicts(case, driver, arguments.target, arguments.level or ["O0", "O2"]):
+                for passed, line in verdicts(case, driver, judge, arguments.target, arguments.level or ["O0", "O2"]):
                     outcomes.append(passed)
                     print("ok  " if passed else "FAIL", line, flush=True)
     print(f"{outcomes.count(True)} passed, {outcomes.count(False)} failed")

@@ -33,6 +33,7 @@ LAYERS_ON = {
     "VK_KHRONOS_VALIDATION_ENABLE_MESSAGE_LIMIT": "false",
     "VK_KHRONOS_VALIDATION_CHECK_SHADERS_CACHING": "false",
 }
+_PRINTING_ON = {"VK_KHRONOS_VALIDATION_PRINTF_ENABLE": "true", "VK_KHRONOS_VALIDATION_PRINTF_TO_STDOUT": "true"}
 
 _ROOT = Path(__file__).resolve().parent.parent
 _QUOTED_OUTPUT = 4000  # characters of a driver's last words that an error repeats
@@ -110,18 +111,21 @@ class Driver:
     """One driver in one long-lived child process, which is started on first use and again after it dies.
 
     `printed` holds what the kernels of the latest `run` wrote with printf. `target` is what to compile for. On Vulkan
-    any error from the validation layers fails the run; `layers=False` saves their time.
+    any error from the validation layers fails the run; `layers=False` saves their time. They also carry out printf
+    there, if `printing` is on; that has them enable features by themselves, so it is off by default.
 
         with Driver("pocl") as driver:
             result = spirvgen.compile(source, driver.target)
             [[out, _]] = driver.run(result, [Launch("fill", [np.zeros(64, np.int32), np.int32(7)], (64,))])
     """
 
-    def __init__(self, name: str, layers: bool = True) -> None:
+    def __init__(self, name: str, layers: bool = True, printing: bool = False) -> None:
         self.name = name
         self.target = target_of(name)
         self.printed = ""
-        self._environment = toolchain.driver_environment(name) | (LAYERS_ON if name == VULKAN and layers else {})
+        self._environment = toolchain.driver_environment(name)
+        if name == VULKAN and layers:
+            self._environment |= LAYERS_ON | (_PRINTING_ON if printing else {})
         self._child: _Child | None = None
 
     def __enter__(self) -> Driver:

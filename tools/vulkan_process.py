@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import ctypes
 import dataclasses
 import os
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -28,6 +30,8 @@ class Device:
         self.log_position = 0
         if "VK_INSTANCE_LAYERS" in os.environ and not Path(LAYER_LOG).exists():
             raise SystemExit("the validation layers did not load")
+        ctypes.CDLL(None).fflush(None)
+        os.ftruncate(sys.stdout.fileno(), 0)  # the layers' greeting is no kernel's output
 
     def run(self, code: bytes, launches: Sequence[Launch], module: Reflection) -> list[list[Argument]] | str:
         """Return each launch's arguments after the run, or what the driver or the layers refused."""

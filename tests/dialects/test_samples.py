@@ -14,9 +14,9 @@ X = np.random.default_rng(1).uniform(-2, 2, 1024).astype(np.float32)
 
 
 def launch(driver, file, arguments, global_size, local_size, **options):
-    result = compile_ir(SAMPLES / file, **options)
+    result = compile_ir(SAMPLES / file, driver.target, **options)
     (kernel,) = result.kernels
-    return driver.run(result.binary, [Launch(kernel, arguments, (global_size,), (local_size,))])[0]
+    return driver.run(result, [Launch(kernel, arguments, (global_size,), (local_size,))])[0]
 
 
 def check_group_sums(count, out, n):
@@ -25,32 +25,32 @@ def check_group_sums(count, out, n):
 
 
 @pytest.mark.parametrize("file", ["cuda.ll", "hip-amdgcn.ll", "hip-spirv64.ll"])
-def test_clang(driver, file):
+def test_clang(any_driver, file):
     arguments = [np.zeros(1, np.int32), np.zeros(16, np.float32), X, np.int32(1000)]
-    count, out, *_ = launch(driver, file, arguments, 1024, 64)
+    count, out, *_ = launch(any_driver, file, arguments, 1024, 64)
     check_group_sums(count, out, 1000)
 
 
-def test_numba(driver):
+def test_numba(any_driver):
     arguments = []
     for array in (np.zeros(1, np.int32), np.zeros(16, np.float32), X[:1000]):
         arguments += [None, None, np.int64(len(array)), np.int64(4), array, np.int64(len(array)), np.int64(4)]
-    count, out, _ = launch(driver, "numba-cuda.ll", arguments, 1024, 64)[4::7]
+    count, out, _ = launch(any_driver, "numba-cuda.ll", arguments, 1024, 64)[4::7]
     check_group_sums(count, out, 1000)
 
 
 @pytest.mark.parametrize(
     ("file", "sizes", "entries"), [("tinygrad-amdgcn.ll", (64, 16), ()), ("tinygrad-cpu.ll", (1, 1), ["r_4_64_4"])]
 )
-def test_tinygrad(driver, file, sizes, entries):
-    out, _ = launch(driver, file, [np.zeros(4, np.float32), X], *sizes, entries=entries)
+def test_tinygrad(any_driver, file, sizes, entries):
+    out, _ = launch(any_driver, file, [np.zeros(4, np.float32), X], *sizes, entries=entries)
     assert_allclose(out, np.exp(X).reshape(4, 256).sum(axis=1), rtol=1e-5)
 
 
 @pytest.mark.parametrize("file", ["clcpp-O0.ll", "clcpp-O2.ll"])
-def test_cpp_for_opencl(driver, file):
+def test_cpp_for_opencl(any_driver, file):
     z, scale = X.view(np.complex64), np.complex64(2 - 3j)
-    result, _ = launch(driver, file, [z, scale.tobytes()], len(z), 64)
+    result, _ = launch(any_driver, file, [z, scale.tobytes()], len(z), 64)
     assert_allclose(result, z**4 * scale, rtol=1e-5)
 
 

@@ -2,6 +2,7 @@
 
 import ctypes
 import dataclasses
+import re
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -65,6 +66,12 @@ ITEM = np.dtype([("tag", "i1"), ("weight", "f8")], align=True)
 @pytest.fixture(scope="module")
 def device():
     return Device()
+
+
+@pytest.fixture
+def opencl(device):
+    if device.target.environment != "opencl":
+        pytest.skip("it is about OpenCL")
 
 
 @pytest.fixture(scope="module")
@@ -215,7 +222,7 @@ def test_bad_grids(program, kernel, grid, complaint):
 
 def test_bad_memory(device, program):
     mistakes = {
-        "belongs to another Device": lambda: axpy(program, Device(device.native).buffer(floats(8)), None),
+        "belongs to another Device": lambda: axpy(program, Device(device.name).buffer(floats(8)), None),
         "takes float32, not int32": lambda: axpy(program, device.buffer(np.zeros(8, np.int32)), None),
         "doesn't fit": lambda: device.buffer(floats(8)).write(floats(9)),
         "can't hold an array of object": lambda: device.buffer(np.array([None])),
@@ -228,11 +235,12 @@ def test_bad_memory(device, program):
             mistake()
 
 
-def test_modules_that_the_driver_would_abort_on_never_reach_it(device, result):
+def test_modules_that_the_driver_would_abort_on_never_reach_it(opencl, device, result):
     for complaint, change in {
         "SPIR-V 1.6": {"spirv_version": "1.6"},
         "32-bit pointers": {"pointer_bits": 32},
         "SPV_KHR_fma, the FMAKHR capability": {"extensions": ("SPV_KHR_fma",), "capabilities": ("FMAKHR",)},
+        "is for vulkan1.3, and the device takes opencl": {"environment": "vulkan1.3"},
         "imports helper": {"imports": ("helper",)},
     }.items():
         with pytest.raises(LaunchError, match=complaint):
@@ -242,13 +250,13 @@ def test_modules_that_the_driver_would_abort_on_never_reach_it(device, result):
 
 
 def test_choosing_a_device(device):
-    assert Device(device.name.upper()).native == device.native
+    assert Device(f"{device.target.environment[:6]} {device.name.upper()}").name == device.name
     assert Target.from_device(device) == Target.from_device(device.native) == device.target
-    with pytest.raises(LaunchError, match=f"there are .*{device.name}"):
+    with pytest.raises(LaunchError, match=f"there are .*{re.escape(device.name)}"):
         Device("no such thing")
 
 
-def test_sharing_a_queue_with_pyopencl(device):
+def test_sharing_a_queue_with_pyopencl(opencl, device):
     context = cl.Context([device.native])
     queue, copy = cl.CommandQueue(context), np.empty(8, np.float32)
     cl.enqueue_copy(queue, copy, Device(queue).buffer(floats(8)).native)
@@ -275,7 +283,7 @@ ADVERTISED += "".join(
 ADVERTISED += "ret void\n}"
 
 
-def test_the_extensions_that_a_device_advertises_work(device):
+def test_the_extensions_that_a_device_advertises_work(opencl, device):
     result = compile_ir(ADVERTISED, device.target)
     wanted = {"bit_instructions", "linkonce_odr", "shader_atomic_float_add", "shader_atomic_float_min_max"}
     assert list(result.reflection.extensions) == [name for name in device.target.extensions if name[8:] in wanted]
@@ -291,7 +299,7 @@ def test_every_device_can_store_halves(device):
     assert_array_equal(out, [0, 1])
 
 
-def test_half_is_there_only_if_the_device_says_so(device):
+def test_half_is_there_only_if_the_device_says_so(opencl, device):
     source = "define spir_func half @f(half %x) {\n%y = fadd half %x, %x\nret half %y\n}"
     if "cl_khr_fp16" in device.native.extensions:
         assert "Float16" in compile_ir(source, device.target).reflection.capabilities

@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -9,9 +10,8 @@ from tools import clang, toolchain
 
 def test_on_each_driver(python_with_driver):
     toolchain.find(clang.CLANG)
-    printed = python_with_driver(
-        "-m", "pytest", "-q", "-p", "no:cacheprovider", Path(__file__).with_name("on_device.py")
-    )
+    files = [Path(__file__).with_name(name) for name in ("on_device.py", "on_vulkan.py")]
+    printed = python_with_driver("-m", "pytest", "-q", "-p", "no:cacheprovider", *files)
     assert " passed" in printed
 
 
@@ -25,7 +25,23 @@ def test_the_compiler_imports_no_runtime():
     assert {"spirvgen.runtime", "numpy", "pyopencl"}.isdisjoint(finished.stdout.split())
 
 
+def test_vulkan_needs_no_pyopencl(monkeypatch):
+    for name, value in toolchain.driver_environment("vulkan").items():
+        monkeypatch.setenv(name, value)
+    finished = run_python("import sys; sys.modules['pyopencl'] = None; from spirvgen.runtime import *; print(Device())")
+    assert "llvmpipe" in finished.stdout, finished.stderr
+
+
+def test_no_driver_at_all(monkeypatch, tmp_path):
+    monkeypatch.setenv("OCL_ICD_VENDORS", str(tmp_path))
+    monkeypatch.setenv("VK_DRIVER_FILES", str(tmp_path))
+    complaint = run_python("from spirvgen.runtime import Device; Device()").stderr.splitlines()[-1]
+    assert re.search("LaunchError: no OpenCL device is installed.*no Vulkan device is installed", complaint)
+
+
 @pytest.mark.parametrize("package", ["numpy", "pyopencl"])
 def test_a_missing_package_names_the_extra(package):
-    finished = run_python(f"import sys; sys.modules[{package!r}] = None; from spirvgen.runtime import Device; Device()")
+    finished = run_python(
+        f"import sys; sys.modules[{package!r}] = None; from spirvgen.runtime import Device; Device('opencl')"
+    )
     assert "install spirvgen[opencl]" in finished.stderr.splitlines()[-1]
