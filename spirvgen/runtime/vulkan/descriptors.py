@@ -27,18 +27,12 @@ def _is_sampled(image: Argument) -> bool:
     return image.access in ("read_only", None)
 
 
-def _descriptor_type(argument: Argument) -> int:
-    if argument.kind == "sampler":
-        return vk.SAMPLER
-    return _IMAGE_DESCRIPTORS[argument.image_type == "1d_buffer", _is_sampled(argument)]
-
-
 class Descriptors:
     """One set for one kernel, which each launch fills anew."""
 
     def __init__(self, device: LogicalDevice, kernel: Kernel) -> None:
         self._device, self._kernel = device, kernel
-        self._types = {one.binding: _descriptor_type(one) for one in kernel.arguments if one.binding is not None}
+        self._types = {one.binding: self._type_of(one) for one in kernel.arguments if one.binding is not None}
         self._types |= {sampler.binding: vk.SAMPLER for sampler in kernel.constant_samplers}
         self._samplers: dict[tuple[Sampler | ConstantSampler, int], Handle] = {}
         bindings = [
@@ -56,7 +50,18 @@ class Descriptors:
         )
         self._set = fetch(u64, "vkAllocateDescriptorSets", device.handle, info)
 
+    def _type_of(self, argument: Argument) -> int:
+        if argument.kind == "sampler":
+            return vk.SAMPLER
+        return _IMAGE_DESCRIPTORS[argument.image_type == "1d_buffer", _is_sampled(argument)]
+
     def bind(self, commands: u64, pipeline_layout: Handle, values: Sequence[Bound]) -> None:
+        writes = self._writes(values)
+        call("vkUpdateDescriptorSets", self._device.handle, len(writes), array(writes), 0, None)
+        sets = array([self._set])
+        call("vkCmdBindDescriptorSets", commands, vk.COMPUTE_BIND_POINT, pipeline_layout, 0, 1, sets, 0, None)
+
+    def _writes(self, values: Sequence[Bound]) -> list[Any]:
         given = list(zip(self._kernel.arguments, values, strict=True))
         images = {argument.binding: value for argument, value in given if isinstance(value, Image)}
         samplers: dict[int | None, Sampler | ConstantSampler] = {
@@ -68,9 +73,7 @@ class Descriptors:
             sampled = [images[image] for image, sampler in self._kernel.sampled_images if sampler == binding]
             info = vk.DescriptorImageInfo(sampler=self._sampler(state, sampled).value)
             writes.append(self._write(binding, pImageInfo=info))
-        call("vkUpdateDescriptorSets", self._device.handle, len(writes), array(writes), 0, None)
-        sets = array([self._set])
-        call("vkCmdBindDescriptorSets", commands, vk.COMPUTE_BIND_POINT, pipeline_layout, 0, 1, sets, 0, None)
+        return writes
 
     def _write(self, binding: int | None, **contents: Any) -> Any:
         assert binding is not None

@@ -6,7 +6,7 @@ import ctypes
 import math
 import struct
 from collections.abc import Sequence
-from typing import Any, Final
+from typing import Any, ClassVar, Final
 
 from spirvgen.reflection import Kernel, Reflection
 from spirvgen.runtime.resources import Bound, Grid, LaunchError, Local, Memory
@@ -21,11 +21,13 @@ _ADDRESS: Final = struct.Struct("<Q")
 
 
 class Program:
+    descriptors: ClassVar = Descriptors
+
     def __init__(self, device: LogicalDevice, binary: bytes, reflection: Reflection) -> None:
         self._device = device
         code = ctypes.create_string_buffer(binary)
-        module = device.create(vk.ShaderModuleCreateInfo(codeSize=len(binary), pCode=code))
-        self._module, self._entries = module, dict[str, _Entry]()
+        self._module = device.create(vk.ShaderModuleCreateInfo(codeSize=len(binary), pCode=code))
+        self._entries: dict[str, _Entry] = {}
         self._globals = None
         if reflection.globals:
             self._globals = Buffer(device, reflection.globals.size)
@@ -40,7 +42,7 @@ class Program:
         block = self._block(kernel, arguments, grid)
         with self._device.commands() as commands:  # which also keeps other threads from the entry
             if kernel.name not in self._entries:
-                self._entries[kernel.name] = _Entry(self._device, self._module, kernel)
+                self._entries[kernel.name] = _Entry(self._device, self._module, kernel, self.descriptors)
             self._entries[kernel.name].bind(commands, constants, block, arguments)
             call("vkCmdDispatch", commands, *map(u32, counts))
 
@@ -65,10 +67,10 @@ class Program:
 class _Entry:
     """A kernel, with a pipeline for each set of specialization constants that it has had."""
 
-    def __init__(self, device: LogicalDevice, module: Handle, kernel: Kernel) -> None:
+    def __init__(self, device: LogicalDevice, module: Handle, kernel: Kernel, descriptors: type[Descriptors]) -> None:
         self._device, self._module, self._kernel = device, module, kernel
         has_descriptors = kernel.constant_samplers or any(one.binding is not None for one in kernel.arguments)
-        self._descriptors = Descriptors(device, kernel) if has_descriptors else None
+        self._descriptors = descriptors(device, kernel) if has_descriptors else None
         self._block = MappedBuffer(device, kernel.block_size) if kernel.is_indirect else None
         self._pipelines: dict[tuple[int, ...], Handle] = {}
         pushed = _ADDRESS.size if kernel.is_indirect else kernel.block_size
