@@ -1,4 +1,4 @@
-"""Functions whose result is exact or rounded once. They work on the bits, so no device flushes their denormals."""
+"""Functions whose result is exact or rounded once, and roots. Those that work on the bits never flush a denormal."""
 
 from __future__ import annotations
 
@@ -110,36 +110,41 @@ def fma(a: Term, b: Term, c: Term) -> Term:
     return (a * b + c).unless(a.is_finite & b.is_finite & ~c.is_zero, c).unless(is_plain & c.is_finite, result)
 
 
-@routine
-def _divide(a: Term, b: Term) -> Term:
-    """Long division of |a| by |b|: the bits of the remainder, and the last bits of the quotient."""
-    (dividend, high), (divisor, low) = unpack(a), unpack(b)
-    room = a.format.bits - a.format.fraction_bits - 1
+def _divide(a: Term, b: Term, to_nearest: bool) -> tuple[Term, Term]:
+    """Long division: the remainder, and the last bits of the quotient's magnitude."""
+    (dividend, high), (half_divisor, low) = unpack(a), unpack(b)
+    divisor, places, room = half_divisor << 1, high - low + 1, a.format.bits - a.format.fraction_bits - 2
 
-    def turn(rest: Term, quotient: Term, places: Term) -> tuple[list[Term], Term]:
-        step = places.at_most(room)
-        shifted, left = rest << step, places - step
-        digit = shifted / divisor
-        return [shifted - digit * divisor, (quotient << step) + digit, left], left > 0
+    def turn(rest: Term, quotient: Term, left: Term) -> tuple[list[Term], Term]:
+        step = left.at_most(room)
+        digit = (rest << step) / divisor
+        return [(rest << step) - digit * divisor, (quotient << step) + digit, left - step], left > room
 
-    rest, quotient, _ = repeat([dividend, dividend.like(0), (high - low).at_least(0)], turn)
-    is_less = abs(a).bits < abs(b).bits
-    remainder = pack(rest, low, a).unless(is_less, a).unless(~a.is_finite | b.is_zero | b.is_nan, math.nan)
-    return joined(remainder.bits, quotient.unless(is_less, 0))
+    rest, quotient, _ = repeat([dividend, dividend.like(0), places.at_least(0)], turn)
+    sign = a
+    if to_nearest:
+        is_over = rest + (quotient & 1) > half_divisor
+        rest, quotient = rest.unless(is_over, divisor - rest), quotient.unless(is_over, quotient + 1)
+        sign = (a.bits ^ a.bits.like(0).unless(is_over, a.format.sign_bit)).as_float(a)
+    is_small, is_undefined = (places < 0) | b.is_infinite, ~a.is_finite | b.is_zero | b.is_nan
+    result = pack(rest, low - 1, sign).unless(is_small, a).unless(is_undefined, math.nan)
+    return result, quotient.unless(is_small | is_undefined, 0)
 
 
 @routine
 def fmod(a: Term, b: Term) -> Term:
-    return lanes(_divide(a, b))[0].as_float(a)
+    return _divide(a, b, to_nearest=False)[0]
+
+
+@routine
+def _remquo(a: Term, b: Term) -> Term:
+    rest, quotient = _divide(a, b, to_nearest=True)
+    return joined(rest.bits, (quotient & 0x7F).negated_if(a.has_sign ^ b.has_sign))
 
 
 def remquo(a: Term, b: Term) -> tuple[Term, Term]:
-    bits, quotient = lanes(_divide(a, b))
-    rest, divisor = abs(bits.as_float(a)), abs(b)
-    beyond = divisor - rest  # exact wherever it is the smaller
-    is_nearer = (beyond < rest) | beyond.equals(rest) & (rest > 0) & (quotient & 1).equals(1)
-    quotient = (quotient.unless(is_nearer, quotient + 1) & 0x7F).unless(rest.is_nan, 0).resized(I32)
-    return rest.unless(is_nearer, -beyond).times_sign(a), quotient.negated_if(a.has_sign ^ b.has_sign)
+    bits, quotient = lanes(_remquo(a, b))
+    return bits.as_float(a), quotient.resized(I32)
 
 
 @routine

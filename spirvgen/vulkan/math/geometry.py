@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import operator
 from collections.abc import Sequence
 from functools import reduce
 
@@ -14,7 +13,7 @@ Point = Sequence[Term]
 
 
 def dot(p: Point, q: Point) -> Term:
-    return reduce(operator.add, map(operator.mul, p, q))
+    return reduce(Term.__add__, (a * b for a, b in zip(p, q, strict=True)))
 
 
 def cross(p: Point, q: Point) -> Point:
@@ -22,7 +21,7 @@ def cross(p: Point, q: Point) -> Point:
 
 
 def difference(p: Point, q: Point) -> Point:
-    return list(map(operator.sub, p, q))
+    return [a - b for a, b in zip(p, q, strict=True)]
 
 
 def _largest(p: Point) -> Term:

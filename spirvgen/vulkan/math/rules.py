@@ -12,6 +12,7 @@ from spirvgen.expand.expander import Expander, Rule
 from spirvgen.ir.constants import constant
 from spirvgen.ir.types import BFLOAT, DOUBLE, FLOAT, HALF, Type, VectorType, float_format
 from spirvgen.ir.values import AFN, CONTRACT, REASSOC, Instruction, Value
+from spirvgen.spirv import grammar
 from spirvgen.vulkan.math import exact, exponentials, geometry, special, trigonometry
 from spirvgen.vulkan.math.routines import Formula
 from spirvgen.vulkan.math.terms import Term
@@ -64,7 +65,6 @@ _ON_LANES: Final[dict[str, Callable[..., Any]]] = {
     "recip": lambda a: 1 / a,
     "divide": lambda a, b: a / b,
 }
-_WITH_POINTER: Final = frozenset({"frexp", "modf", "fract", "remquo", "sincos", "lgamma_r"})
 _OF_THE_FORMAT: Final = frozenset({"nextafter", "fract"})  # for a half, these are not the float's result rounded
 _APPROXIMATE: Final[dict[str, Formula]] = {
     **{name: _glsl(name.title()) for name in ("asin", "acos", "atan", "atan2", "sinh", "cosh", "tanh")},
@@ -83,9 +83,13 @@ _ON_POINTS: Final[dict[str, Callable[..., Any]]] = {
 }
 
 
+def _precise(name: str) -> str:
+    return name.removeprefix("native_").removeprefix("half_")
+
+
 def _formula(instruction: Instruction) -> Callable[..., Any]:
     full_name, is_double = instruction.op.removeprefix("ocl."), instruction.operands[0].type.scalar is DOUBLE
-    name = full_name.removeprefix("native_").removeprefix("half_")
+    name = _precise(full_name)
     if is_double and name in _SINGLE_ONLY:
         raise unsupported(f"`{name}` of a double", "compute it in single precision")
     is_approximate = name != full_name or instruction.flags & AFN
@@ -112,7 +116,8 @@ def _gathered(terms: Sequence[Term], type: Type) -> Value:
 
 
 def on_lanes(x: Expander, instruction: Instruction) -> Value:
-    return _narrowed(_formula(instruction)(*_terms(x, instruction, instruction.operands)), instruction.type)
+    operands = [x.splat(operand, instruction.type) for operand in instruction.operands]
+    return _narrowed(_formula(instruction)(*_terms(x, instruction, operands)), instruction.type)
 
 
 def with_pointer(x: Expander, instruction: Instruction) -> Value:
@@ -156,14 +161,11 @@ def fused_multiply_add(x: Expander, instruction: Instruction) -> Value | None:
     return exact.fma(*(Term(x, operand) for operand in instruction.operands)).value
 
 
+_IN_OPENCL: Final = [entry.name for entry in grammar.entries("OpenCL.std")]
 RULES: Final[dict[str, Rule]] = {
-    **{
-        f"ocl.{prefix}{name}": on_lanes
-        for prefix in ("native_", "half_")
-        for name in (*_APPROXIMATE, "recip", "divide")
-    },
-    **{f"ocl.{name}": with_pointer if name in _WITH_POINTER else on_lanes for name in _ON_LANES},
-    **{f"ocl.{name}": on_points for name in _ON_POINTS},
+    **{f"ocl.{name}": on_lanes for name in _IN_OPENCL if _precise(name) in _ON_LANES},
+    **{f"ocl.{name}": with_pointer for name in ("frexp", "modf", "fract", "remquo", "sincos", "lgamma_r")},
+    **{f"ocl.{name}": on_points for name in _IN_OPENCL if name in _ON_POINTS},
     **dict.fromkeys(["llvm.fmuladd", "ocl.mad"], multiply_add),
     "ocl.fma": fused_multiply_add,
     "ocl.nan": quiet_nan,
