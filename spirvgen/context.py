@@ -77,7 +77,7 @@ class Context:
         for capability in ("Shader",) if self.is_shader else ("Addresses", "Kernel"):
             self.requirements.capability(capability)
         self.sections = Sections(self.requirements, keep_names=not self.options.strip)
-        self.registry = Registry(self.sections)
+        self.registry = Registry(self.sections, module.triple)
 
     def for_each_function(self, work: Callable[[Function], None]) -> None:
         """Do `work` on each definition. An error in one doesn't hide those in the others."""

@@ -12,6 +12,7 @@ from spirvgen.ir.types import METADATA, FloatType, Type, vector_type
 from spirvgen.ir.values import (
     FAST,
     FLAG_NAMES,
+    Assembly,
     Bytes,
     Composite,
     Expression,
@@ -113,10 +114,12 @@ class OperandParser(SyntaxParser):
         if word in ("dso_local_equivalent", "no_cfi"):
             return self.value(type)
         if word == "asm":
-            while self.tokens[-1][0] != '"':  # sideeffect and the like
-                self.tokens.pop()
-            template, _constraints = self.tokens.pop(), self.tokens.pop()
-            return Foreign(type, "inline assembly", string_of(template))
+            qualifiers = []
+            while self.tokens[-1][0] != '"':
+                qualifiers.append(self.tokens.pop())
+            return Assembly(
+                type, string_of(self.tokens.pop()), string_of(self.tokens.pop()), "sideeffect" in qualifiers
+            )
         if word in ("blockaddress", "ptrauth"):
             return Foreign(type, word, " ".join(self.bracketed()))
         flags = self.flags()

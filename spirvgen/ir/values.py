@@ -141,6 +141,17 @@ class Foreign(Constant):
         self.text = text
 
 
+class Assembly(Foreign):
+    """Inline assembly, as the callee of a call. `text` is its template."""
+
+    __slots__ = ("constraints", "has_side_effects")
+
+    def __init__(self, type: Type, template: str, constraints: str, has_side_effects: bool) -> None:
+        super().__init__(type, "inline assembly", template)
+        self.constraints = constraints
+        self.has_side_effects = has_side_effects
+
+
 class Atomic(NamedTuple):
     ordering: str
     scope: str = ""

@@ -102,6 +102,9 @@ class _Dispatch:
         if call.op != "call" or _fits(call):
             return None
         callee, *arguments = call.operands
+        if isinstance(callee, Assembly):
+            typed = Assembly(_signature(call), callee.text, callee.constraints, callee.has_side_effects)
+            return b.op("spirv.AsmCallINTEL", call.type, typed, *arguments)
         if not isinstance(callee, Function):
             if has_function_pointers(self.context):
                 return None

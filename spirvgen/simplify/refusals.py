@@ -11,6 +11,7 @@ from spirvgen.ir.opcodes import EXCEPTION_HANDLING
 from spirvgen.ir.types import VOID, TargetType
 from spirvgen.ir.values import Constant, Foreign, Function
 
+_ASSEMBLY_FIX: Final = "if it is for an Intel device, add --spirv-extensions=SPV_INTEL_inline_assembly"
 _CONSTRUCTS: Final = {
     **{op: f"exception handling (`{op}`)" for op in EXCEPTION_HANDLING},
     **dict.fromkeys(["va_arg", "llvm.va_start"], "reading variable arguments"),
@@ -29,21 +30,23 @@ def refuse_inexpressible(context: Context) -> None:
             )
             failure.locate(instruction=variable.source[:200])
             raise failure
-    context.for_each_function(_check)
+    has_assembly = context.requirements.allows("Capability", "AsmINTEL")
+    context.for_each_function(lambda function: _check(function, ("metadata", *["inline assembly"] * has_assembly)))
 
 
-def _check(function: Function) -> None:
+def _check(function: Function, allowed: tuple[str, ...]) -> None:
     if function.is_kernel and function.result is not VOID:
         raise unsupported(f"a kernel that returns {function.result}", "store the result through a pointer argument")
     instructions = function.instructions()
     constants = [value for value in function.operands() if isinstance(value, Constant)]
-    is_foreign = any(isinstance(leaf, Foreign) and leaf.kind != "metadata" for leaf in leaves(constants))
+    is_foreign = any(isinstance(leaf, Foreign) and leaf.kind not in allowed for leaf in leaves(constants))
     if not is_foreign and _CONSTRUCTS.keys().isdisjoint([instruction.op for instruction in instructions]):
         return
     for instruction in instructions:
         kinds = [leaf.kind for leaf in leaves(instruction.operands) if isinstance(leaf, Foreign)]
-        construct = _CONSTRUCTS.get(instruction.op) or next((kind for kind in kinds if kind != "metadata"), None)
+        construct = _CONSTRUCTS.get(instruction.op) or next((kind for kind in kinds if kind not in allowed), None)
         if construct:
-            failure = unsupported(construct)
+            is_assembly_call = (construct, instruction.op) == ("inline assembly", "call")
+            failure = unsupported(construct, _ASSEMBLY_FIX if is_assembly_call else None)
             failure.locate(instruction=instruction.source.strip())
             raise failure

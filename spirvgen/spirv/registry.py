@@ -27,7 +27,7 @@ from spirvgen.ir.types import (
     pointer_type,
     space_of,
 )
-from spirvgen.ir.values import Bytes, Composite, Expression, Foreign, Null, Scalar, Undef, Value
+from spirvgen.ir.values import Assembly, Bytes, Composite, Expression, Foreign, Null, Scalar, Undef, Value
 from spirvgen.spirv import grammar
 from spirvgen.spirv.sections import Sections, append, number_words
 from spirvgen.spirv.validator import refuse_unvalidated
@@ -40,8 +40,9 @@ _MOST_PARAMETERS: Final = 255
 class Registry:
     """Types are IR types, and annotated ones wherever a pointer is not to bytes."""
 
-    def __init__(self, sections: Sections) -> None:
+    def __init__(self, sections: Sections, triple: str = "") -> None:
         self.sections = sections
+        self.triple = triple  # which inline assembly is for
         self.requirements = sections.requirements
         self.type_ids: dict[Type, int] = {}
         self._declared: dict[Hashable, int] = {}
@@ -55,9 +56,8 @@ class Registry:
 
     def constant(self, value: Value) -> int:
         """The id of a constant, which is noted in it. A global must have been given its own."""
-        if not value.id and isinstance(value, Foreign):  # a string, which has no type
-            value.id = self.sections.new_id()
-            self.sections.emit(self.sections.sources, "OpString", value.id, value.text)
+        if not value.id and isinstance(value, Foreign):
+            value.id = self._assembly(value) if isinstance(value, Assembly) else self._string(value.text)
         elif not value.id:
             value.type_id = self.type(value.annotation)
             value.id = self._constant(value)
@@ -70,6 +70,22 @@ class Registry:
             append(self.sections.globals, _OP_CONSTANT, [type_id, id, *number_words(bits, type.bits)])
             self._declared[key] = id
         return self._declared[key]
+
+    def _string(self, text: str) -> int:
+        id = self.sections.new_id()
+        self.sections.emit(self.sections.sources, "OpString", id, text)
+        return id
+
+    def _assembly(self, assembly: Assembly) -> int:
+        assert isinstance(assembly.type, FunctionType)
+        result, signature = self.type(assembly.type.result), self.type(assembly.type)
+        target, id = self._declare("OpAsmTargetINTEL", None, self.triple), self.sections.new_id()
+        self.sections.emit(
+            self.sections.globals, "OpAsmINTEL", result, id, signature, target, assembly.text, assembly.constraints
+        )
+        if assembly.has_side_effects:
+            self.sections.decorate(id, "SideEffectsINTEL")
+        return id
 
     def _declare(self, name: str, result_type: int | None, *operands: Any) -> int:
         key = (name, result_type, *operands)
