@@ -101,8 +101,8 @@ PASSES: Final = (
     Pass("relocate", relocate),
     Pass("unfold-constants", _each_function(unfold_constants)),
     Pass("expose-pointers", expose_pointers, only="opencl"),
-    _for_vulkan("inline", "inline_into_kernels"),
     Pass("pass-dynamic-shared", pass_dynamic_shared_memory),
+    _for_vulkan("inline", "inline_into_kernels"),
     Pass("infer-address-spaces", _each_function(infer_address_spaces), only="opencl"),
     Pass("legalize-space-casts", legalize_space_casts, stage_checks.after_simplify, only="opencl"),
     # Expand

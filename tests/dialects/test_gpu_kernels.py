@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from tests.support import compile_ir
 from tools import clang, toolchain
-from tools.drivers import Launch, Local
+from tools.drivers import VULKAN, Launch, Local
 
 SOURCE = Path(__file__).parent / "gpu" / "kernels.cu"
 HIP = "-x hip --offload-device-only --no-offload-new-driver"
@@ -105,12 +105,13 @@ WARP_CASES = [warp_reduction, votes]
 
 @pytest.mark.parametrize("level", ["-O0", "-O2"])
 @pytest.mark.parametrize("front_end", FRONT_ENDS)
-def test_kernels(driver, front_end, level):
-    warp = FRONT_ENDS[front_end][1]
+def test_kernels(any_driver, front_end, level):
+    is_opencl = any_driver.name != VULKAN
+    warp = is_opencl and FRONT_ENDS[front_end][1]  # lavapipe's subgroups are narrower than any warp
     cases = [case(warp) for case in CASES + WARP_CASES * bool(warp)]
-    binary = compile_ir(emit_llvm(front_end, level, "-DANYWHERE")).binary
-    *results, _ = driver.run(binary, [*map(next, cases), Launch("report", [np.int32(-3)])])
-    assert driver.printed == "-3 and -4.50 1099511627776 x%\n"
+    result = compile_ir(emit_llvm(front_end, level, "-DANYWHERE"), any_driver.target)
+    *results, _ = any_driver.run(result, [*map(next, cases), Launch("report", [np.int32(-3)])])
+    assert any_driver.printed == "-3 and -4.50 1099511627776 x%\n" * is_opencl
     for case, arguments in zip(cases, results, strict=True):
         with pytest.raises(StopIteration):
             case.send(arguments)

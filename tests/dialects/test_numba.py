@@ -8,7 +8,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from tests.support import compile_ir
-from tools.drivers import Launch, Local
+from tools.drivers import VULKAN, Launch, Local
 
 INTS = np.random.default_rng(1).integers(-100, 100, 128, np.int32)
 FLOATS = INTS.astype(np.float32)
@@ -22,17 +22,19 @@ def compile_kernel(name, **options):
 
 
 @pytest.fixture(params=[0, 2], ids=["O0", "O2"])
-def run(request, driver):
+def run(request, any_driver):
     def launch(name, arrays, global_size=(128,), local_size=(64,), hidden=()):
         """Returns the first array."""
         arguments = []
         for array in arrays:
             numbers = [np.int64(number) for number in (array.size, array.itemsize, *array.shape, *array.strides)]
             arguments += [None, None, *numbers[:2], array, *numbers[2:]]
-        result = compile_kernel(name, opt_level=request.param)
+        result = compile_kernel(name, target=any_driver.target, opt_level=request.param)
         assert "Generic" not in result.disassemble()
         (kernel,) = result.kernels
-        return driver.run(result.binary, [Launch(kernel, [*arguments, *hidden], global_size, local_size)])[0][4]
+        if any_driver.name == VULKAN and result.kernels[kernel].subgroup_size:
+            pytest.skip("lavapipe's subgroups are narrower than a warp")
+        return any_driver.run(result, [Launch(kernel, [*arguments, *hidden], global_size, local_size)])[0][4]
 
     return launch
 
@@ -69,6 +71,6 @@ def test_warps(run):
     assert_array_equal(counts.ravel(), (INTS > 0).reshape(2, 64).sum(axis=1).repeat(64))
 
 
-def test_atomics_and_print(run, driver):
+def test_atomics_and_print(run, any_driver):
     assert_array_equal(run("statistics", [np.zeros(2, "f"), FLOATS]), [FLOATS.sum(), FLOATS.max()])
-    assert driver.printed == f"value 3 {FLOATS[3]:f}\n"
+    assert any_driver.printed == f"value 3 {FLOATS[3]:f}\n" * (any_driver.name != VULKAN)
