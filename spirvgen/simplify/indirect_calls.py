@@ -13,6 +13,7 @@ from spirvgen.ir.types import VOID, FunctionType, function_type
 from spirvgen.ir.values import (
     ADDRESS_TAKEN,
     Argument,
+    Assembly,
     Block,
     Constant,
     Expression,
