@@ -1,4 +1,4 @@
-; With -cl-opt-disable, Intel's driver loses the half. Without the option, as here, it is right.
+; CHECK-SKIP: intel: it loses the half
 ; expect: 00003039
 target triple = "spirv64-unknown-unknown"
 
