@@ -6,10 +6,25 @@ from typing import Final
 
 from spirvgen.expand.expander import Expander
 from spirvgen.expand.legality import Legality, container
-from spirvgen.ir.types import I1, I8, PRIVATE, IntType, StructType, Type, is_aggregate, pointer_type, struct_type
+from spirvgen.ir.cfg import postorder
+from spirvgen.ir.types import (
+    HALF,
+    I1,
+    I8,
+    PRIVATE,
+    IntType,
+    StructType,
+    Type,
+    array_type,
+    is_aggregate,
+    member_types,
+    pointer_type,
+    struct_type,
+)
 from spirvgen.ir.values import Argument, Function, Instruction, Scalar, Value
 
 _EXTENSIONS: Final = ("signext", "zeroext")
+_MOST_IN_REGISTERS: Final = 16  # bytes
 
 
 def passed_type(legality: Legality, type: Type) -> Type:
@@ -46,14 +61,27 @@ def legalize_signature(legality: Legality, function: Function) -> list[Argument]
     old = function.arguments
     function.declared_types = [argument.attributes.get("byval", argument.type) for argument in old]
     function.arguments = [_legal_argument(legality, argument, function.is_kernel) for argument in old]
-    for argument in function.arguments if function.is_kernel else ():
-        passed = argument.attributes.get("byval")
-        if passed and not isinstance(passed, StructType):  # Intel's driver would take it for a pointer
-            argument.attributes = argument.attributes | {"byval": struct_type([passed])}
+    for argument in function.arguments:
+        if "byval" in argument.attributes:
+            _suit_drivers(legality, argument, function.is_kernel)
     function.variadic = False
     if not legality.is_legal(function.result):
         function.result, function.result_attributes = passed_type(legality, function.result), {}
     return old
+
+
+def _suit_drivers(legality: Legality, argument: Argument, of_kernel: bool) -> None:
+    """Intel's driver loses halves from a copy that fits in registers, and a kernel's copy must be a struct for it."""
+    type = argument.attributes["byval"]
+    size = legality.layout.size(type)
+    if size <= _MOST_IN_REGISTERS and HALF in postorder(
+        [type], lambda one: member_types(one) if is_aggregate(one) else ()
+    ):
+        argument.attributes = {"align": legality.layout.align(type)} | argument.attributes
+        type = array_type(I8, size)
+    if of_kernel and not isinstance(type, StructType):
+        type = struct_type([type])
+    argument.attributes = argument.attributes | {"byval": type}
 
 
 def _legal_argument(legality: Legality, argument: Argument, of_kernel: bool) -> Argument:

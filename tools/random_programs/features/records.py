@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ..builder import Builder
-from ..ir_types import HALF, I8, PRIVATE, Array, Struct, Type, element, leaves
+from ..ir_types import I8, PRIVATE, Array, Struct, Type
 from ..samples import PLAIN
 from ..writer import IN, OUT, Side, Value, constant, listed
 from . import places
@@ -43,10 +43,7 @@ def linked_list(b: Builder, type: Type) -> Value:
 
 def by_value(b: Builder, type: Type) -> Value:
     """The callee copies a field to its `sret` result and overwrites it, which the caller must not see."""
-    fields = [b.type(PLAIN), type]
-    if any(element(leaf) == HALF for field in fields for _, leaf in leaves(field)):
-        fields.append(Array(16, I8))  # Intel's driver can lose a half from a struct that fits in registers
-    record, name = _named(b, *fields), b.symbol("function")
+    record, name = _named(b, b.type(PLAIN), type), b.symbol("function")
 
     def passing(result: Value, argument: Value) -> str:
         in_memory = [

@@ -1,4 +1,4 @@
-; CHECK-SKIP: intel: it loses the half
+; Intel's driver would lose the half, so the struct is passed as bytes.
 ; expect: 00003039
 target triple = "spirv64-unknown-unknown"
 
