@@ -1,7 +1,8 @@
 """Structured control flow, as shaders need it, from any control-flow graph. No block is ever copied.
 
 1. `loops` finds the loops and gives each one header and one latch. A loop with several entries gets a new header,
-   which switches to the block that was meant.
+   which switches to the block that was meant. `turns` chooses the back edges, so that work-items reach a barrier in
+   the same turn.
 2. `layout` arranges the blocks as nested sequences, by the dominator tree. A block with one parent is an arm of its
    parent's branch. One with several follows the branch that dominates it, and a loop's exits follow the loop: that is
    where work-items meet again. Past a certain depth the largest arm follows its branch too, so that depth grows only
@@ -24,7 +25,8 @@ from spirvgen.ir.types import VOID
 from spirvgen.ir.values import Block, Function, Undef
 from spirvgen.vulkan.structure.layout import Layout
 from spirvgen.vulkan.structure.loops import find_loops
-from spirvgen.vulkan.structure.repair import Variables, repair_values
+from spirvgen.vulkan.structure.repair import Repair
+from spirvgen.vulkan.structure.variables import Variables
 from spirvgen.vulkan.structure.wiring import Wiring
 
 # Drivers nest all that follows an early return in an `else`, so many returns are as bad as deep nesting.
@@ -37,10 +39,10 @@ def structurize(context: Context, function: Function) -> None:
     _drop_idle_conditions(function)
     _limit_returns(function)
     given, variables = set(function.blocks), Variables(function)
-    layout = Layout(function, find_loops(context, function, variables))
-    Wiring(function, layout, variables).run()
+    loop_of = find_loops(context, function, variables)
+    Wiring(function, Layout(function, loop_of), variables).run()
     _drop_idle_conditions(function)
-    repair_values(function, given, variables)
+    Repair(function, given, loop_of, variables).run()
 
 
 def _drop_idle_conditions(function: Function) -> None:

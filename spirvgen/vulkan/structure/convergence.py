@@ -1,15 +1,17 @@
-"""The operations for which it matters which work-items run them together."""
+"""The operations for which it matters which work-items run them together. By now no callee holds one."""
 
 from __future__ import annotations
 
-import re
 from typing import Final
 
 from spirvgen.ir.values import Block
 
-# A call counts, as the callee may hold one of the others.
-_CONVERGENT: Final = re.compile(r"^call$|^spirv\.(ControlBarrier|Group|Subgroup|CooperativeMatrix)")
+_CONVERGENT: Final = ("spirv.ControlBarrier", "spirv.Group", "spirv.Subgroup", "spirv.CooperativeMatrix")
 
 
 def is_convergent(block: Block) -> bool:
-    return any(map(_CONVERGENT.search, {instruction.op for instruction in block.instructions}))
+    return any(instruction.op.startswith(_CONVERGENT) for instruction in block.instructions)
+
+
+def has_barrier(block: Block) -> bool:
+    return any(instruction.op == "spirv.ControlBarrier" for instruction in block.instructions)

@@ -12,13 +12,13 @@ from spirvgen.ir.cfg import postorder
 from spirvgen.ir.constants import i32
 from spirvgen.ir.types import I32
 from spirvgen.ir.values import Block, Function
+from spirvgen.loop_hints import loop_controls
 from spirvgen.vulkan.structure.convergence import is_convergent
-from spirvgen.vulkan.structure.repair import Variables
+from spirvgen.vulkan.structure.turns import Edges, back_edges, retreating_edges
+from spirvgen.vulkan.structure.variables import Variables
 
 # A loop at this depth takes over the back edges of all loops inside it. That also bounds the work of finding them.
 DEEPEST_LOOP: Final = 16
-
-_Edges = list[tuple[Block, Block]]
 
 
 @dataclass(eq=False)
@@ -33,7 +33,7 @@ class Loop:
 
 
 def find_loops(context: Context, function: Function, variables: Variables) -> dict[Block, Loop]:
-    """The innermost loop of each block. Adds blocks out of order, and leaves phis for `repair_values`."""
+    """The innermost loop of each block. Adds blocks out of order, and leaves phis for `repair`."""
     finder = _Finder(context, function, variables)
     pending = [finder.loop_of[function.blocks[0]]]
     while pending:
@@ -44,6 +44,14 @@ def find_loops(context: Context, function: Function, variables: Variables) -> di
 def retarget(block: Block, targets: Mapping[Block, Block]) -> None:
     last = block.instructions[-1]
     last.blocks = [targets.get(target, target) for target in last.blocks]
+
+
+def _redirect(edges: Edges, detours: Mapping[Block, Block]) -> None:
+    changes: dict[Block, dict[Block, Block]] = {}
+    for source, target in edges:
+        changes.setdefault(source, {})[target] = detours[target]
+    for source, change in changes.items():
+        retarget(source, change)
 
 
 class _Finder(Builder):
@@ -75,30 +83,36 @@ class _Finder(Builder):
                     members.sort(key=rank.__getitem__)
                     yield self._make_loop(outer, members, [(one, to) for to in members for one in parents[to]])
 
-    def _make_loop(self, outer: Loop, members: list[Block], edges: _Edges) -> Loop:
+    def _make_loop(self, outer: Loop, members: list[Block], edges: Edges) -> Loop:
         """`members` are in reverse postorder, and `edges` are all that lead to them."""
         loop = Loop(members[0], Block("continue"), outer, outer.depth + 1)
         self.loop_of.update(dict.fromkeys(members, loop))
-        rank = {block: place for place, block in enumerate(members)}
-        entering = [(source, target) for source, target in edges if source not in rank]
-        repeating = [(source, target) for source, target in edges if rank.get(source, -1) >= rank[target]]
-        entries = {target for _, target in entering}
-        if loop.depth < DEEPEST_LOOP:
-            repeating = [(source, target) for source, target in repeating if target in entries]
-        elif any(target not in entries for _, target in repeating) and any(map(is_convergent, members)):
-            message = f"loops nested over {DEEPEST_LOOP} deep are merged: work-items may not meet at barriers in them"
-            self.context.warn("limit", message, "nest the loops less deeply")
+        entering = [(source, target) for source, target in edges if self.loop_of[source] is not loop]
+        entries = dict.fromkeys(target for _, target in entering)
+        repeating = back_edges(members, entries) if loop.depth < DEEPEST_LOOP else self._merge_inner_loops(members)
+        hinted = (source for source, _ in repeating if " !llvm.loop " in source.instructions[-1].source)
+        loop.controls = next(filter(None, (loop_controls(self.context, source) for source in hinted)), loop.controls)
         targets = list(dict.fromkeys(target for _, target in entering + repeating))
         if len(targets) > 1:
             self._dispatch(loop, outer, targets, entering, repeating)
         else:
-            for source, _ in repeating:
-                retarget(source, {loop.header: loop.latch})
+            if len(entering) + len(repeating) < sum(target is loop.header for _, target in edges):
+                loop.header = self._add(Block(), loop)  # the old one heads an inner loop
+                self.jump(members[0])
+                _redirect(entering, {members[0]: loop.header})
+            _redirect(repeating, {members[0]: loop.latch})
         self._add(loop.latch, loop)
         self.jump(loop.header)
         return loop
 
-    def _dispatch(self, loop: Loop, outer: Loop, targets: list[Block], entering: _Edges, repeating: _Edges) -> None:
+    def _merge_inner_loops(self, members: list[Block]) -> Edges:
+        edges = retreating_edges(members)
+        if any(target is not members[0] for _, target in edges) and any(map(is_convergent, members)):
+            message = f"loops nested over {DEEPEST_LOOP} deep are merged, so work-items may not meet again in them"
+            self.context.warn("limit", message, "keep barriers and subgroup operations out of such loops")
+        return edges
+
+    def _dispatch(self, loop: Loop, outer: Loop, targets: list[Block], entering: Edges, repeating: Edges) -> None:
         """Give `loop` a header that switches to one of `targets`."""
         choice, numbers = self.variables.new(I32, "entry"), {target: place for place, target in enumerate(targets)}
         loop.header = self._add(Block("dispatch"), loop)
@@ -109,11 +123,7 @@ class _Finder(Builder):
                 detours[target] = self._add(Block(), home)
                 self.store(i32(numbers[target]), choice, 0)
                 self.jump(onward)
-            changes: dict[Block, dict[Block, Block]] = {}
-            for source, target in edges:
-                changes.setdefault(source, {})[target] = detours[target]
-            for source, change in changes.items():
-                retarget(source, change)
+            _redirect(edges, detours)
 
     def _add(self, block: Block, loop: Loop) -> Block:
         self.enter(block)

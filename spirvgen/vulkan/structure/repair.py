@@ -2,117 +2,140 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections import defaultdict
+from collections.abc import Collection
+from itertools import accumulate, chain
 from typing import Final
 
 from spirvgen.ir.builder import Builder
-from spirvgen.ir.cfg import Dominators, predecessors
+from spirvgen.ir.cfg import Dominators, postorder, predecessors
 from spirvgen.ir.cleanup import remove_dead_code
 from spirvgen.ir.opcodes import DEBUG_RECORDS
 from spirvgen.ir.promotion import promote_allocas
-from spirvgen.ir.types import Type
 from spirvgen.ir.values import Block, Function, Instruction, Undef, Value
+from spirvgen.vulkan.structure.loops import DEEPEST_LOOP, Loop
+from spirvgen.vulkan.structure.variables import DECLARATIONS, Variables, before_branch
 
-# Many variables that meet at a block with many parents would make quadratically many phi entries. Past this many for
-# each instruction, the variables stay, for the driver to promote.
-_MOST_ENTRIES: Final = 8
-
-
-class Variables:
-    """Allocas that wait to be put in the entry block."""
-
-    def __init__(self, function: Function) -> None:
-        self._builder = Builder(function)
-        self.allocas = self._builder.block.instructions
-
-    def new(self, type: Type, name: str) -> Value:
-        variable = self._builder.alloca(type, 0)
-        variable.name = name
-        return variable
+# Promoting many variables that each live across many edges takes quadratic time, and may make as many phi entries.
+# Past this many crossings for each instruction the variables stay, for the driver to promote.
+_MOST_CROSSINGS: Final = 8
+_NOT_USED_HERE: Final = ("phi", *DEBUG_RECORDS)
 
 
-@contextmanager
-def before_branch(builder: Builder, block: Block) -> Iterator[None]:
-    """Build at the end of `block`, but before its terminator and what declares its construct."""
-    instructions = block.instructions
-    size = 2 if len(instructions) > 1 and instructions[-2].op in ("loop", "selection") else 1
-    ending = instructions[-size:]
-    del instructions[-size:]
-    builder.block, builder.source = block, ending[-1].source
-    yield
-    instructions += ending
+class Repair(Builder):
+    """`given` are the blocks that the function had, which phis name as their parents."""
 
+    def __init__(self, function: Function, given: set[Block], loop_of: dict[Block, Loop], variables: Variables) -> None:
+        super().__init__(function)
+        self.given = given
+        self.loop_of = loop_of
+        self.variables = variables
+        self.parents = predecessors(function.blocks)
+        self.dominators = Dominators(function)
+        self.spilled: dict[Value, Value] = {}  # the variable of each value that has one
+        self.writers: dict[Value, Collection[Block]] = {}  # of each variable
+        self.readers: dict[Value, list[Block]] = defaultdict(list)
 
-def repair_values(function: Function, given: set[Block], variables: Variables) -> None:
-    """`given` are the blocks that phis name as their parents."""
-    parents = predecessors(function.blocks)
-    _repair_phis(function, parents, given, variables)
-    _repair_uses(function, variables)
-    if variables.allocas:
-        function.blocks[0].instructions[:0] = variables.allocas
+    def run(self) -> None:
+        function, allocas = self.function, self.variables.allocas
         size = sum(len(block.instructions) for block in function.blocks)
-        if len(variables.allocas) * max(map(len, parents.values())) <= _MOST_ENTRIES * size:
+        self._repair_phis()
+        self._repair_uses()
+        function.blocks[0].instructions[:0] = allocas
+        if allocas and self._crossings() <= _MOST_CROSSINGS * size:
+            for variable in filter(self.writers.__contains__, allocas):
+                self._mark_dead(variable)
             promote_allocas(function)
             remove_dead_code(function)
 
+    def _repair_phis(self) -> None:
+        """A phi stays if each new parent tells which of the old ones ran last."""
+        origins: dict[Block, Block | None] = {}
+        for block, parents in self.parents.items():
+            origins[block] = block if block in self.given else origins[parents[0]] if len(parents) == 1 else None
+        for block, parents in self.parents.items():
+            for phi in list(block.phis()):
+                entries = dict(zip(phi.blocks, phi.operands, strict=True))
+                known = [entries[origin] for parent in parents if (origin := origins[parent]) in entries]
+                if len(known) == len(parents):
+                    phi.operands, phi.blocks = known, list(parents)
+                else:
+                    variable = self.variables.new(phi.type, phi.name)
+                    phi.op, phi.operands, phi.blocks = "load", [variable], ()
+                    self.readers[variable].append(block)
+                    self._write(variable, entries)
 
-def _repair_phis(
-    function: Function, parents: dict[Block, list[Block]], given: set[Block], variables: Variables
-) -> None:
-    builder = Builder(function)
-    origins: dict[Block, Block | None] = {}  # the given block that ran last, where only one can have
-    for block in function.blocks:
-        origins[block] = block if block in given else origins[parents[block][0]] if len(parents[block]) == 1 else None
-    for block in function.blocks:
-        sources = [origins[parent] for parent in parents[block]]
-        for phi in list(block.phis()):
-            entries = dict(zip(phi.blocks, phi.operands, strict=True))
-            known = [entries[source] for source in sources if source in entries]
-            if len(known) == len(sources):
-                phi.operands, phi.blocks = known, list(parents[block])
-                continue
-            variable = variables.new(phi.type, phi.name)
-            phi.op, phi.operands, phi.blocks = "load", [variable], ()
-            for parent, value in entries.items():
-                if not isinstance(value, Undef):
-                    with before_branch(builder, parent):
-                        builder.store(value, variable, 0)
+    def _repair_uses(self) -> None:
+        """Where a definition no longer dominates a use, store it and load it again."""
+        homes: dict[Value, Block] = {one: block for block in self.function.blocks for one in block.instructions}
 
+        def is_cut_off(value: Value, block: Block) -> bool:
+            home = homes.get(value, block)
+            return home is not block and not self.dominators.dominates(home, block)
 
-def _repair_uses(function: Function, variables: Variables) -> None:
-    """Where a definition no longer dominates a use, store it and load it again."""
-    builder, dominators = Builder(function), Dominators(function)
-    homes: dict[Value, Block] = {one: block for block in function.blocks for one in block.instructions}
-    spilled: dict[Value, Value] = {}
+        for block in self.function.blocks:
+            instructions, block.instructions, self.block = block.instructions, [], block
+            for user in instructions:
+                if user.op not in _NOT_USED_HERE and any(is_cut_off(one, block) for one in user.operands):
+                    is_header = block.instructions and block.instructions[-1].op in DECLARATIONS
+                    declaration = [block.instructions.pop()] if is_header else []
+                    user.operands = [self._reload(one) if is_cut_off(one, block) else one for one in user.operands]
+                    block.instructions += declaration
+                block.instructions.append(user)
+        for phi in [phi for block in self.function.blocks for phi in block.phis()]:
+            for index, (value, parent) in enumerate(zip(phi.operands, phi.blocks, strict=True)):
+                if is_cut_off(value, parent):
+                    with before_branch(self, parent):
+                        phi.operands[index] = self._reload(value)
+        for value, variable in self.spilled.items():
+            self._write(variable, {homes[value]: value})
 
-    def is_cut_off(value: Value, block: Block) -> bool:
-        home = homes.get(value, block)
-        return home is not block and not dominators.dominates(home, block)
+    def _reload(self, value: Value) -> Value:
+        if value not in self.spilled:
+            self.spilled[value] = self.variables.new(value.type, value.name)
+        self.readers[self.spilled[value]].append(self.block)
+        return self.load(value.type, self.spilled[value], 0)
 
-    def reload(value: Value) -> Value:
-        if value not in spilled:
-            spilled[value] = variables.new(value.type, value.name)
-        return builder.load(value.type, spilled[value], 0)
+    def _write(self, variable: Value, values: dict[Block, Value]) -> None:
+        self.writers[variable] = values.keys()
+        for block, value in values.items():
+            self._store_at_end(block, value, variable)
 
-    phis: list[Instruction] = []
-    for block in function.blocks:
-        instructions, block.instructions, builder.block = block.instructions, [], block
-        for instruction in instructions:
-            if instruction.op == "phi":
-                phis.append(instruction)
-            elif instruction.op not in DEBUG_RECORDS and any(is_cut_off(one, block) for one in instruction.operands):
-                # A condition is loaded before what declares the construct.
-                last = block.instructions[-1:]
-                declaration = [block.instructions.pop()] if last and last[0].op in ("loop", "selection") else []
-                instruction.operands = [reload(one) if is_cut_off(one, block) else one for one in instruction.operands]
-                block.instructions += declaration
-            block.instructions.append(instruction)
-    for phi in phis:
-        for index, (value, parent) in enumerate(zip(phi.operands, phi.blocks, strict=True)):
-            if is_cut_off(value, parent):
-                with before_branch(builder, parent):
-                    phi.operands[index] = reload(value)
-    for value, variable in spilled.items():
-        with before_branch(builder, homes[value]):
-            builder.store(value, variable, 0)
+    def _store_at_end(self, block: Block, value: Value, variable: Value) -> None:
+        with before_branch(self, block):
+            self.store(value, variable, 0)
+
+    def _crossings(self) -> int:
+        """About how many edges the variables are live across, in all."""
+        edges_to = dict(zip(self.parents, accumulate(map(len, self.parents.values())), strict=True))
+        total = 0
+        for variable, writers in self.writers.items():
+            # Where a loop has a new header, a value may go all the way round it.
+            rims = [(loop.header, loop.latch) for loop in self._loops_round(writers) if loop.header not in self.given]
+            span = [edges_to[block] for block in chain(writers, self.readers[variable], *rims)]
+            total += max(span) - min(span)
+        return total
+
+    def _loops_round(self, blocks: Collection[Block]) -> list[Loop]:
+        loops = postorder((self.loop_of[block] for block in blocks), lambda loop: filter(None, [loop.parent]))
+        return [loop for loop in loops if loop.parent]
+
+    def _mark_dead(self, variable: Instruction) -> None:
+        """The graph now has paths that no run takes. Along these a variable would be live from the function's start,
+        which is slow to find out, and from turn to turn of the loops that write it, which costs registers.
+
+        It is dead at those loops' headers, and at the block that dominates all its accesses. Only where loops were
+        merged does a value outlive its turn.
+        """
+        writers = self.writers[variable]
+        loops = self._loops_round(writers)
+        ends = [loop.header for loop in loops if loop.header in self.given]
+        if all(loop.depth < DEEPEST_LOOP for loop in loops):
+            above = next(iter(writers))
+            for block in (*writers, *self.readers[variable]):
+                while not self.dominators.dominates(above, block):
+                    above = self.dominators.parent[above]
+            ends.append(above)
+        for block in ends:
+            if block not in writers:
+                self._store_at_end(block, Undef(variable.detail), variable)

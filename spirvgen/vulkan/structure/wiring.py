@@ -10,7 +10,7 @@ from spirvgen.ir.constants import i32
 from spirvgen.ir.types import I1, I32, VOID
 from spirvgen.ir.values import Block, Function, Instruction, Scalar, Value
 from spirvgen.vulkan.structure.layout import Branch, Layout, Repeat, Step
-from spirvgen.vulkan.structure.repair import Variables, before_branch
+from spirvgen.vulkan.structure.variables import Variables, before_branch
 
 
 @dataclass(eq=False)
