@@ -1,6 +1,6 @@
 """Run kernels of the corpus through spirvgen, and compare with the same driver building them from source.
 
-Vulkan can't build OpenCL C, so lavapipe is compared with PoCL. A valid module may still be wrong.
+Vulkan can't build OpenCL C, so lavapipe is compared with an OpenCL driver. A valid module may still be wrong.
 The launches and their tolerances are in `tools/corpus_cases.py`.
 """
 
@@ -12,6 +12,9 @@ import os
 import shlex
 import sys
 from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from functools import cache
+from itertools import product
 
 import numpy as np
 
@@ -22,6 +25,8 @@ from tools.drivers import ALL_DRIVERS, VULKAN, Argument, Driver, DriverError, Im
 
 # A kernel that returns early or writes a constant would agree with anything.
 _FEWEST_NEW_VALUES = 32
+# Otherwise it is PoCL, which is nearer in floats. But its build of this kernel from source gives no medians.
+_JUDGES_OF_VULKAN = {"silx-medfilt": "intel"}
 
 
 class Mismatch(Exception):
@@ -80,9 +85,11 @@ def verdicts(
     except (DriverError, Mismatch) as error:
         yield False, f"{title} from source: {error}"
         return
+    # The validation layers add up the local memory of all of a module's kernels, and hold that against the limit.
+    entries = sorted({launch.kernel for launch in launches}) if driver.name == VULKAN else []
     for level in levels:
         try:
-            module = spirvgen.compile(program.ir(target, level), driver.target, validate=True)
+            module = spirvgen.compile(program.ir(target, level), driver.target, entries=entries, validate=True)
             worst = _compare(driver.run(module, launches), reference, case.tolerance)
         except (spirvgen.CompileError, DriverError, Mismatch) as error:
             yield False, f"{title} -{level}: {error}"
@@ -104,15 +111,17 @@ def main(argv: Sequence[str] | None = None) -> int:
     # spirvgen looks for spirv-val on PATH.
     os.environ["PATH"] = os.pathsep.join([str(toolchain.find("spirv-val").parent), *os.get_exec_path()])
     outcomes = []
-    for name in arguments.driver or ALL_DRIVERS:
-        with Driver(name) as driver, Driver("pocl") if name == VULKAN else driver as judge:
-            for case in cases:
-                if judge.name not in case.drivers:
-                    print(f"skip {name} {case.program}: a known fault of the driver")
-                    continue
-                for passed, line in verdicts(case, driver, judge, arguments.target, arguments.level or ["O0", "O2"]):
-                    outcomes.append(passed)
-                    print("ok  " if passed else "FAIL", line, flush=True)
+    with ExitStack() as stack:
+        started = cache(lambda name: stack.enter_context(Driver(name)))
+        for name, case in product(arguments.driver or ALL_DRIVERS, cases):
+            judge = _JUDGES_OF_VULKAN.get(case.program, "pocl") if name == VULKAN else name
+            if judge not in case.drivers:
+                print(f"skip {name} {case.program}: a known fault of the driver")
+                continue
+            levels = arguments.level or ["O0", "O2"]
+            for passed, line in verdicts(case, started(name), started(judge), arguments.target, levels):
+                outcomes.append(passed)
+                print("ok  " if passed else "FAIL", line, flush=True)
     print(f"{outcomes.count(True)} passed, {outcomes.count(False)} failed")
     return 0 if all(outcomes) else 1
 
