@@ -1,4 +1,4 @@
-"""Run transpose.cu on an OpenCL device: `python examples/cuda_on_opencl.py [CLANG]`."""
+"""Run transpose.cu on an OpenCL or Vulkan device: `python examples/cuda_on_opencl.py [CLANG]`."""
 
 import subprocess
 import sys
@@ -22,7 +22,7 @@ rows, columns = 20, 30
 matrix = np.arange(rows * columns, dtype=np.float32).reshape(rows, columns)
 transposed = np.empty((columns, rows), np.float32)
 
-# CUDA's transpose<<<grid, block>>>. OpenCL counts threads where CUDA counts blocks.
+# CUDA's transpose<<<grid, block>>>. `global_size` counts threads where CUDA counts blocks.
 block = np.array([TILE, TILE])
 grid = (np.array([columns, rows]) + block - 1) // block
 program.launch("transpose", transposed, matrix, rows, columns, global_size=grid * block, workgroup_size=block)
