@@ -6,7 +6,8 @@ import pytest
 
 from spirvgen import CompileError, Target, UsageError
 from spirvgen.spirv import grammar
-from spirvgen.tablegen_data import devices
+from spirvgen.tablegen_data import devices, vulkan_devices
+from spirvgen.tablegen_data.environments import VULKAN_EXTENSIONS
 from tests.support import compile_ir
 
 DOUBLE = "define spir_func double @twice(double %x) {\n%y = fadd double %x, %x\nret double %y\n}"
@@ -90,3 +91,42 @@ def test_mistakes(make, complaint):
 def test_the_table_names_only_what_the_grammar_has():
     for row in (devices.ALWAYS, *devices.FEATURES.values(), *devices.FLOAT_ATOMICS.values()):
         assert all(name in grammar.extension_names() or grammar.find("Capability", name) for name in row.split())
+
+
+def vulkan_device(features="", extensions=""):
+    """A stand-in for the runtime's `PhysicalDevice`."""
+    names = {"bufferDeviceAddress", "vulkanMemoryModel", "shaderInt64", *features.split()}
+    properties = {"shaderSignedZeroInfNanPreserveFloat32", "shaderRoundingModeRTEFloat32"}
+    return SimpleNamespace(
+        environment="vulkan1.2", features=names, properties=properties, extensions=extensions.split()
+    )
+
+
+def test_a_vulkan_device_without_doubles():
+    source = "define spir_kernel void @k(ptr addrspace(1) %p) { store double 1.0, ptr addrspace(1) %p  ret void }"
+    with pytest.raises(CompileError, match="Float64 capability, which the target's device lacks"):
+        compile_ir(source, Target.from_device(vulkan_device()))
+    found = compile_ir(source, Target.from_device(vulkan_device("shaderFloat64"))).reflection
+    assert found.environment == "vulkan1.2" and "shaderFloat64" in found.features
+
+
+@pytest.mark.parametrize("shared", ["", "shaderSharedFloat32AtomicAdd"])
+def test_a_vulkan_device_needs_an_atomic_in_both_memories(shared):
+    source = "define spir_kernel void @k(ptr addrspace(1) %p) { atomicrmw fadd ptr addrspace(1) %p, float 1.0 monotonic"
+    mock = vulkan_device(f"shaderBufferFloat32AtomicAdd {shared}", "VK_EXT_shader_atomic_float")
+    assert ("OpAtomicFAddEXT" in compile_ir(source + " ret void }", Target.from_device(mock)).disassemble()) == bool(
+        shared
+    )
+
+
+def test_the_table_for_vulkan_names_what_the_grammar_has_and_every_extension():
+    table = vulkan_devices
+    names = [
+        *table.ALWAYS.split(),
+        *table.FEATURES,
+        *table.FEATURES_BY_USE,
+        *table.SUBGROUP_OPERATIONS,
+        *table.FLOAT_MODES,
+    ]
+    assert [grammar.get("Capability", name).name for name in names] == names
+    assert VULKAN_EXTENSIONS <= set(table.EXTENSIONS) <= set(grammar.extension_names())

@@ -88,6 +88,7 @@ VULKAN = Prefix(
         "glslang": "16.6.0",
     },
 )
+VULKAN_HEADERS = Prefix("vulkan-headers", {"libvulkan-headers": "1.4.341.0"})  # to check the runtime's structures
 
 _INSTALLERS = ("micromamba", "mamba", "conda")
 _DRIVER_PREFIXES = {"pocl": POCL, "intel": INTEL}
@@ -112,7 +113,14 @@ def install() -> None:
     installer = next(filter(None, map(shutil.which, _INSTALLERS)), None)
     has_intel = (sys.platform, platform.machine()) == ("linux", "x86_64")
     with locked("toolchain"):
-        for prefix in (TOOLS, HEADERS, POCL, *[INTEL] * has_intel, *[VULKAN] * (sys.platform == "linux")):
+        for prefix in (
+            TOOLS,
+            HEADERS,
+            VULKAN_HEADERS,
+            POCL,
+            *[INTEL] * has_intel,
+            *[VULKAN] * (sys.platform == "linux"),
+        ):
             if prefix.is_ready():
                 continue
             if installer:
@@ -140,6 +148,12 @@ def grammar_folder() -> Path:
         if (folder / "spirv.core.grammar.json").is_file():
             return folder
     raise MissingTool(f"the SPIR-V grammar is missing: {_FROM_CONDA}, or install SPIRV-Headers")
+
+
+def vulkan_header() -> Path:
+    if not VULKAN_HEADERS.is_ready():
+        raise MissingTool(f"Vulkan's headers are missing: {_FROM_CONDA}")
+    return VULKAN_HEADERS.path / "include/vulkan/vulkan_core.h"
 
 
 def driver_environment(name: str) -> dict[str, str]:

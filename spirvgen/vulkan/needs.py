@@ -16,9 +16,14 @@ _FLOAT_ATOMICS: Final = {"FAddEXT": "AtomicAdd", "FMinEXT": "AtomicMinMax", "FMa
 _EXTENDED_SUBGROUP_WIDTHS: Final = {False: (8, 16, 64), True: (16,)}  # by whether it is a float
 
 
+def _capabilities(context: Context) -> set[str]:
+    return {
+        name for one in context.requirements.declared.capabilities for name in grammar.implied_capabilities(one.name)
+    }
+
+
 def features(context: Context) -> set[str]:
-    capabilities = (capability.name for capability in context.requirements.declared.capabilities)
-    needed = {table.FEATURES[name] for name in capabilities if name in table.FEATURES}
+    needed = {table.FEATURES[name] for name in _capabilities(context) if name in table.FEATURES}
     for kernel, interface in context.shader.kernels.items():
         for instruction in kernel.instructions():
             if instruction.op.startswith("spirv."):
@@ -55,10 +60,9 @@ def _features_of(instruction: Instruction) -> Iterator[str]:
 
 
 def properties(context: Context) -> set[str]:
-    capabilities = (capability.name for capability in context.requirements.declared.capabilities)
     modes = (mode for kernel in context.shader.kernels for mode in kernel.modes)
     return {
-        *(table.SUBGROUP_OPERATIONS[name] for name in capabilities if name in table.SUBGROUP_OPERATIONS),
+        *(table.SUBGROUP_OPERATIONS[name] for name in _capabilities(context) if name in table.SUBGROUP_OPERATIONS),
         *(f"shader{mode[0]}Float{mode[1]}" for mode in modes if mode[0] in table.FLOAT_MODES),
     }
 

@@ -45,3 +45,11 @@ def test_a_missing_package_names_the_extra(package):
         f"import sys; sys.modules[{package!r}] = None; from spirvgen.runtime import Device; Device('opencl')"
     )
     assert "install spirvgen[opencl]" in finished.stderr.splitlines()[-1]
+
+
+def test_the_vulkan_benchmark_gets_the_same_answers_from_glsl():
+    for program in (clang.CLANG, "glslang"):
+        toolchain.find(program)
+    toolchain.driver_environment("vulkan")
+    finished = run_python("from tools.vulkan_benchmark import main; main(['--scale=1', '--rounds=1'])")
+    assert finished.stdout.count("ours takes") == 6, finished.stderr
