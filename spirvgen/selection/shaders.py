@@ -14,7 +14,7 @@ from spirvgen.tablegen_data.instructions import OPERATIONS
 
 
 def _arithmetic(selector: Selector, instruction: Instruction) -> None:
-    """A driver may both fuse and reassociate whatever is not marked."""
+    """A driver may both fuse and reassociate whatever is not marked, and skip a conversion that another undoes."""
     is_free = instruction.flags & (CONTRACT | REASSOC) == CONTRACT | REASSOC
     selector.result(OPERATIONS[instruction.op][0], instruction, *[operand.id for operand in instruction.operands])
     if not is_free:
@@ -45,6 +45,7 @@ def _access_chain(selector: Selector, instruction: Instruction) -> None:
 RULES: Final[Mapping[str, Callable[[Selector, Instruction], None]]] = {
     **instructions.RULES,
     **dict.fromkeys(["fadd", "fsub", "fmul", "fdiv"], _arithmetic),
+    **dict.fromkeys(["fptrunc", "fpext", "sitofp", "uitofp", "fptosi", "fptoui"], _arithmetic),
     "alloca": lambda selector, alloca: selector.result(
         "OpVariable", alloca, grammar.mask_of("StorageClass", "Function")
     ),
