@@ -5,7 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Final
 
-from spirvgen.ir.values import Argument, Decoration, Function
+from spirvgen.ir.types import Type
+from spirvgen.ir.values import Argument, Decoration, Function, Variable
 
 PUSH_CONSTANT_BYTES: Final = 128  # what every device has
 FIRST_LOCAL_SIZE_ID: Final = 3  # the specialization constants before it are the workgroup size
@@ -37,3 +38,4 @@ class ShaderInterface:
     globals: bytearray = field(default_factory=bytearray)
     relocations: list[int] = field(default_factory=list)
     renumbered: dict[int, int] = field(default_factory=dict)  # the user's specialization ids that had to move
+    scratch: dict[Type, Variable] = field(default_factory=dict)  # the local memory of work-group functions
