@@ -34,9 +34,9 @@ def _environment(binary: bytes) -> str:
     return f"spv{major}.{minor}"
 
 
-def validate(binary: bytes) -> None:
-    """Raise `Rejected` unless the module is valid for its own SPIR-V version."""
-    _run("spirv-val", ["--target-env", _environment(binary)], binary)
+def validate(binary: bytes, environment: str = "opencl") -> None:
+    """Raise `Rejected` unless the module is valid for a Vulkan environment, or else for its own SPIR-V version."""
+    _run("spirv-val", ["--target-env", environment if "vulkan" in environment else _environment(binary)], binary)
 
 
 def disassemble(binary: bytes) -> str:
@@ -59,13 +59,13 @@ def omissions(ir: str, binary: bytes) -> list[str]:
     linkages = _LINKAGE.findall(assembly)
     entry_points = set(_ENTRY_POINT.findall(assembly))
     exports = {name for _, name, linkage in linkages if linkage != "Import"}
-    found = []
+    is_linkable, found = "OpEntryPoint GLCompute" not in assembly, []
     for attributes, quoted, plain in _LLVM_DEFINITION.findall(ir):
         name, words = quoted or plain, set(attributes.split())
         if "spir_kernel" in words:
             if name not in entry_points:
                 found.append(f"kernel {name} is no entry point")
-        elif not words & _NOT_EXPORTED and name not in exports:
+        elif is_linkable and not words & _NOT_EXPORTED and name not in exports:
             found.append(f"function {name} is not exported")
     # By convention the variables behind get_global_id and its kin are imports; the driver supplies them.
     supplied = set(_BUILTIN_VARIABLE.findall(assembly))
