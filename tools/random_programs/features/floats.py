@@ -164,7 +164,8 @@ def round_to_integer(b: Builder, type: Type) -> None:
     result, value = like(type, I64 if name.startswith("ll") or b.chance(0.5) else I32), finite(b, type)
 
     def in_two_steps() -> Value:  # the host lacks these for small floats and for vectors
-        return b.cast("fptosi", b.intrinsic(type, name.lstrip("l"), value), result)
+        # Not `rint`, which it fuses with the cast into an instruction that crashes on an unaligned vector.
+        return b.cast("fptosi", b.intrinsic(type, "round" if name.endswith("round") else "nearbyint", value), result)
 
     b.observe(b.either(lambda: b.intrinsic(result, name, value), in_two_steps))
 
