@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from spirvgen import Target
 from tools.piglit import header, verdicts
 from tools.piglit.programs import programs
 
@@ -32,12 +33,14 @@ def test_reading_and_judging_a_test():
 
 
 def test_modules_are_valid_and_whole():
-    problems = {program.name: verdicts.module(program, "O0")[1] for program in programs(every=29)}
+    problems = {program.name: verdicts.module(program, "O0", Target("opencl"))[1] for program in programs(every=29)}
     assert not any(problems.values()), problems
 
 
-def test_what_passes_from_source_passes_through_us(driver):
-    for program in programs(every={"intel": 61, "pocl": 211}[driver.name]):
-        binary, problems = verdicts.module(program, "O2")
+def test_what_passes_elsewhere_passes_through_us(any_driver, driver_named):
+    for program in programs(every={"intel": 61, "pocl": 211, "vulkan": 151}[any_driver.name]):
+        result, problems = verdicts.module(program, "O2", any_driver.target)
         assert problems == []
-        assert verdicts.regressions(driver, program, verdicts.run(driver, program, binary)) == [], program.name
+        if any(ours := verdicts.run(any_driver, program, result)):
+            theirs = verdicts.baseline(any_driver, program, "O2", driver_named("intel"))
+            assert verdicts.regressions(program, ours, theirs) == [], program.name

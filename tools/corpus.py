@@ -119,13 +119,13 @@ def _call(command: Sequence[str | Path], folder: Path) -> None:
         raise toolchain.MissingTool(f"the corpus is missing: `{' '.join(map(str, command))}` failed\n{finished.stderr}")
 
 
-def problems(ir: Path) -> list[str]:
+def problems(ir: Path, environment: str = "opencl") -> list[str]:
     """What goes wrong when spirvgen compiles this file: nothing, if the module is valid and whole."""
     import spirvgen
 
     try:
-        binary = spirvgen.compile(ir).binary
-        module_checks.validate(binary)
+        binary = spirvgen.compile(ir, spirvgen.Target(environment)).binary
+        module_checks.validate(binary, environment)
     except (spirvgen.CompileError, module_checks.Rejected) as error:
         return [str(error)]
     return module_checks.omissions(ir.read_text("utf-8"), binary)
@@ -136,6 +136,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser.add_argument("pattern", nargs="?", default="*", help="only the programs whose names match this glob")
     parser.add_argument("--target", action="append", choices=clang.TARGETS, help="repeatable; default: spirv64")
     parser.add_argument("--level", action="append", choices=clang.LEVELS, help="repeatable; default: O0 and O2")
+    parser.add_argument("--target-env", default="opencl", help="default: %(default)s")
     parser.add_argument("--clang", default=clang.CLANG, help="default: %(default)s")
     parser.add_argument("--build-only", action="store_true", help="make the IR and print its paths")
     arguments = parser.parse_args(argv)
@@ -150,7 +151,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         ir = program.ir(target, level, arguments.clang)
         if arguments.build_only:
             print(ir)
-        elif found := problems(ir):
+        elif found := problems(ir, arguments.target_env):
             failed += 1
             print(f"FAIL {ir}", *found, sep="\n  ", flush=True)
         else:

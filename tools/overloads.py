@@ -20,11 +20,18 @@ NEEDED_EXTENSIONS = ("SPV_KHR_shader_clock", "SPV_INTEL_subgroups")
 STANDARDS = ("CL1.2", "CL2.0", "CL3.0")
 
 _VENDORS_ONLY = re.compile(r"amd_|arm_|intel_sub_group_(avc|ime)_")
+_NOT_ON_VULKAN = re.compile(
+    r"queue_t|clk_event_t|ndrange_t|reserve_id_t"
+    r"|get_image_channel|intel_sub_group_block_\w+\(\w+ image|write\w* image\w+(msaa|, sampler_t)"
+    r"|^double\d* (a(sin|cos|tan2?)(h|pi)?|(sin|cos)(h|pi)|tan(h|pi)?|expm1|log1p|rootn|cbrt|hypot|erfc?|.gamma(_r)?)\("
+)
 _HEADER_OPTIONS = ("-w", "-cl-no-stdinc", "-include", "opencl-c.h")
 _NOISE = re.compile(r"(?m)^\s*#.*|__attribute__\(\((?:[^()]|\([^()]*\))*\)\)")
 _DECLARATION = re.compile(r"(?!typedef)([\w ]+?) (\w+) ?\(([^()]*)\)")
 _TYPE_WORDS = re.compile(r"(u?(char|short|int|long)|half|float|double)\d*|void|bool|unsigned|\w+_t|(memory|cl|clk)_\w+")
 _PRELUDE = "".join(f"#pragma OPENCL EXTENSION cl_khr_{name} : enable\n" for name in ("fp16", "gl_msaa_sharing"))
+_HANDLE = re.compile(r"image\w+_t|sampler_t|queue_t")
+_MEMORIES = {"global": "io", "local": "shared", "constant": "table", "private": "&own", "event_t": "&own"}
 _BATCH = 1000
 
 
@@ -43,13 +50,30 @@ class Overload(NamedTuple):
             self.name.startswith("write_image") and len(self.parameters) == 4
         )
 
+    def call(self, arguments: list[str]) -> str:
+        return f"{self.name}({', '.join([*arguments[:-1], '4u'] if 'clustered' in self.name else arguments)})"
+
     def caller(self, number: int) -> str:
         """A function that hands its own arguments on, so that none is a constant, except where one has to be."""
         names = [f"a{index}" for index in range(len(self.parameters))]
         declared = ", ".join(f"{type} {name}" for type, name in zip(self.parameters, names, strict=True))
-        if "clustered" in self.name:
-            names[-1] = "4u"
-        return f"{self.result} call{number}({declared or 'void'}) {{ return {self.name}({', '.join(names)}); }}"
+        return f"{self.result} call{number}({declared or 'void'}) {{ return {self.call(names)}; }}"
+
+    def kernel(self, number: int) -> str:
+        """The same for Vulkan, which has only kernels. Values come from a buffer, and the result goes there."""
+        declared = ["global char *io", "local char *shared", "constant char *table"]
+        arguments = []
+        for index, type in enumerate(self.parameters):
+            if _HANDLE.search(type):
+                declared.append(f"{type} a{index}")
+                arguments.append(f"a{index}")
+            elif "*" in type:
+                memory = next((memory for space, memory in _MEMORIES.items() if space in type), "(char *)io")
+                arguments.append(f"({type}){memory}")
+            else:
+                arguments.append("0" if type == "event_t" else f"*(global {type} *)(io + {128 * index})")
+        kept = "" if self.result == "void" or self.result.endswith("event_t") else f"*(global {self.result} *)io = "
+        return f"kernel void call{number}({', '.join(declared)}) {{ long16 own; {kept}{self.call(arguments)}; }}"
 
 
 def overloads(standard: str, target: str) -> list[Overload]:
@@ -70,12 +94,17 @@ def _parameter_types(parameters: str) -> tuple[str, ...]:
     return () if types in ([""], ["void"]) else tuple(types)
 
 
+def _is_vulkan(target: spirvgen.Target) -> bool:
+    return target.environment.startswith("vulkan")
+
+
 def _problem(batch: Sequence[Overload], standard: str, triple: str, target: spirvgen.Target) -> str | None:
-    source = _PRELUDE + "\n".join(overload.caller(number) for number, overload in enumerate(batch))
+    wrap = Overload.kernel if _is_vulkan(target) else Overload.caller
+    source = _PRELUDE + "\n".join(wrap(overload, number) for number, overload in enumerate(batch))
     try:
         ir = clang.emit_llvm(source, target=triple, level="O0", options=[f"-cl-std={standard}", *_HEADER_OPTIONS])
         binary = spirvgen.compile(ir, target).binary
-        module_checks.validate(binary)
+        module_checks.validate(binary, target.environment)
     except (clang.ClangError, spirvgen.CompileError, module_checks.Rejected) as error:
         return f"{type(error).__name__}: {error}"
     return "; ".join(module_checks.omissions(ir.decode(), binary)) or None
@@ -99,6 +128,18 @@ def _unrefused(batch: Sequence[Overload], standard: str, triple: str) -> list[st
     return [f"{one}: not refused" for one in chosen if f"the builtin {one.name} " not in problem]
 
 
+def _check(chosen: Sequence[Overload], standard: str, triple: str, target: spirvgen.Target) -> Iterator[str]:
+    yield from _unrefused([one for one in chosen if one.must_be_refused], standard, triple)
+    wanted = [one for one in chosen if not one.must_be_refused]
+    if _is_vulkan(target):
+        for one in {one.name: one for one in wanted if _NOT_ON_VULKAN.search(str(one))}.values():
+            if not (problem := _problem([one], standard, triple, target) or "not refused").startswith("CompileError"):
+                yield f"{one}: {problem}"
+        wanted = [one for one in wanted if not _NOT_ON_VULKAN.search(str(one))]
+    for start in range(0, len(wanted), _BATCH):
+        yield from failures(wanted[start : start + _BATCH], standard, triple, target)
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="python -m tools.overloads", description=__doc__)
     parser.add_argument("pattern", nargs="?", default="*", help="only the builtins whose names match this glob")
@@ -106,11 +147,12 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser.add_argument("--target", action="append", choices=clang.TARGETS, help="repeatable; default: spirv64, spir")
     parser.add_argument("--std", action="append", choices=STANDARDS, help="repeatable; default: all")
     parser.add_argument("--extension", action="append", default=[], help="one more SPIR-V extension; repeatable")
+    parser.add_argument("--target-env", default="opencl", help="default: %(default)s; Vulkan takes no `spir`")
     arguments = parser.parse_args(argv)
-    target = spirvgen.Target("opencl", extensions=[*NEEDED_EXTENSIONS, *arguments.extension])
+    target = spirvgen.Target(arguments.target_env, extensions=[*NEEDED_EXTENSIONS, *arguments.extension])
 
     status = 0
-    for triple in arguments.target or ["spirv64", "spir"]:
+    for triple in arguments.target or (["spirv64"] if _is_vulkan(target) else ["spirv64", "spir"]):
         seen: set[Overload] = set()
         for standard in arguments.std or STANDARDS[::-1]:
             declared, counts = overloads(standard, triple), Counter[str]()
@@ -121,13 +163,12 @@ def main(argv: Sequence[str] | None = None) -> int:
             for one in sorted(one for one in fresh if fnmatch.fnmatch(one.name, arguments.pattern)):
                 chosen += [one] * (counts[one.name] % arguments.every == 0)
                 counts[one.name] += 1
-            wanted = [one for one in chosen if not one.must_be_refused]
-            batches = (wanted[start : start + _BATCH] for start in range(0, len(wanted), _BATCH))
-            found = _unrefused([one for one in chosen if one.must_be_refused], standard, triple)
-            found += [failure for batch in batches for failure in failures(batch, standard, triple, target)]
-            print(*(f"FAIL {one}\n" for one in found), sep="", end="")
-            print(f"{triple} {standard}: {len(wanted)} overloads, {len(found)} failures", flush=True)
-            status |= bool(found)
+            failed, wanted = 0, sum(not one.must_be_refused for one in chosen)
+            for failure in _check(chosen, standard, triple, target):
+                print(f"FAIL {failure}", flush=True)
+                failed += 1
+            print(f"{triple} {standard}: {wanted} overloads, {failed} failures", flush=True)
+            status |= bool(failed)
     return status
 
 

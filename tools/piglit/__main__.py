@@ -4,28 +4,32 @@ from __future__ import annotations
 
 import argparse
 import contextlib
+import itertools
 import sys
 from collections import Counter
 from collections.abc import Sequence
 
 from tools import clang, piglit, toolchain
-from tools.drivers import DRIVERS, Driver
+from tools.drivers import ALL_DRIVERS, VULKAN, Driver
 from tools.piglit import verdicts
 from tools.piglit.programs import Program, programs
 
 
-def _judge(program: Program, level: str, drivers: list[Driver], count_source: bool, totals: Counter[str]) -> list[str]:
-    binary, problems = verdicts.module(program, level)
-    totals.update({f"-{level}: programs": 1, f"-{level}: valid and whole": not problems})
-    for driver in drivers:
-        ours = verdicts.run(driver, program, binary) if binary else ["no module"] * len(program.tests)
-        lost = verdicts.regressions(driver, program, ours)
-        counts = {"tests": len(ours), "pass through us": ours.count(None), "pass only from source": len(lost)}
-        if count_source:
-            counts["pass from source"] = verdicts.run(driver, program, program.source).count(None)
-        totals.update({f"-{level}, {driver.name}: {what}": count for what, count in counts.items()})
-        problems += [f"{driver.name}: {one}" for one in lost]
-    return problems
+def _judge(
+    program: Program, level: str, driver: Driver | None, opencl: Driver, count_baseline: bool
+) -> tuple[dict[str, int], list[str]]:
+    """Figures, and problems."""
+    result, problems = verdicts.module(program, level, (driver or opencl).target)
+    counts = {"programs": 1, "valid and whole": int(not problems)}
+    if driver is None:
+        return counts, problems
+    ours = verdicts.run(driver, program, result)
+    theirs = verdicts.baseline(driver, program, level, opencl) if count_baseline or any(ours) else ours
+    lost, where = verdicts.regressions(program, ours, theirs), "on OpenCL" if driver.name == VULKAN else "from source"
+    counts |= {"tests": len(ours), "pass through us": ours.count(None), f"pass only {where}": len(lost)}
+    if count_baseline:
+        counts[f"pass {where}"] = theirs.count(None)
+    return counts, problems + lost
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -33,8 +37,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser.add_argument("pattern", nargs="?", default="*", help="only the programs whose names match this glob")
     parser.add_argument("--every", type=int, default=1, metavar="N", help="only every Nth program")
     parser.add_argument("--level", action="append", choices=clang.LEVELS, help="repeatable; default: O2")
-    parser.add_argument("--driver", action="append", choices=DRIVERS, help="repeatable; default: run nothing")
-    parser.add_argument("--count-source", action="store_true", help="build from source even where our module passes")
+    parser.add_argument("--driver", action="append", choices=ALL_DRIVERS, help="repeatable; default: run nothing")
+    parser.add_argument("--count-baseline", action="store_true", help="run the baseline even where our module passes")
     arguments = parser.parse_args(argv)
     chosen = programs(arguments.pattern, arguments.every)
     if not chosen:
@@ -44,11 +48,14 @@ def main(argv: Sequence[str] | None = None) -> int:
     status = 0
     with contextlib.ExitStack() as stack:
         drivers = [stack.enter_context(Driver(name)) for name in arguments.driver or ()]
-        for level in arguments.level or ["O2"]:
-            for program in chosen:
-                if problems := _judge(program, level, drivers, arguments.count_source, totals):
-                    status = 1
-                    print(f"FAIL {program.name} -{level}", *problems, sep="\n  ", flush=True)
+        opencl = stack.enter_context(Driver("intel"))
+        for level, driver, program in itertools.product(arguments.level or ["O2"], drivers or [None], chosen):
+            counts, problems = _judge(program, level, driver, opencl, arguments.count_baseline)
+            title = f"-{level}, {driver.name}" if driver else f"-{level}"
+            totals.update({f"{title}: {what}": count for what, count in counts.items()})
+            if problems:
+                status = 1
+                print(f"FAIL {program.name} {title}", *problems, sep="\n  ", flush=True)
     for what, count in totals.items():
         print(f"{count:6} {what}")
     return status

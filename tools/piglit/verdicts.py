@@ -9,36 +9,45 @@ from pathlib import Path
 
 import spirvgen
 from tools import module_checks
-from tools.drivers import Driver, DriverError
+from tools.drivers import VULKAN, Driver, DriverError
 from tools.piglit.header import Section
 from tools.piglit.programs import FOLDER, Program, cached
 
+Code = spirvgen.Result | str  # our module, or the source
 Verdict = str | None  # why a test fails
 
-_RUNNER = [Path(__file__).with_name(name).read_text() for name in ("header.py", "verdicts.py")]  # verdicts depend on it
+_RUNNER = Path(__file__).with_name("header.py").read_text()  # verdicts depend on it
 
 
-def module(program: Program, level: str) -> tuple[bytes, list[str]]:
+def module(program: Program, level: str, target: spirvgen.Target) -> tuple[spirvgen.Result | None, list[str]]:
     """Our module for the IR that clang makes at `level`, and what is wrong with it."""
     ir = program.ir(level)
     try:
-        binary = spirvgen.compile(ir).binary
-        module_checks.validate(binary)
+        result = spirvgen.compile(ir, target)
+        module_checks.validate(result.binary, target.environment)
     except (spirvgen.CompileError, module_checks.Rejected) as error:
-        return b"", [str(error)]
-    return binary, module_checks.omissions(ir, binary)
+        return None, [str(error)]
+    return result, module_checks.omissions(ir, result.binary)
 
 
-def run(driver: Driver, program: Program, code: bytes | str) -> list[Verdict]:
-    """The verdict on each test, for SPIR-V or source. Building is slow, so the same code is only ever run once."""
-    digest = hashlib.sha256(repr((code, program.options, _RUNNER)).encode()).hexdigest()[:16]
+def run(driver: Driver, program: Program, code: Code | None) -> list[Verdict]:
+    """The verdict on each test. Building is slow, so the same code is only ever run once."""
+    if code is None:
+        return ["no module"] * len(program.tests)
+    contents = code if isinstance(code, str) else code.binary
+    digest = hashlib.sha256(repr((contents, program.options, _RUNNER)).encode()).hexdigest()[:16]
     path = FOLDER / "verdicts" / driver.name / f"{program.name}-{digest}.json"
     return json.loads(cached(path, lambda: json.dumps(_run(driver, program, code, program.tests)).encode()))
 
 
-def regressions(driver: Driver, program: Program, ours: list[Verdict]) -> list[str]:
-    """The tests that fail through us, although they pass when the driver builds the source."""
-    theirs = run(driver, program, program.source) if any(ours) else ours
+def baseline(driver: Driver, program: Program, level: str, opencl: Driver) -> list[Verdict]:
+    """What to live up to: the driver's own build of the source, or for Vulkan our module on an OpenCL driver."""
+    if driver.name == VULKAN:
+        return run(opencl, program, module(program, level, opencl.target)[0])
+    return run(driver, program, program.source)
+
+
+def regressions(program: Program, ours: list[Verdict], theirs: list[Verdict]) -> list[str]:
     return [
         f"{test.settings['name']}: {our}"
         for test, our, their in zip(program.tests, ours, theirs, strict=True)
@@ -46,7 +55,7 @@ def regressions(driver: Driver, program: Program, ours: list[Verdict]) -> list[s
     ]
 
 
-def _run(driver: Driver, program: Program, code: bytes | str, tests: list[Section]) -> list[Verdict]:
+def _run(driver: Driver, program: Program, code: Code, tests: list[Section]) -> list[Verdict]:
     launches = [test.launch(_local_arguments(program, test.settings["kernel_name"])) for test in tests]
     try:
         results = driver.run(code, launches, _options(program, code), timeout=600)
@@ -58,12 +67,12 @@ def _run(driver: Driver, program: Program, code: bytes | str, tests: list[Sectio
     return [_verdict(test, result) for test, result in zip(tests, results, strict=True)]
 
 
-def _options(program: Program, code: bytes | str) -> str:
+def _options(program: Program, code: Code) -> str:
     """An option such as -cl-denorms-are-zero is the driver's business even when it gets SPIR-V."""
     return program.options if isinstance(code, str) else " ".join(re.findall(r"-cl-(?!std)\S+", program.options))
 
 
-def _builds(driver: Driver, program: Program, code: bytes | str) -> bool:
+def _builds(driver: Driver, program: Program, code: Code) -> bool:
     try:
         driver.run(code, [], _options(program, code), timeout=600)
     except DriverError:
