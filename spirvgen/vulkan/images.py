@@ -19,6 +19,10 @@ _SAMPLED, _STORAGE = 1, 2
 _DIMENSIONS: Final = {"1D": 1, "2D": 2, "3D": 3, "Buffer": 1}
 _LOD: Final = grammar.mask_of("ImageOperands", "Lod")
 _STORAGE_CAPABILITIES: Final = {"1D": "Image1D", "Buffer": "ImageBuffer"}
+_UNKNOWABLE: Final = {
+    "spirv.ImageQueryOrder": "asking for an image's channel order",
+    "spirv.ImageQueryFormat": "asking for an image's channel data type",
+}
 
 
 def _is_handle(value: Value) -> bool:
@@ -76,7 +80,7 @@ class _Images(Rewriter):
             return _RULES[instruction.op](self, instruction)
         if any(map(_is_handle, (instruction, *instruction.operands))):
             what = f"`{instruction.op}`" if "." in instruction.op else "choosing an image or a sampler at run time"
-            raise unsupported(what)
+            raise unsupported(_UNKNOWABLE.get(instruction.op, what))
         return self.emit(instruction)
 
     def _descriptor(self, binding: int, type: Type, name: str) -> Value:
@@ -93,6 +97,8 @@ class _Images(Rewriter):
         dimension, _, arrayed, multisampled, *_ = _numbers(image)
         if not _is_sampled(image):
             self.context.requirements.capability(_STORAGE_CAPABILITIES.get(_dimension(image)))
+            if multisampled:
+                raise unsupported("a multisampled image that is not read-only")
         numbers = [dimension, 0, arrayed, multisampled, _SAMPLED if _is_sampled(image) else _STORAGE, 0]
         return self._descriptor(
             self.interface.bindings[image], target_type("spirv.Image", [scalar], numbers), image.name
@@ -120,6 +126,8 @@ class _Images(Rewriter):
 
     def _sample(self, access: Instruction) -> Value:
         (image, sampler), (coordinate, *options) = self.pairs[access.operands[0]], access.operands[1:]
+        if not _is_sampled(image):
+            raise unsupported("a sampler on an image that is not read-only")
         arrayed, dimensions = _numbers(image)[2], _DIMENSIONS[_dimension(image)]
         lanes = self.lanes(coordinate)[: dimensions + arrayed]
         if not isinstance(coordinate.type.scalar, FloatType):
@@ -166,7 +174,9 @@ class _Images(Rewriter):
         return self.resize(self._size(image, query.type.with_scalar(I32), level), query.type)
 
     def _query(self, query: Instruction) -> Value:
-        return self.op(query.op, query.type, self._image(query.operands[0]))
+        """The number of levels or of samples. A storage image has one of each."""
+        image = self._image(query.operands[0])
+        return self.op(query.op, query.type, image) if _is_sampled(query.operands[0]) else i32(1)
 
 
 _RULES: Final[dict[str, Callable[[_Images, Instruction], Value]]] = {

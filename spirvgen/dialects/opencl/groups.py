@@ -90,7 +90,7 @@ def scan(call: Call) -> Value:
     arithmetic = _arithmetic(call)
     if arithmetic not in _FOLDS:
         return _scan(call, f"Group{arithmetic}")
-    if call.has(f"Group{arithmetic}KHR"):
+    if call.context.is_shader or call.has(f"Group{arithmetic}KHR"):  # the Vulkan stage expands all of these
         return _scan(call, f"Group{arithmetic}KHR")
     return _scan_by_broadcasts(call, *_FOLDS[arithmetic])
 

@@ -69,11 +69,16 @@ def _image_operands(call: Call, name: str, values: Sequence[Value]) -> list[Valu
     return [enumerant("ImageOperands", *names), *values] if names else []
 
 
+def _require_mipmaps(call: Call) -> None:
+    if not call.context.is_shader:
+        call.require("ImageMipmap")
+
+
 def sample_image(call: Call) -> Value:
     """After the coordinate may come a level of detail, or two gradients."""
     (image, sampler, coordinate, *detail), type = call.arguments, _image_type(call)
     if detail:
-        call.require("ImageMipmap")
+        _require_mipmaps(call)
     # The gradients in a 3D image have a fourth lane, which means nothing.
     detail = [call.builder.shuffle(one, one, (0, 1, 2)) if one.type.lanes == 4 else one for one in detail]
     sampler = sampler if sampler.type is SAMPLER else sampler_of(call.builder, sampler)
@@ -125,7 +130,7 @@ def image_property(call: Call, operation: str, first_constant: int) -> Value:
 
 
 def image_levels(call: Call) -> Value:
-    call.require("ImageMipmap")
+    _require_mipmaps(call)
     return call.emit("spirv.ImageQueryLevels", call.arguments)
 
 

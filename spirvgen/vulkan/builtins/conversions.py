@@ -6,9 +6,9 @@ from typing import Final
 
 from spirvgen.expand.expander import Expander, Rule
 from spirvgen.expand.intrinsics.integers import bounds
-from spirvgen.expand.rounding import truncate_directed
+from spirvgen.expand.rounding import truncate_directed, truncate_to_odd
 from spirvgen.ir.constants import constant, float_constant
-from spirvgen.ir.types import FLOAT, bits_type, float_format
+from spirvgen.ir.types import DOUBLE, FLOAT, HALF, bits_type, float_format
 from spirvgen.ir.values import Instruction, Value
 from spirvgen.spirv import grammar
 
@@ -46,7 +46,8 @@ def _redirected(x: Expander, nearest: Value, is_above: Value, is_below: Value, m
 
 
 def convert_float(x: Expander, cast: Instruction) -> Value | None:
-    if not cast.decorations and cast.op not in _AS_CASTS:
+    is_double_to_half = cast.operands[0].type.scalar is DOUBLE and cast.type.scalar is HALF
+    if not (cast.decorations or cast.op in _AS_CASTS or is_double_to_half):
         return None
     (value,), op, mode = cast.operands, _AS_CASTS.get(cast.op, cast.op), _rounding(cast)
     if op in ("fptoui", "fptosi"):
@@ -54,6 +55,8 @@ def convert_float(x: Expander, cast: Instruction) -> Value | None:
         return x.op(f"llvm.{op}.sat" if _saturates(cast) else op, cast.type, whole)
     is_directed = mode is not None and mode != "RTE"
     if op == "fptrunc":
+        if is_double_to_half:  # drivers go through float too, but may round twice or overflow to NaN
+            value = truncate_to_odd(x, value)
         return (
             truncate_directed(x, value, cast.type, mode) if mode and is_directed else x.resize_float(value, cast.type)
         )

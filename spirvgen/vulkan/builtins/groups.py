@@ -34,11 +34,13 @@ def _input(x: Expander, name: str, type: Type = I32) -> Value:
 
 
 def _scratch(x: Expander, type: Type, count: int) -> Value:
-    """Each use has its own, so that it keeps its natural type."""
-    variable = Variable("scratch", array_type(I8, count * x.layout.size(type)), LOCAL)
-    variable.initializer, variable.align = Undef(variable.value_type), x.layout.align(type)
-    x.context.module.variables.append(variable)
-    return variable
+    """Every use ends with a barrier, so those of one type can share it, and it keeps that type."""
+    made, whole = x.context.shader.scratch, array_type(type, count)
+    if whole not in made:
+        variable = made[whole] = Variable("scratch", array_type(I8, x.layout.size(whole)), LOCAL)
+        variable.initializer, variable.align = Undef(variable.value_type), x.layout.align(type)
+        x.context.module.variables.append(variable)
+    return made[whole]
 
 
 def _barrier(x: Expander, *memory: str) -> Value:
@@ -119,10 +121,18 @@ def copy_together(x: Expander, copy: Instruction) -> Value:
     return event
 
 
+def read_clock(x: Expander, clock: Instruction) -> Value | None:
+    """Vulkan has no clock for a workgroup, but the device's serves."""
+    if known_bits(clock.operands[0]) != grammar.mask_of("Scope", "Workgroup"):
+        return None
+    return x.op(clock.op, clock.type, i32(grammar.mask_of("Scope", "Device")))
+
+
 RULES: Final[dict[str, Rule]] = {
     **{f"spirv.Group{name}": combine for name in _JOINS},
     **dict.fromkeys(["spirv.GroupAny", "spirv.GroupAll"], vote),
     "spirv.GroupBroadcast": broadcast,
+    "spirv.ReadClockKHR": read_clock,
     "spirv.GroupAsyncCopy": copy_together,
     "spirv.GroupWaitEvents": lambda x, wait: _barrier(x, "CrossWorkgroupMemory"),
 }

@@ -1,30 +1,41 @@
 """The families of builtins, run on each driver against numpy."""
 
+import itertools
+
 import numpy as np
 import pytest
 
 import spirvgen
 from tests.support import compile_opencl
-from tools.drivers import Image, Launch, Local, Pipe, Sampler
+from tools.drivers import DRIVERS, Image, Launch, Local, Pipe, Sampler, target_of
 
 RANDOM = np.random.default_rng(4)
 CL3 = ["-cl-std=CL3.0", "-cl-no-stdinc", "-include", "opencl-c.h"]
 PUT = "#define PUT(x) out[n++ * get_global_size(0) + get_global_id(0)] = (x)\n"
 
 
-def build(source, *extensions, level="O2"):
-    target = spirvgen.Target("opencl", extensions=extensions)
-    return compile_opencl(PUT + source, target, level=level, clang_options=CL3).binary
+@pytest.fixture
+def driver(any_driver):
+    return any_driver
 
 
-def run(driver, binary, *arguments, size=1, group=None, **options):
+def build(driver, source, *extensions, level="O2"):
+    return compile_opencl(PUT + source, target_of(driver.name, extensions), level=level, clang_options=CL3)
+
+
+def run(driver, module, *arguments, size=1, group=None, **options):
     launch = Launch("k", arguments, (size,), (group or size,), **options)
-    return driver.run(binary, [launch], timeout=60)[0]
+    return driver.run(module, [launch], timeout=60)[0]
+
+
+def not_on_pocl(driver, what):
+    if driver.name == "pocl":
+        pytest.skip(f"PoCL has no {what}")
 
 
 def only_on_intel(driver, what):
     if driver.name != "intel":
-        pytest.skip(f"PoCL has no {what}")
+        pytest.skip(f"only Intel's driver has {what}")
 
 
 def exclusive(scan, identity):
@@ -54,7 +65,7 @@ def test_c11_atomics(driver, level):
     x = RANDOM.integers(-1000, 1000, 256, np.int32)
     buffers = np.zeros(4, np.int32), np.zeros(2, np.uint32), np.zeros(3, np.float32), np.zeros(1, np.int64)
     arguments = *buffers, np.int32([0, 1]), x, np.int32(0), np.int32(2)
-    s, u, f, wide, flags, *_ = run(driver, build(source, level=level), *arguments, size=256, group=16)
+    s, u, f, wide, flags, *_ = run(driver, build(driver, source, level=level), *arguments, size=256, group=16)
     assert s.tolist() == [x.sum(), x.min(), np.bitwise_xor.reduce(x), 1]
     assert u.tolist() == [x.view(np.uint32).max(), 7]
     assert f.tolist() == [x.sum(), x.min(), 128]
@@ -85,7 +96,7 @@ def test_work_group_functions(driver):
         *(exclusive(x.cumsum(), 0), x[3], 1, x.cumprod(), np.bitwise_xor.reduce(x)),
         exclusive(np.logical_and.accumulate(x), 1),
     ]
-    out, _ = run(driver, build(source), np.zeros((len(expected), 8), np.int32), x, size=8)
+    out, _ = run(driver, build(driver, source), np.zeros((len(expected), 8), np.int32), x, size=8)
     assert out.tolist() == [np.broadcast_to(row, 8).tolist() for row in expected]
 
 
@@ -99,7 +110,7 @@ def check_sub_groups(driver, calls, *extensions):
         {body}
     }}"""
     x = RANDOM.integers(-99, 99, 40, np.int32)
-    out, _ = run(driver, build(source, *extensions), np.zeros((len(calls), 2, 8), np.int32), x, size=16)
+    out, _ = run(driver, build(driver, source, *extensions), np.zeros((len(calls), 2, 8), np.int32), x, size=16)
     for found, (call, expect) in zip(out, calls.items(), strict=True):
         expected = [np.broadcast_to(expect(x[start : start + 8], x[start + 8 : start + 16]), 8) for start in (0, 8)]
         np.testing.assert_array_equal(found, expected, call)
@@ -125,7 +136,7 @@ def test_sub_group_functions(driver):
 
 
 def test_non_uniform_sub_group_functions(driver):
-    only_on_intel(driver, "non-uniform arithmetic")
+    not_on_pocl(driver, "non-uniform arithmetic")
     calls = {
         "sub_group_non_uniform_scan_inclusive_min(v)": lambda v, _: np.minimum.accumulate(v),
         "sub_group_non_uniform_reduce_xor(v)": lambda v, _: np.bitwise_xor.reduce(v),
@@ -158,7 +169,7 @@ def test_intel_sub_group_functions(driver, extensions):
 @pytest.mark.parametrize("is_native", [False, True])
 def test_bit_fields_and_dot_products(driver, is_native):
     if is_native:
-        only_on_intel(driver, "bit or dot product instructions")
+        not_on_pocl(driver, "bit or dot product instructions")
     source = """
     kernel void k(global uint *out, global uint2 *x, global uint2 *fields) {
         int n = 0;
@@ -175,8 +186,8 @@ def test_bit_fields_and_dot_products(driver, is_native):
     }"""
     fields = np.uint32([(0, 0), (0, 32), (32, 0), (31, 1), (5, 0), (4, 9), (0, 1), (16, 16)])
     x = RANDOM.integers(0, 2**32, (8, 2), np.uint32)
-    binary = build(source, *["SPV_KHR_bit_instructions", "SPV_KHR_integer_dot_product"] * is_native)
-    out, *_ = run(driver, binary, np.zeros((8, 8), np.uint32), x, fields, size=8)
+    module = build(driver, source, *["SPV_KHR_bit_instructions", "SPV_KHR_integer_dot_product"] * is_native)
+    out, *_ = run(driver, module, np.zeros((8, 8), np.uint32), x, fields, size=8)
     for found, pair, (offset, count) in zip(out.T, x, fields.tolist(), strict=True):
         (a, b), mask = pair.tolist(), (1 << count) - 1
         field = a >> offset & mask
@@ -207,7 +218,7 @@ def test_conversions_round_and_saturate(driver):
     source = (
         f"kernel void k(global int *out, global float *x) {{ int n = 0, bits; float v = x[get_global_id(0)]; {body} }}"
     )
-    out, _ = run(driver, build(source), np.zeros((len(calls), 8), np.int32), x, size=8)
+    out, _ = run(driver, build(driver, source), np.zeros((len(calls), 8), np.int32), x, size=8)
     for found, (call, expected) in zip(out, calls.items(), strict=True):
         np.testing.assert_array_equal(found, expected, call)
 
@@ -219,7 +230,7 @@ def test_bfloat16_conversions(driver):
     float2 OVERLOAD intel_convert_as_bfloat162_float2(ushort2);
     kernel void k(global float2 *x) { *x = intel_convert_as_bfloat162_float2(intel_convert_bfloat162_as_ushort2(*x)); }
     """
-    (out,) = run(driver, build(source), np.float32([257, -259]))  # ties, which go to the even neighbour
+    (out,) = run(driver, build(driver, source), np.float32([257, -259]))  # ties, which go to the even neighbour
     assert out.tolist() == [256, -260]
 
 
@@ -238,19 +249,19 @@ def test_asynchronous_copies(driver):
         wait_group_events(1, events);
     }"""
     x = np.arange(64, dtype=np.int32)
-    out, *_ = run(driver, build(source), np.zeros(10, np.int32), x, Local(64), size=4)
+    out, *_ = run(driver, build(driver, source), np.zeros(10, np.int32), x, Local(64), size=4)
     assert out.tolist() == [*x[:12:3], *x.reshape(8, 8)[1:4, 1:3].ravel()]
 
 
 def test_address_space_queries(driver):
-    only_on_intel(driver, "way to tell address spaces apart")
+    not_on_pocl(driver, "way to tell address spaces apart")
     source = """
     kernel void k(global int *out) {
         int n = 0, *p = out;
         PUT(to_global(p) == out);
         PUT(get_fence(p) & CLK_GLOBAL_MEM_FENCE);
     }"""
-    assert run(driver, build(source, level="O0"), np.zeros(2, np.int32))[0].tolist() == [1, 2]
+    assert run(driver, build(driver, source, level="O0"), np.zeros(2, np.int32))[0].tolist() == [1, 2]
 
 
 def test_images_of_each_kind(driver):
@@ -258,37 +269,40 @@ def test_images_of_each_kind(driver):
     kernel void k(global float4 *out, image1d_t line, image1d_array_t lines, image2d_array_t planes, image3d_t box,
                   write_only image3d_t written, read_write image2d_t both, sampler_t given) {
         int n = 0;
-        PUT(read_imagef(line, given, 1.0f));
+        PUT(read_imagef(line, given, 0.25f));
         PUT(read_imagef(lines, (int2)(3, 1)));
-        PUT(read_imagef(planes, given, (float4)(0.5f, 2.5f, 1, 0)));
+        PUT(read_imagef(planes, given, (float4)(0.125f, 1, 1, 0)));
         PUT(read_imagef(box, (int4)(3, 2, 1, 0)));
         PUT(convert_float4(get_image_dim(box)));
         PUT((float4)(get_image_array_size(lines), get_image_array_size(planes), get_image_height(planes),
-                     get_image_channel_data_type(both) == CLK_UNSIGNED_INT8));
+                     HAS_BYTES(both)));
         write_imagef(written, (int4)(1, 2, 1, 0), 9);
         write_imageui(both, (int2)(0, 1), read_imageui(both, (int2)0) + 1);
     }"""
+    has_bytes = "1" if driver.name == "vulkan" else "get_image_channel_data_type(image) == CLK_UNSIGNED_INT8"
+    source = f"#define HAS_BYTES(image) {has_bytes}\n{source}"
     box = RANDOM.integers(0, 99, (2, 3, 4, 4)).astype(np.float32)
     images = Image(box[0, 0], "IMAGE1D"), Image(box[0], "IMAGE1D_ARRAY"), Image(box, "IMAGE2D_ARRAY")
     images += Image(box, "IMAGE3D"), Image(box, "IMAGE3D"), Image(np.full((2, 2, 4), 200, np.uint8))
     out, *_, written, both, _ = run(
-        driver, build(source), np.zeros((6, 4), np.float32), *images, Sampler(filter="LINEAR")
+        driver, build(driver, source), np.zeros((6, 4), np.float32), *images, Sampler(True, filter="LINEAR")
     )
     expected = [box[0, 0, :2].mean(0), box[0, 1, 3], box[1, 2, 0], box[1, 2, 3], [4, 3, 2, 0], [3, 2, 3, 1]]
     np.testing.assert_allclose(out, expected)
     assert (written.pixels[1, 2, 1] == 9).all() and (both.pixels[1, 0] == 201).all()
 
 
-@pytest.mark.parametrize("version", ["1.0", "1.4"])
-def test_integer_texels_keep_their_sign(driver, version):
+@pytest.mark.parametrize(("name", "version"), [*itertools.product(DRIVERS, ["1.0", "1.4"]), ("vulkan", "1.5")])
+def test_integer_texels_keep_their_sign(driver_named, name, version):
     source = """
     kernel void k(global int *out, image2d_t s, image2d_t u, sampler_t given) {
         vstore4((int4)(read_imagei(s, 0).x, read_imageui(u, 0).x, read_imagei(s, given, (int2)0).x,
                        read_imageui(u, given, (int2)0).x), 0, out);
     }"""
-    binary = compile_opencl(source, spirvgen.Target("opencl", spirv_version=version)).binary
+    driver = driver_named(name)
+    module = compile_opencl(source, spirvgen.Target(driver.target.environment, spirv_version=version))
     images = Image(np.full((1, 1, 4), -56, np.int8)), Image(np.full((1, 1, 4), 200, np.uint8))
-    assert run(driver, binary, np.zeros(4, np.int32), *images, Sampler())[0].tolist() == [-56, 200, -56, 200]
+    assert run(driver, module, np.zeros(4, np.int32), *images, Sampler())[0].tolist() == [-56, 200, -56, 200]
 
 
 def test_pipes(driver):
@@ -308,7 +322,7 @@ def test_pipes(driver):
     }"""
     pipe = Pipe(8, 16)
     launches = [Launch("produce", [pipe], (4,), (4,)), Launch("consume", [pipe, np.zeros((6, 2), np.int32)])]
-    _, (_, out) = driver.run(build(source), launches, timeout=60)
+    _, (_, out) = driver.run(build(driver, source), launches, timeout=60)
     assert out.tolist() == [[4, 16], [0, 7], [1, 7], [2, 7], [3, 7], [0, 0]]
 
 
@@ -331,10 +345,12 @@ def test_device_side_enqueue(driver, level, entries):
     assert out.tolist() == [1, 11, 12, 12, 1, 0]
 
 
-def test_printf(driver):
+@pytest.mark.parametrize("name", DRIVERS)
+def test_printf(driver_named, name):
+    driver = driver_named(name)
     run(
         driver,
-        build('kernel void k(int n) { printf("%d %s %.1f %v2hld\\n", n, "text", 0.5f, (int2)(1, n)); }'),
+        build(driver, 'kernel void k(int n) { printf("%d %s %.1f %v2hld\\n", n, "text", 0.5f, (int2)(1, n)); }'),
         np.int32(7),
     )
     assert driver.printed == "7 text 0.5 1,7\n"
