@@ -16,8 +16,8 @@ from tools.drivers import Launch
 def run(driver, kernel, c, a, b, **options):
     """Matrices go in and come out as numpy has them, and lie in memory column by column."""
     text = kernel if isinstance(kernel, str | bytes) else str(kernel)
-    result = compile_ir(text, **options)
-    [[out, _, _]] = driver.run(result.binary, [Launch(*result.kernels, [one.ravel("F") for one in (c, a, b)])])
+    result = compile_ir(text, driver.target, **options)
+    [[out, _, _]] = driver.run(result, [Launch(*result.kernels, [one.ravel("F") for one in (c, a, b)])])
     return out.reshape(c.shape, order="F")
 
 
@@ -26,10 +26,10 @@ def numbers(*shape, dtype="f4", seed=0):
 
 
 @pytest.mark.parametrize("side", [3, 4])
-def test_clangs_unoptimized_ir(driver, side):
+def test_clangs_unoptimized_ir(any_driver, side):
     a, b = numbers(side, side), numbers(side, side, seed=1)
     text = (Path(__file__).parent / f"matrix-{side}x{side}.ll").read_text()
-    assert np.array_equal(run(driver, text, np.zeros_like(a), a, b), ordered_product(a.T, b))
+    assert np.array_equal(run(any_driver, text, np.zeros_like(a), a, b), ordered_product(a.T, b))
 
 
 @pytest.mark.parametrize("side", [3, 20])
