@@ -13,7 +13,7 @@ from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
 
-from tools.drivers import DRIVERS
+from tools.drivers import ALL_DRIVERS, DRIVERS, VULKAN
 from tools.toolchain import MissingTool
 
 from . import campaign
@@ -39,7 +39,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--seed", type=int, default=0, help="the first program's seed; the others count up from it")
     add("--count", type=int, default=100, help="how many programs")
     add("--compiler", choices=[*COMPILERS, HOST], default="spirvgen", help="host: the JIT before and after LLVM's -O2")
-    add("--driver", choices=DRIVERS, action="append", help="repeatable; default: all")
+    add("--driver", choices=ALL_DRIVERS, action="append", help="repeatable; default: both OpenCL ones")
     add("--compile-only", action="store_true", help="compile and validate, but use no driver")
     add("--spirv-extensions", default="", metavar="A,B", help="for spirvgen; drivers lack most, so add --compile-only")
     add("--level", type=int, choices=LEVELS, action="append", help="optimization level; repeatable; default: all")
@@ -92,6 +92,8 @@ def main(arguments: list[str] | None = None) -> int:
     if options.spirv_extensions and options.compiler != "spirvgen":
         parser.error("--spirv-extensions is only for spirvgen")
     drivers = () if options.compile_only or options.compiler == HOST else tuple(options.driver or DRIVERS)
+    if VULKAN in drivers and (len(drivers) > 1 or options.compiler != "spirvgen"):
+        parser.error("--driver vulkan runs alone, and only with spirvgen")
     levels = tuple(options.level or LEVELS)
     settings = Settings(
         options.compiler,

@@ -11,7 +11,7 @@ from functools import partial
 from itertools import pairwise
 from pathlib import Path
 
-from tools.drivers import Driver
+from tools.drivers import Driver, target_of
 
 from .compilers import COMPILERS, EXPANSIONS, compile_with_spirvgen
 from .layouts import SEEDS_FOR_EACH_LAYOUT
@@ -63,7 +63,7 @@ def batches(seeds: range) -> list[range]:
 def run(settings: Settings, share: Sequence[range]) -> Tally:
     total, start = Tally(), time.monotonic()
     with ExitStack() as stack:
-        drivers = [stack.enter_context(Driver(name)) for name in settings.drivers]
+        drivers = [stack.enter_context(Driver(name, layers=False)) for name in settings.drivers]
         for done, seeds in enumerate(share, 1):
             optimized = seeds.start // SEEDS_FOR_EACH_LAYOUT % settings.optimize_every == 0
             runner = Runner(drivers, levels=settings.levels, build_options="" if optimized else "-cl-opt-disable")
@@ -94,8 +94,9 @@ def _run_batch(settings: Settings, runner: Runner, seeds: range) -> Tally:
 def _checker(settings: Settings, runner: Runner) -> Check:
     if settings.compiler == HOST:
         return check_on_host
-    extended = partial(compile_with_spirvgen, extensions=settings.extensions)
-    return replace(runner, compiler=extended if settings.extensions else COMPILERS[settings.compiler]).check
+    environment = target_of(settings.drivers[0]).environment if settings.drivers else "opencl"
+    ours = partial(compile_with_spirvgen, extensions=settings.extensions, environment=environment)
+    return replace(runner, compiler=ours if settings.compiler == "spirvgen" else COMPILERS[settings.compiler]).check
 
 
 def _save_shrunk(settings: Settings, runner: Runner, failure: Failure) -> None:

@@ -14,25 +14,28 @@ from spirvgen.context import Context, Options
 from spirvgen.diagnostics import InternalError
 from spirvgen.expand.stage import RULES
 from spirvgen.pipeline import run_passes
+from spirvgen.reflection import reflect
 from spirvgen.spirv.validator import validate
 from tools import toolchain
 
 from .verdicts import Fault, Verdict
 
-Compiler = Callable[[str, int], bytes]  # from the text and the optimization level
+Compiler = Callable[[str, int], bytes | spirvgen.Result]  # from the text and the optimization level
 TIMEOUT_S = 120
 EXPANSIONS: Counter[str] = Counter()  # how often each of spirvgen's rules has fired in this process
 # The rules that no program of plain IR can fire, and the file test of each.
 TESTED_BY_FILE = {"bfloat.opencl_through_float": "tests/files/expand/opencl-function-of-bfloat.ll"}
 
 
-def compile_with_spirvgen(text: str, level: int, extensions: str = "") -> bytes:
+def compile_with_spirvgen(text: str, level: int, extensions: str = "", environment: str = "opencl") -> spirvgen.Result:
     validator = str(toolchain.find("spirv-val").parent)
     if validator not in os.get_exec_path():
         os.environ["PATH"] = os.pathsep.join([validator, *os.get_exec_path()])
     try:
         # The pipeline itself, since `spirvgen.compile` doesn't tell which rules fired.
-        context = Context(text, spirvgen.Target(extensions=extensions), Options(opt_level=level, verify_each=True))
+        context = Context(
+            text, spirvgen.Target(environment, extensions=extensions), Options(opt_level=level, verify_each=True)
+        )
         run_passes(context)
         validate(context.binary, context.target.environment, context.requirements.version)
     except InternalError as error:
@@ -43,7 +46,7 @@ def compile_with_spirvgen(text: str, level: int, extensions: str = "") -> bytes:
     except Exception as error:
         raise Fault(Verdict.INTERNAL, "".join(traceback.format_exception(error, limit=-1))) from error
     EXPANSIONS.update({rule_name(rule): count for rule, count in context.expansions.items()})
-    return context.binary
+    return spirvgen.Result(context.binary, reflect(context), (), (), context.timings)
 
 
 def rule_name(rule: Any) -> str:

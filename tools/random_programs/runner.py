@@ -9,6 +9,7 @@ from itertools import groupby
 
 import numpy as np
 
+from spirvgen import Result
 from tools.drivers import Driver, DriverError, Launch
 
 from . import oracle
@@ -31,7 +32,9 @@ class Runner:
     compiler: Compiler = compile_with_spirvgen
     levels: Sequence[int] = LEVELS
     build_options: str = ""
-    _latest: tuple[tuple[str, int], bytes] | None = field(default=None, init=False)  # so that drivers share a binary
+    _latest: tuple[tuple[str, int], bytes | Result] | None = field(
+        default=None, init=False
+    )  # so that drivers share a binary
 
     def focused_on(self, failure: Failure) -> Runner:
         """A runner that does only what it takes to see `failure` again."""
@@ -79,7 +82,7 @@ class Runner:
             verdict = Verdict.WRONG if opinion == expected or isinstance(opinion, Fault) else Verdict.UNSURE
             yield Failure(program, verdict, difference(output, expected), level, driver.name, self.build_options)
 
-    def _compile(self, module: Module, level: int) -> bytes:
+    def _compile(self, module: Module, level: int) -> bytes | Result:
         key = module.text(), level
         if not self._latest or self._latest[0] != key:
             self._latest = key, self.compiler(*key)

@@ -176,7 +176,8 @@ def truncate_with_rounding(x: Expander, instruction: Instruction) -> Value:
         raise unsupported(f"rounding {mode} to {instruction.type}")
     if mode == "tonearest":
         return x.resize_float(value, instruction.type)
-    if instruction.type.bits == 16:  # drivers call their library for the decoration, and not every one has `half`
+    # Drivers call their library for the decoration, and not every one has `half`. A shader lacks most modes.
+    if instruction.type.bits == 16 or x.context.is_shader:
         return truncate_directed(x, value, instruction.type, _ROUNDING_MODES[mode])
     rounded = Instruction("fptrunc", instruction.type, [value])
     rounded.decorations = (("FPRoundingMode", _ROUNDING_MODES[mode]),)
