@@ -192,6 +192,11 @@ class _Lowering(Expander):
             self.enter(here)
             arrivals.append((self._access_in(memory, access, address), self.jump(join)))
             self.enter(elsewhere)
+        if tagged and last is self.objects.device:
+            # Lavapipe makes a load of one address for all work-items even in a branch that none takes, and crashes on a
+            # tag. This adds 0, but it can't know that.
+            is_never = self.icmp("eq", self.member(self.inputs.native("GlobalInvocationId"), 0), -1)
+            address = self.add(address, self.resize(is_never, I64))
         result = self._access_in(last, access, address)
         if not tagged:
             return result

@@ -54,7 +54,7 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _run(settings: Settings, seeds: range, jobs: int) -> Tally:
-    batches = campaign.batches(seeds)
+    batches = campaign.batches(seeds, settings.drivers)
     if jobs == 1:
         return campaign.run(settings, batches)
     total = Tally()

@@ -11,7 +11,7 @@ from functools import partial
 from itertools import pairwise
 from pathlib import Path
 
-from tools.drivers import Driver, target_of
+from tools.drivers import VULKAN, Driver, target_of
 
 from .compilers import COMPILERS, EXPANSIONS, compile_with_spirvgen
 from .layouts import SEEDS_FOR_EACH_LAYOUT
@@ -54,9 +54,10 @@ class Tally:
         self.expansions += other.expansions
 
 
-def batches(seeds: range) -> list[range]:
+def batches(seeds: range, drivers: Sequence[str] = ()) -> list[range]:
     """Runs of seeds that share a layout."""
-    cuts = [seed for seed in seeds if seed == seeds.start or seed % SEEDS_FOR_EACH_LAYOUT == 0]
+    size = SEEDS_FOR_EACH_LAYOUT // (5 if VULKAN in drivers else 1)  # lavapipe's time grows faster than a shader
+    cuts = [seed for seed in seeds if seed == seeds.start or seed % size == 0]
     return [range(start, stop) for start, stop in pairwise([*cuts, seeds.stop])]
 
 
