@@ -99,7 +99,7 @@ class Objects:
             self.pools[CONSTANT] = self._table(None, accesses)
 
     def _table(self, variable: Variable | None, accesses: list[Access]) -> ArrayMemory:
-        element = choose_element(self.x.layout, accesses)
+        element = choose_element(self.x.context.native_layout, accesses)
         table = self.placement.table(variable, element)
         return ArrayMemory(self.x, table, table.value_type, element)
 
@@ -112,12 +112,12 @@ class Objects:
         sized = [root for root in roots if root not in self.size_ids]
         if any(isinstance(root, Argument) for root in sized):  # which is filled word by word
             accesses = [*accesses, Access(I32, 4, writes=True, is_atomic=False)]
-        element, end = choose_element(x.layout, accesses), 0
+        element, end = choose_element(x.context.native_layout, accesses), 0
         for root in sized:
             size, align = self.extent(root)
             self.starts[root] = i32(end := round_up(end, align))
             end += size
-        step = x.layout.size(element)
+        step = x.context.native_layout.size(element)
         array: Type = array_type(element, max(1, -(-end // step)))
         if self.home(first) == PRIVATE:
             return ArrayMemory(x, x.keep(Instruction("alloca", pointer_type(PRIVATE), [], array)), array, element)

@@ -60,7 +60,7 @@ class Placement:
             image = self.pool if variable is None else bytearray()
             if variable is not None:
                 self._append(image, variable)
-            size = self.layout.size(element)
+            size = self.context.native_layout.size(element)
             type = array_type(element, -(-len(image) // size))
             table = self._tables[variable, element] = Variable(
                 variable.name if variable else "constants", type, MODULE_PRIVATE

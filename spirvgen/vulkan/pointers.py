@@ -100,7 +100,7 @@ class _Lowering(Expander):
         hidden = {
             HIDDEN_ARGUMENT_OF.get(builtin_name(one) or "", "") for one in self.operands if isinstance(one, Variable)
         }
-        lay_out_block(self.layout, interface, hidden | ({"globals"} if in_buffer else set()))
+        lay_out_block(self.context.native_layout, interface, hidden | ({"globals"} if in_buffer else set()))
         self.function.arguments = []
         if not interface.block_size:
             return
@@ -114,7 +114,7 @@ class _Lowering(Expander):
             if "byval" not in argument.attributes:
                 self.replaced[argument] = self._argument(offset, I64 if is_memory_pointer(argument) else argument.type)
                 continue
-            size = argument_extent(self.layout, argument)[0]
+            size = argument_extent(self.context.native_layout, argument)[0]
             memory = self.objects.own.get(self.groups[argument]) or self.objects.pools[PRIVATE]
             for at in range(0, size, 4):
                 part = self._argument(offset + at, int_type(8 * min(4, size - at)))
@@ -192,16 +192,21 @@ class _Lowering(Expander):
             self.enter(here)
             arrivals.append((self._access_in(memory, access, address), self.jump(join)))
             self.enter(elsewhere)
-        if tagged and last is self.objects.device:
-            # Lavapipe makes a load of one address for all work-items even in a branch that none takes, and crashes on a
-            # tag. This adds 0, but it can't know that.
-            is_never = self.icmp("eq", self.member(self.inputs.native("GlobalInvocationId"), 0), -1)
-            address = self.add(address, self.resize(is_never, I64))
-        result = self._access_in(last, access, address)
+        is_exposed_to_tags = bool(tagged) and last is self.objects.device and access.op == "load"
+        result = self._guarded_load(access, address) if is_exposed_to_tags else self._access_in(last, access, address)
         if not tagged:
             return result
         arrivals.append((result, self.jump(join)))
         return self.merge(join, [(Undef(VOID), self.block)] if access.type is VOID else arrivals)
+
+    def _guarded_load(self, load: Instruction, address: Value) -> Value:
+        """Lavapipe runs a short branch even if no work-item takes it, and would load from a tag. It skips one that holds
+        a loop, so here is a loop that runs once."""
+
+        def turn(_: list[Value]) -> tuple[list[Value], Value]:
+            return [self._access_in(self.objects.device, load, address)], self.icmp("eq", address, -1)
+
+        return self.repeat([Undef(I64 if isinstance(load.type, PointerType) else load.type)], turn)[0]
 
     def _access_in(self, memory: Memory, access: Instruction, address: Value) -> Value:
         place = self.resize(address, I32) if isinstance(memory, ArrayMemory) else address

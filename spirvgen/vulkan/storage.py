@@ -46,6 +46,7 @@ class Memory:
 
     def __init__(self, x: Expander) -> None:
         self.x = x
+        self.layout = x.context.native_layout  # the module's may pad or align a number otherwise
 
     def takes_whole(self, type: Type, align: int) -> bool:
         raise NotImplementedError
@@ -71,7 +72,7 @@ class Memory:
         x = self.x
         if self.takes_whole(type, align):
             return self.load_unit(place, type, flags)
-        unit, size = self.unit_for(type, align), x.layout.store_size(type)
+        unit, size = self.unit_for(type, align), self.layout.store_size(type)
         units = [self.load_unit(x.add(place, offset), unit, flags) for offset in range(0, size, unit.bits // 8)]
         return x.bitcast(x.compose(vector_type(unit, len(units)), units) if len(units) > 1 else units[0], type)
 
@@ -80,7 +81,7 @@ class Memory:
         if self.takes_whole(value.type, align):
             return self.store_unit(place, value, flags)
         unit = self.unit_for(value.type, align)
-        count = 8 * x.layout.store_size(value.type) // unit.bits
+        count = 8 * self.layout.store_size(value.type) // unit.bits
         units = x.lanes(x.bitcast(value, vector_type(unit, count) if count > 1 else unit))
         return [self.store_unit(x.add(place, at * unit.bits // 8), one, flags) for at, one in enumerate(units)][-1]
 
@@ -89,7 +90,7 @@ class DeviceMemory(Memory):
     """A place is a buffer device address."""
 
     def takes_whole(self, type: Type, align: int) -> bool:
-        return align >= self.x.layout.size(type) and type.lanes != 3
+        return align >= self.layout.size(type) and type.lanes != 3
 
     def unit_for(self, type: Type, align: int) -> Type:
         return type.scalar if 8 * align >= type.bits else int_type(8 * align)
@@ -101,7 +102,7 @@ class DeviceMemory(Memory):
         return self.x.keep(Instruction("inttoptr", pointer_type(DEVICE), [place]))
 
     def _align(self, type: Type) -> int:
-        return self.x.layout.size(type)
+        return self.layout.size(type)
 
 
 class ArrayMemory(Memory):
@@ -112,7 +113,7 @@ class ArrayMemory(Memory):
         self.variable = variable
         self.array = array
         self.element = element
-        self.element_size = x.layout.size(element)
+        self.element_size = self.layout.size(element)
         self.is_shared = space_of(variable.type) == LOCAL
 
     def takes_whole(self, type: Type, align: int) -> bool:
@@ -120,7 +121,7 @@ class ArrayMemory(Memory):
 
     def unit_for(self, type: Type, align: int) -> Type:
         assert not isinstance(self.element, VectorType), "a vector is chosen only if every access is of it"
-        size = self.x.layout.store_size(type)
+        size = self.layout.store_size(type)
         unit_size = min(align, self.element_size, size & -size)
         return self.element if unit_size == self.element_size else int_type(8 * unit_size)
 
