@@ -3,7 +3,8 @@
 ; RUN: options [| PREFIX,...]   one run of spirvgen; the default is no options, and the prefix CHECK
 ; PREFIX: pattern               FileCheck lines (also -NEXT, -DAG, -NOT and so on) for that run's -S output
 ; PREFIX-ERROR: text            that run exits with 1, has this text on stderr and writes nothing
-; expect: hex words             what main_kernel leaves in `out` on each driver, for each run that compiles
+; expect: hex words             what main_kernel leaves in `out` on each driver, for each run that compiles; a run
+                                with no options is for all three drivers, and any other for its own API's
 ; PREFIX-SKIP: pocl,intel: why  these drivers can't execute that run
 
 `main_kernel(ptr addrspace(1) %out, ptr addrspace(1) %in)` runs in one work-item. Both buffers hold 64 words of 32 bits:
@@ -20,9 +21,10 @@ import pytest
 from filecheck.matcher import Matcher
 from filecheck.options import Options
 
+from spirvgen import Reflection
 from tests.support import run_cli
 from tools import module_checks
-from tools.drivers import Launch
+from tools.drivers import ALL_DRIVERS, VULKAN, Launch
 
 FILES = Path(__file__).parent / "files"
 BUFFER_WORDS = 64
@@ -59,6 +61,10 @@ class Run:
         """The words of the expect lines, or None if this run isn't executed."""
         lines = [text for name, text in self.directives if name == "expect"]
         return " ".join(lines).split() if lines and not self.errors else None
+
+    def is_executed_on(self, driver):
+        is_for_vulkan = any("vulkan" in option for option in self.options)
+        return self.expected is not None and (not self.options or is_for_vulkan == (driver == VULKAN))
 
     def compile(self, output, *options):
         return run_cli(*self.options, *options, "-o", output, self.path)
@@ -133,17 +139,27 @@ def test_error(run, tmp_path, capsys):
     assert not list(tmp_path.iterdir())
 
 
-@pytest.mark.parametrize("run", cases(lambda run: run.expected is not None))
-def test_execution(run, driver, tmp_path):
+@pytest.mark.parametrize(
+    ("run", "name"),
+    [
+        pytest.param(*case.values, name, id=f"{name}-{case.id}")
+        for name in ALL_DRIVERS
+        for case in cases(lambda run, name=name: run.is_executed_on(name))
+    ],
+)
+def test_execution(run, name, driver_named, tmp_path):
+    driver = driver_named(name)
     for line in run.texts("-SKIP"):
         drivers, _, reason = line.partition(":")
         if driver.name in drivers.replace(",", " ").split():
             pytest.skip(reason.strip())
-    module = tmp_path / "out.spv"
-    assert run.compile(module) == 0
+    module, reflection = tmp_path / "out.spv", tmp_path / "out.json"
+    target = [] if run.options else [f"--target-env={driver.target.environment}"]
+    assert run.compile(module, *target, "--reflect", reflection) == 0
 
     given = (np.arange(BUFFER_WORDS, dtype=np.uint64) * 2654435761 + 12345).astype(np.uint32)
-    [[out, _]] = driver.run(module.read_bytes(), [Launch("main_kernel", [np.zeros_like(given), given])])
+    launch = Launch("main_kernel", [np.zeros_like(given), given])
+    [[out, _]] = driver.run(module.read_bytes(), [launch], reflection=Reflection.from_json(reflection.read_text()))
     expected = [int(word, 16) for word in run.expected] + [0] * (BUFFER_WORDS - len(run.expected))
     assert [f"{word:08x}" for word in out] == [f"{word:08x}" for word in expected]
 

@@ -13,8 +13,9 @@ from spirvgen.context import Context
 from spirvgen.dialects.itanium import CType, demangle
 from spirvgen.dialects.opencl import rows_named
 from spirvgen.dialects.opencl.signatures import HANDLES, SAMPLER, words_of
-from spirvgen.ir.types import FLOAT, HALF, I32, VOID, PointerType, TargetType, Type, target_type
+from spirvgen.ir.types import I32, PointerType, TargetType, Type, target_type
 from spirvgen.ir.values import Function
+from spirvgen.spirv.handle_names import ACCESSES, KINDS, opencl_image, spirv_handle
 
 # How far to trust a claim: some names leave out the access qualifier.
 DECLARED, NAMED, GUESSED = range(3)
@@ -26,12 +27,8 @@ class Claim(NamedTuple):
     rank: int
 
 
-_ACCESSES: Final = {"ro": 0, "wo": 1, "rw": 2, "read_only": 0, "write_only": 1, "read_write": 2}
-_DIMENSIONS: Final = {"1": 0, "2": 1, "3": 2, "buffer": 5}
-_SAMPLED_TYPES: Final[dict[str, Type]] = {"void": VOID, "half": HALF, "float": FLOAT, "int": I32, "uint": I32}
 _SPELLINGS: Final = {"clkevent": "clk_event", "reserveid": "reserve_id"}
-_IMAGE: Final = r"image([123])d_?(buffer)?(array)?_?(msaa)?_?(depth)?_?(ro|wo|rw)?"
-_SPIRV_TYPE: Final = r"__spirv_((?:Sampled)?Image|Sampler|(?:Device)?Event|Queue|ReserveId|Pipe)(?:__(\w+))?"
+_SPIRV_TYPE: Final = rf"__spirv_({KINDS})(?:__(\w+))?"
 
 
 def recover_handles(context: Context) -> None:
@@ -74,7 +71,7 @@ def _by_metadata(context: Context, kernel: Function) -> list[Claim]:
     accesses, qualifiers, claims = column("access_qual"), column("type_qual"), []
     for position, name in (column("base_type") or column("type")).items():
         name = "pipe_t" if "pipe" in qualifiers.get(position, "").split() else name
-        access = _ACCESSES.get(accesses.get(position, ""), 0)
+        access = ACCESSES.get(accesses.get(position, ""), 0)
         if name.endswith("_t") and (type := _opencl_handle(name.removesuffix("_t").removeprefix("opencl."), access)):
             claims.append(Claim(position, type, DECLARED if position in accesses else GUESSED))
     return claims
@@ -100,12 +97,7 @@ def _opencl_handle(name: str, access: int) -> Type | None:
     """`image2d_array_ro`, `image2darray`, `sampler`. `access` is for a name that doesn't have it."""
     if name == "pipe":
         return HANDLES["write_pipe" if access == 1 else "read_pipe"]
-    image = re.fullmatch(_IMAGE, name) if name.startswith("image") else None
-    if image is None:
-        return HANDLES.get(_SPELLINGS.get(name, name))
-    count, buffer, array, msaa, depth, suffix = image.groups()
-    numbers = _DIMENSIONS[buffer or count], bool(depth), bool(array), bool(msaa), 0, 0, _ACCESSES.get(suffix, access)
-    return target_type("spirv.Image", [VOID], [int(number) for number in numbers])
+    return opencl_image(name, access) or HANDLES.get(_SPELLINGS.get(name, name))
 
 
 def _mangled_handle(parameter: CType, access: int) -> Type | None:
@@ -118,8 +110,4 @@ def _mangled_handle(parameter: CType, access: int) -> Type | None:
         return None
     if isinstance(image := _opencl_handle(found[2] or "", access), TargetType):
         return target_type(f"spirv.{found[1]}", image.types, image.numbers)
-    words = found[2].split("_") if found[2] else []
-    types = [_SAMPLED_TYPES[word] for word in words if word in _SAMPLED_TYPES]
-    numbers = [int(word) for word in words if word.isdecimal()]
-    expected = (1, 7) if "Image" in found[1] else (0, int(found[1] == "Pipe"))
-    return target_type(f"spirv.{found[1]}", types, numbers) if (len(types), len(numbers)) == expected else None
+    return spirv_handle(found[1], found[2] or "")

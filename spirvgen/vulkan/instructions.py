@@ -37,8 +37,8 @@ def copy_memory(x: Expander, copy: Instruction) -> Value:
     unit, flags = int_type(8 * size), VOLATILE * bool((mask or 0) & grammar.mask_of("MemoryAccess", "Volatile"))
 
     def copy_one(index: Value) -> Value:
-        value = x.load(unit, x.advance(source, index, unit), size, flags)
-        return x.store(value, x.advance(target, index, unit), size, flags)
+        offset = x.mul(index, size)
+        return x.store(x.load(unit, x.advance(source, offset), size, flags), x.advance(target, offset), size, flags)
 
     if known is None or known > size * _MOST_UNROLLED:
         return x.for_each(x.lshr(length, size.bit_length() - 1), copy_one)

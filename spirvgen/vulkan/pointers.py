@@ -200,8 +200,8 @@ class _Lowering(Expander):
         return self.merge(join, [(Undef(VOID), self.block)] if access.type is VOID else arrivals)
 
     def _guarded_load(self, load: Instruction, address: Value) -> Value:
-        """Lavapipe runs a short branch even if no work-item takes it, and would load from a tag. It skips one that holds
-        a loop, so here is a loop that runs once."""
+        """Lavapipe runs a short branch even if no work-item takes it, and would load from a tag. It skips one that
+        holds a loop, so here is a loop that runs once."""
 
         def turn(_: list[Value]) -> tuple[list[Value], Value]:
             return [self._access_in(self.objects.device, load, address)], self.icmp("eq", address, -1)

@@ -92,7 +92,7 @@ def _formula(instruction: Instruction) -> Callable[..., Any]:
     name = _precise(full_name)
     if is_double and name in _SINGLE_ONLY:
         raise unsupported(f"`{name}` of a double", "compute it in single precision")
-    is_approximate = name != full_name or instruction.flags & AFN
+    is_approximate = full_name.startswith("native_") or instruction.flags & AFN
     return _APPROXIMATE[name] if is_approximate and name in _APPROXIMATE and not is_double else _ON_LANES[name]
 
 

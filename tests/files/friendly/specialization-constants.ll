@@ -1,3 +1,4 @@
+; CHECK-SKIP: vulkan: the size of an alloca must be a plain constant there
 ; expect: 00000007 3fc00000 00000001
 ; CHECK-DAG: OpDecorate [[LENGTH:%[0-9]+]] SpecId 3
 ; CHECK-DAG: SpecId 4
