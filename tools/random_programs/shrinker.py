@@ -84,7 +84,7 @@ def reproducer(failure: Failure, side: Side = Side.DEVICE) -> str:
     body = []
     for index, word in enumerate(words(program.input)):
         body += [
-            f"%in{index} = getelementptr i32, {IN}, i64 {index}",
+            f"%in{index} = getelementptr i8, {IN}, i64 {4 * index}",
             f"store volatile i32 u0x{word:08X}, {IN}{index}, align 4",
         ]
     body.append(f"call spir_func void {PREFIX}({OUT}, {IN})")
