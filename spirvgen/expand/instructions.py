@@ -34,8 +34,11 @@ def select_composite(x: Expander, select: Instruction) -> Value | None:
     if isinstance(type, VectorType) and not isinstance(condition.type, VectorType):
         return x.redo(select, type, x.splat(condition, type), if_true, if_false)
     if is_aggregate(type) and x.is_legal(type) and x.layout.size(type) <= _MOST_SELECTED_BYTES:
-        pairs = ((x.member(if_true, at), x.member(if_false, at)) for at in range(len(member_types(type))))
-        return x.compose(type, [x.select(condition, *pair) for pair in pairs])
+        whole: Value = Undef(type)  # not `compose`: drivers build that in memory, and misalign a packed struct's fields
+        for at in range(len(member_types(type))):
+            member = x.select(condition, x.member(if_true, at), x.member(if_false, at))
+            whole = x.op("insertvalue", type, whole, member, detail=(at,))
+        return whole
     if (is_aggregate(type) and x.is_legal(type)) or isinstance(type, TargetType):
         return x.when(condition, lambda: if_true, if_false)
     return None
