@@ -12,6 +12,7 @@ from spirvgen.ir.rewrite import Rewriter
 from spirvgen.ir.types import DESCRIPTOR, FLOAT, I32, VOID, FloatType, TargetType, Type, target_type, vector_type
 from spirvgen.ir.values import Argument, Expression, Function, Instruction, Undef, Value, Variable
 from spirvgen.spirv import grammar
+from spirvgen.vulkan.image_choices import branch_on_choices
 
 _SAMPLER: Final = target_type("spirv.Sampler")
 _HANDLES: Final = ("spirv.Image", "spirv.SignedImage", "spirv.Sampler", "spirv.SampledImage")
@@ -32,6 +33,7 @@ def _is_handle(value: Value) -> bool:
 def bind_images(context: Context) -> None:
     def bind(function: Function) -> None:
         if any(map(_is_handle, (*function.arguments, *function.operands()))):
+            branch_on_choices(function, list(filter(_is_handle, function.instructions())))
             _Images(context, function).run()
 
     context.for_each_function(bind)
@@ -49,6 +51,22 @@ def _dimension(image: Value) -> str:
 
 def _is_sampled(image: Value) -> bool:
     return _numbers(image)[6:] in ((), (grammar.mask_of("AccessQualifier", "ReadOnly"),))
+
+
+def _state(sampler: Value) -> list[int]:
+    """Addressing, normalized and filter."""
+    if not isinstance(sampler, Expression):
+        raise unsupported("a sampler that is neither a constant nor an argument of the kernel")
+    return [known_bits(operand) or 0 for operand in sampler.operands]
+
+
+def _must_normalize(image: Value, sampler: Value) -> bool:
+    """Vulkan has unnormalized coordinates only for plain images of one and two dimensions, and never repeats them."""
+    if isinstance(sampler, Argument):
+        return False
+    addressing, normalized, _ = _state(sampler)
+    repeats = grammar.get("SamplerAddressingMode", addressing).name.startswith("Repeat")
+    return not normalized and (repeats or _dimension(image) == "3D" or bool(_numbers(image)[2]))
 
 
 class _Images(Rewriter):
@@ -79,7 +97,7 @@ class _Images(Rewriter):
         if instruction.op in _RULES:
             return _RULES[instruction.op](self, instruction)
         if any(map(_is_handle, (instruction, *instruction.operands))):
-            what = f"`{instruction.op}`" if "." in instruction.op else "choosing an image or a sampler at run time"
+            what = f"`{instruction.op}`" if "." in instruction.op else "keeping an image or a sampler in memory"
             raise unsupported(_UNKNOWABLE.get(instruction.op, what))
         return self.emit(instruction)
 
@@ -107,9 +125,7 @@ class _Images(Rewriter):
     def _sampler(self, sampler: Value, must_normalize: bool) -> Value:
         if isinstance(sampler, Argument):
             return self._descriptor(self.interface.bindings[sampler], _SAMPLER, sampler.name)
-        if not isinstance(sampler, Expression):
-            raise unsupported("a sampler that is neither a constant nor an argument of the kernel")
-        addressing, normalized, filter = (known_bits(operand) or 0 for operand in sampler.operands)
+        addressing, normalized, filter = _state(sampler)
         samplers, state = self.interface.samplers, (addressing, normalized or int(must_normalize), filter)
         binding = next(
             (at for at, one in samplers.items() if one == state), len(self.interface.bindings) + len(samplers)
@@ -128,24 +144,32 @@ class _Images(Rewriter):
         (image, sampler), (coordinate, *options) = self.pairs[access.operands[0]], access.operands[1:]
         if not _is_sampled(image):
             raise unsupported("a sampler on an image that is not read-only")
-        arrayed, dimensions = _numbers(image)[2], _DIMENSIONS[_dimension(image)]
-        lanes = self.lanes(coordinate)[: dimensions + arrayed]
-        if not isinstance(coordinate.type.scalar, FloatType):
-            lanes = [self.cast("sitofp", lane, FLOAT) for lane in lanes]
-            lanes[:dimensions] = [self.binary("fadd", lane, float_constant(FLOAT, 0.5)) for lane in lanes[:dimensions]]
-        # Vulkan has unnormalized coordinates only for plain images of one and two dimensions.
-        must_normalize = (dimensions == 3 or bool(arrayed)) and isinstance(sampler, Expression)
-        if must_normalize and isinstance(sampler, Expression) and not known_bits(sampler.operands[1]):
-            sizes = self.lanes(self._size(image, vector_type(I32, len(lanes)), i32(0)))
-            lanes[:dimensions] = [
-                self.binary("fdiv", lanes[at], self.cast("uitofp", sizes[at], FLOAT)) for at in range(dimensions)
-            ]
+        must_normalize = _must_normalize(image, sampler)
         loaded = self._image(image)
         assert isinstance(loaded.type, TargetType)
         type = target_type("spirv.SampledImage", loaded.type.types, loaded.type.numbers)
         sampled = self.op("spirv.SampledImage", type, loaded, self._sampler(sampler, must_normalize))
-        point = self.compose(vector_type(FLOAT, len(lanes)), lanes) if len(lanes) > 1 else lanes[0]
+        point = self._point(image, coordinate, sampler if must_normalize else None)
         return self._texel(access, access.op, sampled, point, *options)
+
+    def _point(self, image: Value, coordinate: Value, replaced_sampler: Value | None) -> Value:
+        """The coordinate as floats, and scaled if a normalized sampler stands in for another."""
+        dimensions = _DIMENSIONS[_dimension(image)]
+        lanes = self.lanes(coordinate)[: dimensions + _numbers(image)[2]]
+        type = vector_type(FLOAT, len(lanes)) if len(lanes) > 1 else FLOAT
+        is_whole = not isinstance(coordinate.type.scalar, FloatType)
+        if is_whole:
+            lanes = [self.cast("sitofp", lane, FLOAT) for lane in lanes]
+        sizes = self.lanes(self._size(image, type.with_scalar(I32), i32(0))) if replaced_sampler else []
+        # Scaling rounds, so the edge of a texel could become its neighbour's. Its middle can't.
+        wants_middle = is_whole or (replaced_sampler is not None and not _state(replaced_sampler)[2])
+        for at in range(dimensions):
+            if wants_middle:
+                corner = lanes[at] if is_whole else self.apply("glsl.Floor", lanes[at])
+                lanes[at] = self.binary("fadd", corner, float_constant(FLOAT, 0.5))
+            if sizes:
+                lanes[at] = self.binary("fdiv", lanes[at], self.cast("uitofp", sizes[at], FLOAT))
+        return self.compose(type, lanes) if len(lanes) > 1 else lanes[0]
 
     def _read(self, access: Instruction) -> Value:
         image, coordinate, *options = access.operands

@@ -8,11 +8,14 @@ from typing import Final
 from spirvgen.diagnostics import unsupported
 from spirvgen.expand.expander import Expander, Rule
 from spirvgen.ir.constants import zero
-from spirvgen.ir.types import FLOAT, I32, VOID, FloatType, PointerType
+from spirvgen.ir.types import FLOAT, I32, I64, VOID, FloatType, PointerType
 from spirvgen.ir.values import Bytes, Foreign, Instruction, Value, Variable
 
 _EXTENSION: Final = "SPV_KHR_non_semantic_info"
-_CONVERSION: Final = re.compile(r"%%|%([-+ #0-9.]*)(?:v([0-9]+))?(?:hh|hl|h|l)?([a-zA-Z])")
+_CONVERSION: Final = re.compile(
+    r"%%|%[-+ #]*([0-9.]*)(?:v([0-9]+))?(?:hh|hl|h|l)?([a-zA-Z])"
+)  # the layers know no flags
+_LETTERS: Final = {"c": "u", "p": "x"}
 
 
 def _literal(pointer: Value) -> str:
@@ -33,8 +36,8 @@ def debug_printf(x: Expander, call: Instruction) -> Value:
         if value is None or found[3] == "s":
             return "%%" if value is None else _literal(value).replace("%", "%%")
         if isinstance(value.type, PointerType):
-            raise unsupported("printing a pointer")
-        is_float, letter = isinstance(value.type.scalar, FloatType), found[3].replace("c", "u")
+            value = x.cast("ptrtoint", value, I64)
+        is_float, letter = isinstance(value.type.scalar, FloatType), _LETTERS.get(found[3], found[3])
         is_long = value.type.bits == 64 and not is_float
         for lane in x.lanes(value):
             passed.append(

@@ -154,6 +154,7 @@ def test_asynchronous_copies_need_no_generic_pointers():
     assert "Generic" not in compile_opencl(source, spirvgen.Target("opencl1.2"), level="O0").disassemble()
 
 
-def test_a_slice_of_the_overloads(capsys):
-    status = overloads.main(["--every=40", "--target=spir", "--std=CL3.0"])
+@pytest.mark.parametrize("options", ["--every=40 --target=spir", "--every=40 --target-env=vulkan1.3 *group*"])
+def test_a_slice_of_the_overloads(capsys, options):
+    status = overloads.main([*options.split(), "--std=CL3.0"])
     assert status == 0, capsys.readouterr().out

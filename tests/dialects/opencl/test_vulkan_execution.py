@@ -9,7 +9,7 @@ import pytest
 
 import spirvgen
 from tests.support import compile_ir, compile_opencl
-from tools.drivers import Image, Launch, Local, Sampler, target_of
+from tools.drivers import Driver, Image, Launch, Local, Sampler, target_of
 
 RANDOM = np.random.default_rng(7)
 PRELUDE = """
@@ -151,6 +151,54 @@ def test_constant_and_given_samplers(vulkan, shape, lanes):
             np.testing.assert_allclose(found, expected, atol=1e-2, err_msg=str(sampler))
 
 
+def test_scaled_coordinates_stay_in_their_texel(vulkan):
+    source = """
+    kernel void k(global float *out, image3d_t box, image2d_t plane) {
+        const sampler_t clamps = CLK_ADDRESS_CLAMP_TO_EDGE, repeats = CLK_ADDRESS_REPEAT;
+        int n = 0, i = get_global_id(0);
+        PUT(read_imagef(box, clamps, (float4)(i, 0, 0, 0)).x);
+        PUT(read_imagef(plane, repeats, (float2)(i + 41, 0)).x);
+    }"""
+    row = np.arange(41, dtype=np.float32).reshape(1, 41, 1)
+    launch = Launch("k", [np.zeros((2, 41), np.float32), Image(row[None], "IMAGE3D"), Image(row)], (41,))
+    [[out, *_]] = vulkan.run(build(source), [launch])
+    assert out.tolist() == [list(range(41))] * 2
+
+
+def test_images_and_samplers_chosen_at_run_time(vulkan):
+    """Older clangs make such IR of an ordinary `if`."""
+    read, write = (f'target("spirv.Image", void, 1, 0, 0, 0, 0, 0, {access})' for access in (0, 1))
+    sampler = 'target("spirv.Sampler")'
+    text = f"""
+    declare {sampler} @__translate_sampler_initializer(i32)
+    declare <4 x float> @_Z11read_imagef14ocl_image2d_ro11ocl_samplerDv2_i({read}, {sampler}, <2 x i32>)
+    declare void @_Z12write_imagef14ocl_image2d_woDv2_iDv4_f({write}, <2 x i32>, <4 x float>)
+    define spir_kernel void @k({read} %a, {read} %b, {write} %c, {write} %d, {sampler} %given) {{
+    entry:
+      %border = call {sampler} @__translate_sampler_initializer(i32 20)
+      br label %turn
+    turn:
+      %i = phi i32 [0, %entry], [%next, %turn]
+      %this = phi {read} [%a, %entry], [%that, %turn]
+      %that = phi {read} [%b, %entry], [%this, %turn]
+      %early = icmp ult i32 %i, 3
+      %sampler = select i1 %early, {sampler} %given, {sampler} %border
+      %target = select i1 %early, {write} %c, {write} %d
+      %at = insertelement <2 x i32> zeroinitializer, i32 %i, i32 0
+      %texel = call <4 x float> @_Z11read_imagef14ocl_image2d_ro11ocl_samplerDv2_i(
+          {read} %this, {sampler} %sampler, <2 x i32> %at)
+      call void @_Z12write_imagef14ocl_image2d_woDv2_iDv4_f({write} %target, <2 x i32> %at, <4 x float> %texel)
+      %next = add i32 %i, 1
+      %again = icmp ult i32 %next, 5
+      br i1 %again, label %turn, label %done
+    done:
+      ret void
+    }}"""
+    images = [Image(np.float32(row).reshape(1, -1, 1)) for row in ([1, 2], [3, 4, 5, 6], [9] * 5, [9] * 5)]
+    [[_, _, c, d, _]] = vulkan.run(compile_ir(text, vulkan.target), [Launch("k", [*images, Sampler()])])
+    assert [one.pixels.ravel().tolist() for one in (c, d)] == [[1, 4, 2, 9, 9], [9, 9, 9, 6, 0]]
+
+
 def test_mipmapped_reads(vulkan):
     source = """
     kernel void k(global float4 *out, image2d_t image, write_only image2d_t written, sampler_t given, float level) {
@@ -288,11 +336,25 @@ def test_a_cooperative_matrix_product(vulkan, element, total, one, signs, dtypes
     np.testing.assert_array_equal(out, left.astype(int) @ right.T.astype(int) + 1)
 
 
+def test_printf_reaches_the_validation_layers(monkeypatch):
+    source = r"""
+    kernel void k(int n, long wide) {
+        printf("%d %s %.1f %v2hld %5.2v2hlf %ld %hhd %#x 100%%\n", n, "te%xt", 0.5f, (int2)(1, -n), (float2)(1.5f, n),
+               -wide, (char)-3, n + 8);
+    }"""
+    monkeypatch.setenv("VK_LOADER_LAYERS_ENABLE", "*validation")  # without the driver's log, where any line is an error
+    monkeypatch.setenv("VK_KHRONOS_VALIDATION_PRINTF_ENABLE", "true")
+    monkeypatch.setenv("PYTHONUNBUFFERED", "1")
+    with Driver("vulkan", layers=False) as driver:
+        driver.run(build(source, "SPV_KHR_non_semantic_info"), [Launch("k", [np.int32(7), np.int64(2**40)])])
+        assert f"7 te%xt 0.5 1,-7  1.50, 7.00 {-(2**40)} -3 f 100%\n" in driver.printed
+
+
 @pytest.mark.parametrize(
     ("parameters", "call", "message"),
     [
         ("image2d_t image", "get_image_channel_order(image)", "an image's channel order"),
-        ("image2d_t a, image2d_t b", "get_image_width(*out ? a : b)", "choosing an image"),
+        ("read_write image2d_t image", "read_imagei(image, 0).x + read_imagef(image, 0).x", "both for floats"),
         ("read_only pipe int p", "get_pipe_num_packets(p)", "[Pp]ipe"),
     ],
 )
