@@ -107,6 +107,7 @@ LONG_GRAPHS = {
     "nested ifs": lambda n: chain(n, lambda i: [i + 1, n - i] if i < n // 2 else [i + 1], []),
     "skips": lambda n: chain(n, lambda i: [i + 1, i + 2], [n + 1], []),
     "breaks": lambda n: chain(n, lambda i: [i + 1, n + 1], [0], []),
+    "continues": lambda n: chain(n, lambda i: [i + 1, 0], []),
     "loops in a row": lambda n: chain(n, lambda i: [i, i + 1], []),
     "nested loops": lambda n: chain(n, lambda i: [i + 1, max(i - 1, 0)], []),
     "fall-through": lambda n: chain(n, lambda i: [i + 1] if i else list(range(1, n)), []),
@@ -324,6 +325,18 @@ def test_barriers_and_subgroups_in_full_workgroups(vulkan, level):
     for model, output in zip(models, outputs, strict=True):
         expected = np.concatenate([model(group, int(sizes[0])) for group in data.reshape(2, GROUP)])
         assert output.tolist() == expected.tolist(), model.__name__
+
+
+def test_many_continues_stay_within_what_lavapipe_nests(vulkan):
+    tests = "".join(f"if (id == {item}) {{ x += {item * item}; continue; }}" for item in range(96))
+    source = f"""kernel void k(global uint *out, uint turns) {{
+      uint id = get_global_id(0), x = 0;
+      for (uint turn = 0; turn < turns; turn++) {{ {tests} }}
+      out[id] = x;
+    }}"""
+    launch = Launch("k", [np.zeros(96, np.uint32), np.uint32(2)], (96,), (32,))
+    [[out, _]] = vulkan.run(compile_opencl(source, vulkan.target, level="O0"), [launch])
+    assert out.tolist() == [2 * item * item for item in range(96)]
 
 
 def test_loop_hints_are_kept(vulkan):

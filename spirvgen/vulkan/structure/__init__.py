@@ -9,7 +9,8 @@
    with the logarithm of the size. Every edge but a latch's now leads to a later position.
 3. `wiring` makes the branches. An edge falls to the end of its construct, or is a `break` or a `continue`. Where that
    isn't yet its target, the target's position is kept in one variable, the route: steps on the way are guarded by a
-   test of it, and after a loop or a switch a test breaks further. Flow that is structured needs no such test.
+   test of it, and after a loop or a switch a test breaks further. Flow that is structured needs no such test,
+   unless it is very deep, has many returns or `continue`s, or falls through cases, where work-items might not meet.
 4. `repair` carries values along the new edges.
 
 Every merge block and continue target is reachable in the graph, and blocks stay in dominance order.

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Final, NamedTuple
 
 from spirvgen.ir.builder import Builder
 from spirvgen.ir.constants import i32
@@ -11,6 +12,9 @@ from spirvgen.ir.types import I1, I32, VOID
 from spirvgen.ir.values import Block, Function, Instruction, Scalar, Value
 from spirvgen.vulkan.structure.layout import Branch, Layout, Repeat, Step
 from spirvgen.vulkan.structure.variables import Variables, before_branch
+
+# Drivers nest all that follows a `continue` in an `else`, so further ones pass the guards instead.
+_MOST_CONTINUES: Final = 8
 
 
 @dataclass(eq=False)
@@ -27,6 +31,10 @@ class _Jump(NamedTuple):
 
     start: int
     flow: _Flow
+    most_edges: float = math.inf
+
+    def leads_to(self, target: int) -> bool:
+        return target >= self.start and len(self.flow.edges) < self.most_edges
 
 
 class _Scope(NamedTuple):
@@ -36,7 +44,7 @@ class _Scope(NamedTuple):
 
     def jump_to(self, target: int) -> _Flow | None:
         jumps = () if target == self.following else self.of_loop + self.of_switch
-        return next((jump.flow for jump in jumps if target >= jump.start), None)
+        return next((jump.flow for jump in jumps if jump.leads_to(target)), None)
 
 
 class Wiring(Builder):
@@ -87,7 +95,7 @@ class Wiring(Builder):
             flow = self._onward(flow.targets)
         end = self.layout.positions[loop.latch]
         breaks, continues = _Flow(header=self._declare("loop", loop.controls, loop.latch)), _Flow()
-        inner = _Scope(end, (_Jump(end + 1, breaks), _Jump(end, continues)))
+        inner = _Scope(end, (_Jump(end + 1, breaks), _Jump(end, continues, _MOST_CONTINUES)))
         self._land(self._join(continues, self._sequence(step.body, flow, inner)), loop.latch)
         last = loop.latch.instructions[-1]
         for index, target in enumerate(last.blocks):
