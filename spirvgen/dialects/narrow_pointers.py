@@ -61,7 +61,7 @@ class _NarrowPointers:
             self.refuse_inside(instruction.detail)
         elif op in ("load", "store", "atomicrmw", "cmpxchg"):
             value, pointer = operands if op == "store" else (instruction, operands[0])
-            if not (self.is_narrow(value.type) and _is_variable_of(pointer, value.type)):
+            if not (self.is_narrow(value.type) and _is_pointer_variable(pointer)):
                 self.refuse_inside(value.type)
 
     def _refusal(self, pointer: Type, where: str) -> CompileError:
@@ -69,10 +69,10 @@ class _NarrowPointers:
         return unsupported(f"a {bits}-bit `{pointer}` {where}", "use a flat pointer there")
 
 
-def _is_variable_of(pointer: Value, type: Type) -> bool:
-    """Whether it is the address of a local variable of just that type, as unoptimized code has for each pointer."""
+def _is_pointer_variable(pointer: Value) -> bool:
+    """Whether it is the address of a local variable for just one pointer, as unoptimized code has for each."""
     while isinstance(pointer, Instruction) and pointer.op == "addrspacecast":
         pointer = pointer.operands[0]
-    return (
-        isinstance(pointer, Instruction) and pointer.op == "alloca" and pointer.detail is type and not pointer.operands
-    )
+    if not (isinstance(pointer, Instruction) and pointer.op == "alloca"):
+        return False
+    return isinstance(pointer.detail, PointerType) and not pointer.operands

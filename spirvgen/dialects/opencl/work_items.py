@@ -22,7 +22,15 @@ def dimension(call: Call, variable: str, beyond: int) -> Value:
 
 
 def size_input(call: Call, variable: str) -> Value:
-    return call.builder.resize(call.read_input(variable, call.context.size_type), call.type)
+    """A linear id. Intel's driver links those only for OpenCL C 2.0 and later, so for other IR it is worked out."""
+    b, context = call.builder, call.context
+    if context.is_shader or context.module.metadata.named("opencl.ocl.version"):
+        return b.resize(call.read_input(variable, context.size_type), call.type)
+    type, is_global = vector_type(context.size_type, 3), variable == "GlobalLinearId"
+    id = call.read_input("GlobalInvocationId" if is_global else "LocalInvocationId", type)
+    column, row, layer = b.lanes(b.sub(id, call.read_input("GlobalOffset", type)) if is_global else id)
+    width, height, _ = b.lanes(call.read_input("GlobalSize" if is_global else "WorkgroupSize", type))
+    return b.resize(b.add(b.mul(b.add(b.mul(layer, height), row), width), column), call.type)
 
 
 def int_input(call: Call, variable: str) -> Value:
