@@ -102,14 +102,15 @@ class Sections:
             elif category == "Literal":
                 words.append(_literal(entry, operand))
             else:
-                enumerants = self._enumerants(kind, operand if isinstance(operand, str) else _literal(entry, operand))
+                enumerants = self.enumerants(kind, operand if isinstance(operand, str) else _literal(entry, operand))
                 words.append(sum(enumerant.number for enumerant in enumerants))
                 kinds += reversed([kind for enumerant in enumerants for kind in enumerant.operands])
         if kinds and kinds[-1][-1] not in "?*":
             raise error("operands", f"{entry.name} has too few operands")
         return words
 
-    def _enumerants(self, kind: str, key: str | int) -> list[grammar.Entry]:
+    def enumerants(self, kind: str, key: str | int) -> list[grammar.Entry]:
+        """Those that a name, a number or a mask stands for, each required."""
         is_mask = grammar.CATEGORIES[kind] == "BitEnum" and isinstance(key, int)
         keys = [1 << bit for bit in range(32) if int(key) >> bit & 1] if is_mask else [key]
         if not all(grammar.find(kind, one) for one in keys):

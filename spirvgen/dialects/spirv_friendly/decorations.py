@@ -17,6 +17,7 @@ from spirvgen.spirv import grammar
 from spirvgen.spirv.validator import UNVALIDATED
 
 _AS_FLAGS: Final = {"NoSignedWrap": NSW, "NoUnsignedWrap": NUW}  # which wait for the final version
+_BY_LITERAL: Final = {"AlignmentId": "Alignment", "MaxByteOffsetId": "MaxByteOffset"}  # metadata holds just a number
 _REPEATABLE: Final = ("FuncParamAttr", "UserSemantic")
 _ANNOTATIONS: Final = ("llvm.var.annotation", "llvm.ptr.annotation")
 # SYCL writes decorations into an annotation's text: {6442:"0,1"}{5836}
@@ -84,7 +85,10 @@ class _Reader:
         for key, *operands in decorations:
             if not is_available(self.context, "Decoration", key):
                 continue
-            name = grammar.get("Decoration", key).name
+            entry = grammar.get("Decoration", key)
+            name = _BY_LITERAL.get(entry.name, entry.name)
+            if name == entry.name and any(kind.startswith("Id") for kind in entry.operands):
+                raise error("operands", f"the decoration {name} takes an id, which metadata can't give")
             if name in _AS_FLAGS and isinstance(value, Instruction):
                 value.flags |= _AS_FLAGS[name]
             elif (name, *operands) in value.decorations:

@@ -9,7 +9,7 @@ from typing import Final, TypeVar
 from spirvgen.diagnostics import error, unsupported
 from spirvgen.dialects.call import Call, decorate
 from spirvgen.dialects.opencl.printing import printf
-from spirvgen.ir.types import HALF, I1, I8, I32, VOID, PointerType, TargetType, Type, target_type
+from spirvgen.ir.types import HALF, I1, I8, I32, VOID, IntType, PointerType, TargetType, Type, target_type
 from spirvgen.ir.values import Scalar, Value
 from spirvgen.spirv import grammar
 from spirvgen.spirv.validator import refuse_unvalidated
@@ -39,6 +39,8 @@ def core(call: Call, entry: grammar.Entry, suffixes: Sequence[str]) -> Value:
         raise error("operands", f"{entry.name} has a result, but the call returns none")
     if name in ("UConvert", "SConvert", "FConvert") and operands and operands[0].type is call.type:
         return operands[0]
+    kinds = [kind for kind in entry.operands if not kind.startswith("IdResult")]
+    operands[: len(kinds)] = [_checked(call, *pair) for pair in zip(kinds, operands, strict=False)]
     boolean = _row_for(BOOLEAN_OPERANDS, name)
     if boolean is not None and boolean < len(operands):
         operands[boolean] = call.condition(operands[boolean])
@@ -51,6 +53,18 @@ def core(call: Call, entry: grammar.Entry, suffixes: Sequence[str]) -> Value:
         elif suffix in ("rte", "rtz", "rtp", "rtn"):
             decorate(result, "FPRoundingMode", suffix.upper())
     return result
+
+
+def _checked(call: Call, kind: str, operand: Value) -> Value:
+    """A scope or a memory semantics is an `i32`, and a constant one must mean something for the target."""
+    if kind not in ("IdScope", "IdMemorySemantics"):
+        return operand
+    if not isinstance(operand.type, IntType):
+        raise error("operands", f"an operand of {call.name} must be an integer, not a {operand.type}")
+    number = call.builder.resize(operand, I32)
+    if isinstance(number, Scalar) and not call.context.is_shader:  # a shader's are translated later
+        call.context.sections.enumerants(kind.removeprefix("Id"), number.bits)
+    return number
 
 
 def extended(call: Call, entry: grammar.Entry) -> Value:
