@@ -68,6 +68,22 @@ def test_work_group_functions_span_subgroups(vulkan):
             np.testing.assert_array_equal(found, wanted, f"row {row} of {shape}")
 
 
+def test_the_last_subgroup_may_be_short(vulkan):
+    source = """
+    kernel void k(global int *out) {
+        int n = 0;
+        PUT(get_max_sub_group_size());
+        PUT(get_sub_group_id() * get_max_sub_group_size() + get_sub_group_local_id());
+        PUT(get_sub_group_size());
+        PUT(sub_group_reduce_add(1));
+        PUT(get_num_sub_groups());
+    }"""
+    [[out]] = vulkan.run(build(source), [Launch("k", [np.zeros((5, 35), np.int32)], (7, 5), (7, 5))])
+    most, index = out[0, 0], np.arange(35)
+    sizes = np.bincount(index // most)
+    np.testing.assert_array_equal(out[1:], [index, sizes[index // most], sizes[index // most], [len(sizes)] * 35])
+
+
 def test_work_group_functions_share_their_local_memory():
     body = "".join(f"out[{index}] = work_group_reduce_add(out[{index}]);" for index in range(20))
     assert build(f"kernel void k(global long *out) {{ {body} }}").kernels["k"].local_memory <= 2048
@@ -210,6 +226,40 @@ def test_mipmapped_reads(vulkan):
     arguments = [np.zeros((3, 4), np.float32), Image(pixels), Image(pixels), Sampler(True), np.float32(0)]
     [[out, *_]] = vulkan.run(build(source), [Launch("k", arguments)])
     np.testing.assert_array_equal(out, [pixels[0, 1], pixels[1, 0], [2] * 4])
+
+
+@pytest.mark.parametrize("type", ["char", "ushort", "int", "long", "ulong"])
+def test_integer_functions_at_their_limits(vulkan, type):
+    limits = np.iinfo(DTYPES[type])
+    bits, mask = limits.bits, 2**limits.bits - 1
+
+    def clamped(number):
+        return min(max(number, limits.min), limits.max)
+
+    calls = {
+        "add_sat(a, b)": lambda a, b, c: clamped(a + b),
+        "sub_sat(a, b)": lambda a, b, c: clamped(a - b),
+        "mad_sat(a, b, c)": lambda a, b, c: clamped(a * b + c),
+        "mad_hi(a, b, c)": lambda a, b, c: (a * b >> bits) + c,
+        "hadd(a, b)": lambda a, b, c: a + b >> 1,
+        "rhadd(a, b)": lambda a, b, c: a + b + 1 >> 1,
+        "abs_diff(a, b)": lambda a, b, c: abs(a - b),
+        "rotate(a, b)": lambda a, b, c: (a & mask) * (mask + 2) << b % bits >> bits,
+        "clz(a)": lambda a, b, c: bits - (a & mask).bit_length(),
+        "ctz(a)": lambda a, b, c: (a & -a or 1 << bits).bit_length() - 1,
+        "popcount(a)": lambda a, b, c: (a & mask).bit_count(),
+    }
+    module = build(f"""
+    kernel void k(global {type} *out, global {type} *x) {{
+        int n = 0, i = 3 * get_global_id(0);
+        {type} a = x[i], b = x[i + 1], c = x[i + 2];
+        {"".join(f"PUT({call});" for call in calls)}
+    }}""")
+    numbers = np.array([0, 1, 3, mask, mask // 2, mask // 2 + 1, mask // 3, 1 << bits // 2], np.uint64)
+    x = np.array(list(itertools.product(numbers, repeat=3))).astype(limits.dtype)
+    [[out, _]] = vulkan.run(module, [Launch("k", [np.zeros((len(calls), len(x)), f"u{bits // 8}"), x], (len(x),))])
+    for found, (call, expect) in zip(out, calls.items(), strict=True):
+        assert found.tolist() == [expect(*row) & mask for row in x.tolist()], call
 
 
 def edges(type):
