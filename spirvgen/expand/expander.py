@@ -8,6 +8,7 @@ from typing import NamedTuple
 from spirvgen.context import Context
 from spirvgen.diagnostics import unsupported
 from spirvgen.expand.legality import LIMB_BITS, STORED, VECTOR, Legality
+from spirvgen.expand.phis import split_aggregate_phis
 from spirvgen.ir import constants
 from spirvgen.ir.rewrite import Rewriter
 from spirvgen.ir.types import Type, VectorType
@@ -44,6 +45,10 @@ class Expander(Rewriter):
         self.has_dead_blocks = False
         self._blank_parts: dict[tuple[object, Type], Sequence[Value]] = {}
         self._split_phis: dict[Instruction, Value] = {}
+
+    def run(self) -> None:
+        split_aggregate_phis(self.legality, self.function)
+        super().run()
 
     def emit(self, instruction: Instruction) -> Value:
         kinds, op = self.legality.kinds, instruction.op

@@ -7,12 +7,11 @@ from typing import Final
 from spirvgen.expand.booleans import compare_booleans
 from spirvgen.expand.expander import Expander, Rule
 from spirvgen.expand.legality import LIMB_BITS, container, is_standard
+from spirvgen.expand.phis import is_small_aggregate
 from spirvgen.expand.traps import unreachable_after_call
 from spirvgen.ir.constants import constant, i32
 from spirvgen.ir.types import HALF, I32, VOID, PointerType, TargetType, VectorType, is_aggregate, member_types
 from spirvgen.ir.values import Instruction, Scalar, Undef, Value
-
-_MOST_SELECTED_BYTES: Final = 256  # of an aggregate that is selected member by member, and not by a branch
 
 
 def compare_integers(x: Expander, compare: Instruction) -> Value | None:
@@ -33,7 +32,7 @@ def select_composite(x: Expander, select: Instruction) -> Value | None:
     (condition, if_true, if_false), type = select.operands, select.type
     if isinstance(type, VectorType) and not isinstance(condition.type, VectorType):
         return x.redo(select, type, x.splat(condition, type), if_true, if_false)
-    if is_aggregate(type) and x.is_legal(type) and x.layout.size(type) <= _MOST_SELECTED_BYTES:
+    if is_small_aggregate(x.legality, type):
         whole: Value = Undef(type)  # not `compose`: drivers build that in memory, and misalign a packed struct's fields
         for at in range(len(member_types(type))):
             member = x.select(condition, x.member(if_true, at), x.member(if_false, at))
