@@ -78,6 +78,9 @@ class _Unwinding(Rewriter):
         super().__init__(function)
         self.flags = flags
         self.flag = flags.get(function)
+        # These need no check. It would leave an OpUnreachable, with which PoCL can run part of a kernel twice.
+        dead_ends = (block.instructions for block in function.blocks if block.instructions[-1].op == "unreachable")
+        self.before_unreachable = {one for instructions in dead_ends for one in instructions[-2:]}
         self.needs_own_flag = not self.flag and not flags.keys().isdisjoint(function.operands())
 
     def begin(self) -> None:
@@ -91,5 +94,6 @@ class _Unwinding(Rewriter):
         self.emit(instruction)
         if self.flag and instruction.op == "call" and instruction.operands[0] in self.flags:
             instruction.operands, instruction.detail = [*instruction.operands, self.flag], [*instruction.detail, {}]
-            self.when(self.icmp("ne", self.load(I8, self.flag, 1), 0), lambda: self.op("llvm.trap", VOID))
+            has_trapped = constant(I8, 1) if instruction in self.before_unreachable else self.load(I8, self.flag, 1)
+            self.when(self.icmp("ne", has_trapped, 0), lambda: self.op("llvm.trap", VOID))
         return instruction

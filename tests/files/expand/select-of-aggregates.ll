@@ -1,4 +1,5 @@
-; A small aggregate is selected member by member: Intel's optimizer crashes on this loop if a branch does it.
+; A small aggregate is selected and merged member by member: Intel's optimizer can crash on a whole one.
+; CHECK-COUNT-5: OpPhi
 ; CHECK-COUNT-2: OpSelect
 ; expect: 05060708 01020304
 target triple = "spirv64-unknown-unknown"

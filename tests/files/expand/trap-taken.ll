@@ -3,6 +3,7 @@
 ; RUN: -O2
 ; expect: 00000001 00000002 0000000a 00000003
 ; CHECK: LinkageAttributes "checked" Export
+; CHECK-NOT: OpUnreachable
 target triple = "spirv64-unknown-unknown"
 
 define internal spir_func void @panic() noinline noreturn {
