@@ -24,7 +24,13 @@ Compiler = Callable[[str, int], bytes | spirvgen.Result]  # from the text and th
 TIMEOUT_S = 120
 EXPANSIONS: Counter[str] = Counter()  # how often each of spirvgen's rules has fired in this process
 # The rules that no program of plain IR can fire, and the file test of each.
-TESTED_BY_FILE = {"bfloat.opencl_through_float": "tests/files/expand/opencl-function-of-bfloat.ll"}
+TESTED_BY_FILE = {
+    "bfloat.opencl_through_float": "tests/files/expand/opencl-function-of-bfloat.ll",
+    **dict.fromkeys(
+        ["optional.as_intrinsic", "optional.bit_field", "optional.integer_dot"],
+        "tests/files/friendly/optional-instructions.ll",
+    ),
+}
 
 
 def compile_with_spirvgen(text: str, level: int, extensions: str = "", environment: str = "opencl") -> spirvgen.Result:
