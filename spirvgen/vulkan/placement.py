@@ -43,12 +43,15 @@ class Placement:
         self._tables: dict[tuple[Value | None, Type], Variable] = {}
         variables = [one for one in context.module.variables if space_of(one.type) not in (LOCAL, INPUT, DESCRIPTOR)]
         exposed = {used for variable in variables for used in globals_used_by(variable)}
-        written: set[Value] = set()
+        writing = []
         for group in groups:
             exposed.update(() if group.is_closed else group.roots)
-            written.update(group.roots if any(access.writes for access in group.accesses) else ())
+            writing += [group] * any(access.writes for access in group.accesses)
+        written = {root for group in writing for root in group.roots}
+        if any(group.is_unknown for group in writing):
+            written |= exposed
         for variable in variables:  # each after those that its initializer names
-            may_change = not variable.is_constant and (variable in written or variable in exposed)
+            may_change = not variable.is_constant and variable in written
             if may_change or any(used in self.in_buffer for used in globals_used_by(variable)):
                 self.in_buffer[variable] = self._append(context.shader.globals, variable)
             elif variable in exposed:
