@@ -12,12 +12,12 @@ from spirvgen.ir.rewrite import Rewriter
 from spirvgen.ir.types import DESCRIPTOR, FLOAT, I32, VOID, FloatType, TargetType, Type, target_type, vector_type
 from spirvgen.ir.values import Argument, Expression, Function, Instruction, Undef, Value, Variable
 from spirvgen.spirv import grammar
+from spirvgen.tablegen_data.spirv_types import IMAGE_DIMENSIONS
 from spirvgen.vulkan.image_choices import branch_on_choices
 
 _SAMPLER: Final = target_type("spirv.Sampler")
 _HANDLES: Final = ("spirv.Image", "spirv.SignedImage", "spirv.Sampler", "spirv.SampledImage")
 _SAMPLED, _STORAGE = 1, 2
-_DIMENSIONS: Final = {"1D": 1, "2D": 2, "3D": 3, "Buffer": 1}
 _LOD: Final = grammar.mask_of("ImageOperands", "Lod")
 _STORAGE_CAPABILITIES: Final = {"1D": "Image1D", "Buffer": "ImageBuffer"}
 _UNKNOWABLE: Final = {
@@ -154,7 +154,7 @@ class _Images(Rewriter):
 
     def _point(self, image: Value, coordinate: Value, replaced_sampler: Value | None) -> Value:
         """The coordinate as floats, and scaled if a normalized sampler stands in for another."""
-        dimensions = _DIMENSIONS[_dimension(image)]
+        dimensions = IMAGE_DIMENSIONS[_dimension(image)]
         lanes = self.lanes(coordinate)[: dimensions + _numbers(image)[2]]
         type = vector_type(FLOAT, len(lanes)) if len(lanes) > 1 else FLOAT
         is_whole = not isinstance(coordinate.type.scalar, FloatType)

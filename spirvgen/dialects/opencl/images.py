@@ -14,8 +14,8 @@ from spirvgen.ir.constants import float_constant, i32, known_bits, zero
 from spirvgen.ir.types import FLOAT, I32, TargetType, VectorType, target_type, vector_type
 from spirvgen.ir.values import Expression, Instruction, Scalar, Value, Variable
 from spirvgen.spirv import grammar
+from spirvgen.tablegen_data.spirv_types import IMAGE_DIMENSIONS
 
-_DIMENSIONS: Final = {"1D": 1, "2D": 2, "3D": 3, "Buffer": 1}
 _LAST_ADDRESSING_MODE: Final = grammar.get("SamplerAddressingMode", "RepeatMirrored").number
 
 
@@ -107,7 +107,7 @@ def _sizes(call: Call) -> list[Value]:
     """The size in each dimension, and then the number of layers if the image is an array."""
     dimension, _, arrayed, multisampled, *_ = _image_type(call).numbers
     name = grammar.get("Dim", dimension).name
-    count = _DIMENSIONS[name] + arrayed
+    count = IMAGE_DIMENSIONS[name] + arrayed
     type = vector_type(I32, count) if count > 1 else I32
     if name == "Buffer" or multisampled:
         return call.builder.lanes(call.emit("spirv.ImageQuerySize", call.arguments, type))
