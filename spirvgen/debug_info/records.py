@@ -8,6 +8,7 @@ from typing import Final
 
 from spirvgen.debug_info.graph import Graph
 from spirvgen.debug_info.writer import Writer
+from spirvgen.ir.addresses import traced_back
 from spirvgen.ir.cfg import Dominators
 from spirvgen.ir.constants import leaves
 from spirvgen.ir.metadata import Node, Reference
@@ -50,7 +51,7 @@ class Records:
         described, value = self.graph.id_of(variable), self.observed.get(record)
         is_declaration = op == "dbg.declare"
         if is_declaration and value:
-            value = _uncast(value)
+            value = traced_back(value, "addrspacecast", "bitcast")
             if not (isinstance(value, Argument) or (isinstance(value, Instruction) and value.op == "alloca")):
                 is_declaration, expression = False, _dereferenced(expression)  # only a variable can be declared
         id = self._id_at(record, value) if value and _stands_for(value.type, type) else 0
@@ -72,12 +73,6 @@ class Records:
         registry = self.writer.context.registry
         is_plain = value.type.bits and all(isinstance(leaf, Scalar | Null) for leaf in leaves([value]))
         return registry.constant(value) if is_plain and (value.type in registry.type_ids or value.type is I32) else 0
-
-
-def _uncast(pointer: Value) -> Value:
-    while isinstance(pointer, Instruction) and pointer.op in ("addrspacecast", "bitcast"):
-        pointer = pointer.operands[0]
-    return pointer
 
 
 def _stands_for(now: Type, then: Type) -> bool:

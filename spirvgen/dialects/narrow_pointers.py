@@ -6,6 +6,7 @@ import re
 
 from spirvgen.context import Context
 from spirvgen.diagnostics import CompileError, unsupported
+from spirvgen.ir.addresses import traced_back
 from spirvgen.ir.cfg import postorder
 from spirvgen.ir.layout import DataLayout
 from spirvgen.ir.types import ArrayType, PointerType, StructType, Type, VectorType, space_of
@@ -71,8 +72,7 @@ class _NarrowPointers:
 
 def _is_pointer_variable(pointer: Value) -> bool:
     """Whether it is the address of a local variable for just one pointer, as unoptimized code has for each."""
-    while isinstance(pointer, Instruction) and pointer.op == "addrspacecast":
-        pointer = pointer.operands[0]
+    pointer = traced_back(pointer, "addrspacecast")
     if not (isinstance(pointer, Instruction) and pointer.op == "alloca"):
         return False
     return isinstance(pointer.detail, PointerType) and not pointer.operands

@@ -1,14 +1,14 @@
-"""Addresses in bytes."""
+"""Taking addresses apart: what they add in bytes, and what they are into."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 
 from spirvgen.ir.builder import Builder
-from spirvgen.ir.constants import zero
+from spirvgen.ir.constants import known_bits, zero
 from spirvgen.ir.layout import DataLayout
 from spirvgen.ir.types import StructType, Type, array_type, int_type, member_type
-from spirvgen.ir.values import Scalar, Value
+from spirvgen.ir.values import Expression, Instruction, Scalar, Value, Variable
 
 
 def byte_offset(
@@ -25,3 +25,19 @@ def byte_offset(
             step = b.mul(b.resize(index, offset.type, signed=True), layout.offset(type, 1))
             offset, type = b.add(offset, step), member_type(type, 0)
     return offset
+
+
+def traced_back(pointer: Value, *through: str) -> Value:
+    """The pointer that `pointer` is derived from by these operations alone."""
+    while isinstance(pointer, Instruction | Expression) and pointer.op in through:
+        pointer = pointer.operands[0]
+    return pointer
+
+
+def constant_at(pointer: Value) -> Variable | None:
+    """The constant at whose very start `pointer` points, as a string literal's does."""
+    while isinstance(pointer, Instruction | Expression) and pointer.op in ("addrspacecast", "bitcast", "getelementptr"):
+        if any(known_bits(index) != 0 for index in pointer.operands[1:]):
+            return None
+        pointer = pointer.operands[0]
+    return pointer if isinstance(pointer, Variable) and pointer.is_constant and pointer.initializer else None

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Final
 
+from spirvgen.ir.addresses import traced_back
 from spirvgen.ir.constants import known_bits
 from spirvgen.ir.layout import align_at
 from spirvgen.ir.types import GENERIC, Type, array_type, space_of
@@ -88,14 +89,8 @@ def may_overlap(one: View, other: View) -> bool:
     spaces = {space_of(one.pointer.type), space_of(other.pointer.type)}
     if not (one.origin and other.origin) or (len(spaces) == 2 and GENERIC not in spaces):
         return False
-    first, second = _base(one.pointer), _base(other.pointer)
+    first, second = (traced_back(view.pointer, "getelementptr", "addrspacecast") for view in (one, other))
     return first is second or not (_excludes(first, second) or _excludes(second, first))
-
-
-def _base(pointer: Value) -> Value:
-    while isinstance(pointer, Instruction) and pointer.op in ("getelementptr", "addrspacecast"):
-        pointer = pointer.operands[0]
-    return pointer
 
 
 def _is_alloca(base: Value) -> bool:

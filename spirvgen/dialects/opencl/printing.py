@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from spirvgen.dialects.call import Call
-from spirvgen.ir.constants import known_bits
+from spirvgen.ir.addresses import constant_at
 from spirvgen.ir.types import CONSTANT, I32, PointerType
-from spirvgen.ir.values import Bytes, Expression, Instruction, Value, Variable
+from spirvgen.ir.values import Bytes, Value, Variable
 
 
 def printf(call: Call) -> Value:
@@ -18,12 +18,8 @@ def _in_constant_memory(call: Call, argument: Value) -> Value:
     """A string literal that a front end put elsewhere, copied to where OpenCL wants it. Anything else as it is."""
     if not isinstance(argument.type, PointerType) or argument.type.space == CONSTANT:
         return argument
-    string = argument
-    while isinstance(string, Expression | Instruction) and string.op in ("addrspacecast", "getelementptr"):
-        if any(known_bits(index) != 0 for index in string.operands[1:]):
-            break
-        string = string.operands[0]
-    if not (isinstance(string, Variable) and string.is_constant and isinstance(string.initializer, Bytes)):
+    string = constant_at(argument)
+    if string is None or not isinstance(string.initializer, Bytes):
         return argument
     copy = Variable(f"{string.name}.constant", string.value_type, CONSTANT)
     copy.initializer, copy.is_constant = string.initializer, True
