@@ -7,6 +7,7 @@ import re
 from spirvgen.context import Context
 from spirvgen.diagnostics import CompileError, unsupported
 from spirvgen.ir.addresses import traced_back
+from spirvgen.ir.blame import blame
 from spirvgen.ir.cfg import postorder
 from spirvgen.ir.layout import DataLayout
 from spirvgen.ir.types import ArrayType, PointerType, StructType, Type, VectorType, space_of
@@ -51,7 +52,7 @@ class _NarrowPointers:
             try:
                 self._check(instruction)
             except CompileError as failure:
-                failure.locate(instruction=instruction.source.strip())
+                blame(instruction, failure)
                 raise
 
     def _check(self, instruction: Instruction) -> None:

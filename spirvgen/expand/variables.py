@@ -9,6 +9,7 @@ from spirvgen.context import Context
 from spirvgen.diagnostics import CompileError, unsupported
 from spirvgen.expand.legality import Legality
 from spirvgen.ir.addresses import byte_offset
+from spirvgen.ir.blame import blame
 from spirvgen.ir.builder import Builder
 from spirvgen.ir.cfg import postorder
 from spirvgen.ir.constants import NESTED
@@ -61,7 +62,7 @@ def legalize_variables(context: Context) -> None:
             elif variable.initializer and not isinstance(variable.initializer, Undef):
                 raise unsupported(f"an initializer in address space {INPUT}, which holds a kernel's inputs,")
         except CompileError as failure:
-            failure.locate(instruction=variable.source[:200])
+            blame(variable, failure)
             raise
 
 

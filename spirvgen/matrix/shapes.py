@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from typing import Final, NamedTuple
 
 from spirvgen.diagnostics import CompileError, error, unsupported
+from spirvgen.ir.blame import blame
 from spirvgen.ir.layout import DataLayout
 from spirvgen.ir.opcodes import FLOAT_BINARY, INTEGER_BINARY, NUMERIC_CASTS
 from spirvgen.ir.types import VOID, IntType, PointerType, Type, VectorType
@@ -100,7 +101,7 @@ def _stated_shape(intrinsic: Instruction) -> Shape:
     try:
         return _checked_shape(intrinsic)
     except CompileError as failure:
-        failure.locate(instruction=intrinsic.source.strip())
+        blame(intrinsic, failure)
         raise
 
 
