@@ -9,15 +9,14 @@ from typing import Final
 from spirvgen.ir.builder import Builder
 from spirvgen.ir.cfg import order_blocks, postorder, predecessors
 from spirvgen.ir.cleanup import replace_values
-from spirvgen.ir.constants import i32
 from spirvgen.ir.layout import DataLayout
-from spirvgen.ir.types import I1, VOID
+from spirvgen.ir.transfers import copy_bytes
 from spirvgen.ir.values import Argument, Block, Function, Instruction, Module, Scalar, Undef, Value
 
 _LOCATION: Final = re.compile(r", !dbg !\d+")
 
 
-def inline_calls(module: Module, is_wanted: Callable[[Function], bool], budget: float) -> None:
+def inline_calls(module: Module, is_wanted: Callable[[Function], bool], budget: int) -> None:
     """Inline each wanted function into the kernels, and into what they still call, until `budget` instructions are
     copied. A function that can reach a recursive call stays as it is."""
     kernels = [function for function in module.functions if function.is_kernel]
@@ -35,7 +34,7 @@ def _callees(function: Function) -> list[Function]:
 
 
 class _Inliner:
-    def __init__(self, layout: DataLayout, wanted: set[Function], budget: float) -> None:
+    def __init__(self, layout: DataLayout, wanted: set[Function], budget: int) -> None:
         self.layout = layout
         self.wanted = wanted
         self.budget = budget
@@ -90,17 +89,10 @@ class _Inliner:
         type = parameter.attributes.get("byval")
         if type is None:
             return value
-        align = max(self.layout.align(type), int(parameter.attributes.get("align", 1)))
-        self.allocas.append(copy := Instruction("alloca", parameter.type, [], type, align=align))
-        b.op(
-            "llvm.memcpy",
-            VOID,
-            copy,
-            value,
-            i32(self.layout.size(type)),
-            Scalar(I1, 0),
-            detail=[{"align": align}, parameter.attributes, {}, {}],
-        )
+        stated = int(parameter.attributes.get("align", 1))
+        copy = Instruction("alloca", parameter.type, [], type, align=max(self.layout.align(type), stated))
+        self.allocas.append(copy)
+        copy_bytes(b, copy, value, self.layout.size(type), (copy.align, stated))
         return copy
 
     def _copy(self, callee: Function, values: dict[Value, Value], call: Instruction) -> list[Block]:

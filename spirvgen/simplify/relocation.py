@@ -13,8 +13,9 @@ from spirvgen.ir.cfg import postorder
 from spirvgen.ir.constants import i32
 from spirvgen.ir.retype import map_address_spaces
 from spirvgen.ir.rewrite import Rewriter, globals_used_by, replace_constants
-from spirvgen.ir.types import CONSTANT, GENERIC, GLOBAL, I1, LOCAL, PRIVATE, VOID, PointerType, pointer_type, space_of
-from spirvgen.ir.values import Argument, Expression, Function, Instruction, Scalar, Undef, Value, Variable
+from spirvgen.ir.transfers import copy_bytes
+from spirvgen.ir.types import CONSTANT, GENERIC, GLOBAL, LOCAL, PRIVATE, VOID, PointerType, pointer_type, space_of
+from spirvgen.ir.values import Argument, Expression, Function, Instruction, Undef, Value, Variable
 from spirvgen.spirv import grammar
 
 
@@ -49,11 +50,6 @@ def _move(pointer: Value, space: int) -> None:
     pointer.type = pointer.annotation = pointer_type(space)
 
 
-def _copy(b: Builder, target: Value, source: Value, size: int, align: int) -> None:
-    attributes = [{"align": align}] * 2
-    b.op("llvm.memcpy", VOID, target, source, i32(size), Scalar(I1, 0), detail=attributes)
-
-
 class _Anchoring(Rewriter):
     """Gives allocas and arguments their own address spaces back, with a cast for their users."""
 
@@ -77,13 +73,8 @@ class _Anchoring(Rewriter):
             if "byval" in parameter.attributes and instruction.operands[index].type is pointer_type(GENERIC):
                 type = parameter.attributes["byval"]
                 copy = self.alloca(type, int(parameter.attributes.get("align", self.layout.align(type))))
-                _copy(
-                    self,
-                    copy,
-                    instruction.operands[index],
-                    self.layout.size(type),
-                    int(parameter.attributes.get("align", 1)),
-                )
+                align = int(parameter.attributes.get("align", 1))
+                copy_bytes(self, copy, instruction.operands[index], self.layout.size(type), (align, align))
                 instruction.operands[index] = copy
         return self.emit(instruction)
 
@@ -102,7 +93,7 @@ def _initialize_local_variables(context: Context, kernels: list[Function]) -> No
     for kernel in kernels:
         b = Builder(kernel)
         for symbol in filter(images.__contains__, reached[kernel]):  # every work-item writes the same bytes
-            _copy(b, symbol, images[symbol], module.layout.size(images[symbol].value_type), 1)
+            copy_bytes(b, symbol, images[symbol], module.layout.size(images[symbol].value_type))
         if b.block.instructions:
             scope = i32(grammar.mask_of("Scope", "Workgroup"))
             semantics = i32(grammar.mask_of("MemorySemantics", "SequentiallyConsistent", "WorkgroupMemory"))
