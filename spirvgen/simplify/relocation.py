@@ -8,15 +8,11 @@ become generic; `inference` wins back what it can.
 from __future__ import annotations
 
 from spirvgen.context import Context
-from spirvgen.ir.builder import Builder
-from spirvgen.ir.cfg import postorder
-from spirvgen.ir.constants import i32
 from spirvgen.ir.retype import map_address_spaces
-from spirvgen.ir.rewrite import Rewriter, globals_used_by, replace_constants
+from spirvgen.ir.rewrite import Rewriter, replace_constants
 from spirvgen.ir.transfers import copy_bytes
-from spirvgen.ir.types import CONSTANT, GENERIC, GLOBAL, LOCAL, PRIVATE, VOID, PointerType, pointer_type, space_of
+from spirvgen.ir.types import CONSTANT, GENERIC, GLOBAL, LOCAL, PRIVATE, PointerType, pointer_type, space_of
 from spirvgen.ir.values import Argument, Expression, Function, Instruction, Undef, Value, Variable
-from spirvgen.spirv import grammar
 
 
 def relocate(context: Context) -> None:
@@ -38,8 +34,15 @@ def relocate(context: Context) -> None:
             if "byval" in argument.attributes:
                 _move(argument, PRIVATE)
         context.for_each_function(lambda function: _Anchoring(context, function).run())
-    if any(space_of(one.type) == LOCAL and not isinstance(one.initializer, Undef | None) for one in module.variables):
-        _initialize_local_variables(context, kernels)
+    if initialized := list(filter(_is_initialized_local, module.variables)):
+        from spirvgen.simplify.local_initializers import initialize_in_kernels  # which few modules need
+
+        initialize_in_kernels(module, kernels, initialized)
+
+
+def _is_initialized_local(variable: Variable) -> bool:
+    initializer = variable.initializer
+    return space_of(variable.type) == LOCAL and initializer is not None and not isinstance(initializer, Undef)
 
 
 def _is_buffer(argument: Argument) -> bool:
@@ -77,25 +80,3 @@ class _Anchoring(Rewriter):
                 copy_bytes(self, copy, instruction.operands[index], self.layout.size(type), (align, align))
                 instruction.operands[index] = copy
         return self.emit(instruction)
-
-
-def _initialize_local_variables(context: Context, kernels: list[Function]) -> None:
-    """Local memory starts undefined, so each kernel that may see such a variable first fills it from a constant."""
-    module = context.module
-    reached: dict[Value, list[Value]] = {kernel: postorder([kernel], globals_used_by) for kernel in kernels}
-    images: dict[Value, Variable] = {}
-    for variable in list(module.variables):
-        if space_of(variable.type) == LOCAL and not isinstance(variable.initializer, Undef | None):
-            image = images[variable] = Variable(f"{variable.name}.initial", variable.value_type, CONSTANT)
-            image.initializer, image.is_constant = variable.initializer, True
-            variable.initializer, variable.is_constant = Undef(variable.value_type), False
-            module.variables.append(image)
-    for kernel in kernels:
-        b = Builder(kernel)
-        for symbol in filter(images.__contains__, reached[kernel]):  # every work-item writes the same bytes
-            copy_bytes(b, symbol, images[symbol], module.layout.size(images[symbol].value_type))
-        if b.block.instructions:
-            scope = i32(grammar.mask_of("Scope", "Workgroup"))
-            semantics = i32(grammar.mask_of("MemorySemantics", "SequentiallyConsistent", "WorkgroupMemory"))
-            b.op("spirv.ControlBarrier", VOID, scope, scope, semantics)
-            kernel.blocks[0].instructions[:0] = b.block.instructions
