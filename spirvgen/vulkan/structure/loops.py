@@ -10,6 +10,7 @@ from spirvgen.context import Context
 from spirvgen.ir.builder import Builder
 from spirvgen.ir.cfg import postorder
 from spirvgen.ir.constants import i32
+from spirvgen.ir.cycles import cyclic_components
 from spirvgen.ir.types import I32
 from spirvgen.ir.values import Block, Function
 from spirvgen.loop_hints import loop_controls
@@ -62,7 +63,7 @@ class _Finder(Builder):
         self.loop_of = dict.fromkeys(function.blocks, Loop(function.blocks[0], Block()))
 
     def loops_in(self, outer: Loop) -> Iterator[Loop]:
-        """By Kosaraju's algorithm, on `outer` without its back edge."""
+        """The cycles of `outer` without its back edge."""
 
         def successors(block: Block) -> list[Block]:
             inside = (one for one in block.successors if self.loop_of[one] is outer and one is not outer.header)
@@ -74,14 +75,9 @@ class _Finder(Builder):
         for block in order:
             for successor in successors(block):
                 parents[successor].append(block)
-        unplaced = set(order)
-        for block in order:
-            if block in unplaced:
-                members = postorder([block], lambda one: [parent for parent in parents[one] if parent in unplaced])
-                unplaced.difference_update(members)
-                if len(members) > 1 or block in parents[block]:
-                    members.sort(key=rank.__getitem__)
-                    yield self._make_loop(outer, members, [(one, to) for to in members for one in parents[to]])
+        for members in cyclic_components(order, parents):
+            members.sort(key=rank.__getitem__)
+            yield self._make_loop(outer, members, [(one, to) for to in members for one in parents[to]])
 
     def _make_loop(self, outer: Loop, members: list[Block], edges: Edges) -> Loop:
         """`members` are in reverse postorder, and `edges` are all that lead to them."""
