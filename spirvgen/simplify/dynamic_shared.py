@@ -10,10 +10,11 @@ from typing import Final
 
 from spirvgen.context import Context
 from spirvgen.diagnostics import unsupported
+from spirvgen.ir.call_graph import callee_of, callers_in
 from spirvgen.ir.cfg import postorder
 from spirvgen.ir.rewrite import globals_used_by
 from spirvgen.ir.types import I32, LOCAL, Type, pointer_type, space_of
-from spirvgen.ir.values import Argument, Function, Instruction, Module, Value
+from spirvgen.ir.values import Argument, Function, Module, Value
 
 _SIZE: Final = "dynamic_shared_size"  # the operation, and the argument
 
@@ -38,23 +39,15 @@ def pass_dynamic_shared_memory(context: Context) -> None:
 def _pass_as_argument(module: Module, values: set[Value], name: str, type: Type) -> None:
     if not values:
         return
-    callers: dict[Value, list[Function]] = {function: [] for function in module.functions}
-    for function in module.functions:
-        for call in filter(_is_call, function.instructions()):
-            callers.get(call.operands[0], []).append(function)
     users = [function for function in module.functions if not values.isdisjoint(function.operands())]
-    arguments: dict[Value, Argument] = {}
-    for function in postorder(users, callers.__getitem__):
+    arguments: dict[Function, Argument] = {}
+    for function in postorder(users, callers_in(module).__getitem__):
         function.arguments.append(arguments.setdefault(function, Argument(type, name)))
     for function in module.functions:
         for block in function.blocks:
             block.instructions = [one for one in block.instructions if one not in values]
             for instruction in block.instructions if function in arguments else ():
                 instruction.operands = [arguments[function] if one in values else one for one in instruction.operands]
-                if _is_call(instruction) and instruction.operands[0] in arguments:
+                if callee_of(instruction) in arguments:
                     instruction.operands.append(arguments[function])
                     instruction.detail = [*instruction.detail, {}]
-
-
-def _is_call(instruction: Instruction) -> bool:
-    return instruction.op == "call"

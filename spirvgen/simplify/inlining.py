@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import Final
 
 from spirvgen.ir.builder import Builder
+from spirvgen.ir.call_graph import callee_of, callees_of
 from spirvgen.ir.cfg import order_blocks, postorder, predecessors
 from spirvgen.ir.cleanup import replace_values
 from spirvgen.ir.layout import DataLayout
@@ -21,16 +22,15 @@ def inline_calls(module: Module, is_wanted: Callable[[Function], bool], budget: 
     copied. A function that can reach a recursive call stays as it is."""
     kernels = [function for function in module.functions if function.is_kernel]
     finite: set[Function] = set()
-    for function in postorder(kernels, _callees):
-        if finite.issuperset(_callees(function)):
+    for function in postorder(kernels, _defined_callees):
+        if finite.issuperset(_defined_callees(function)):
             finite.add(function)
     inliner = _Inliner(module.layout, set(filter(is_wanted, finite)), budget)
     postorder(kernels, inliner.inline_into)
 
 
-def _callees(function: Function) -> list[Function]:
-    called = (instruction.operands[0] for instruction in function.instructions() if instruction.op == "call")
-    return [callee for callee in called if isinstance(callee, Function) and callee.blocks]
+def _defined_callees(function: Function) -> list[Function]:
+    return [callee for callee in callees_of(function) if callee.blocks]
 
 
 class _Inliner:
@@ -51,8 +51,8 @@ class _Inliner:
             b.block = block = self.pending.pop()
             instructions, block.instructions = block.instructions, []
             for instruction in instructions:
-                callee = instruction.operands[0] if instruction.op == "call" else None
-                if isinstance(callee, Function) and callee in self.wanted and self.budget > 0:
+                callee = callee_of(instruction)
+                if callee and callee in self.wanted and self.budget > 0:
                     results[instruction] = self._inline(b, instruction, callee)
                 else:
                     b.emit(instruction)
@@ -63,7 +63,7 @@ class _Inliner:
             replace_values(function, results)
             order_blocks(function)
             _merge_seams(function, self.seams)
-        return _callees(function)
+        return _defined_callees(function)
 
     def _inline(self, b: Builder, call: Instruction, callee: Function) -> Value:
         b.source = call.source

@@ -8,6 +8,7 @@ become generic; `inference` wins back what it can.
 from __future__ import annotations
 
 from spirvgen.context import Context
+from spirvgen.ir.call_graph import callee_of
 from spirvgen.ir.retype import map_address_spaces
 from spirvgen.ir.rewrite import Rewriter, replace_constants
 from spirvgen.ir.transfers import copy_bytes
@@ -71,8 +72,8 @@ class _Anchoring(Rewriter):
         if instruction.op == "alloca" and space_of(instruction.type) == GENERIC:
             _move(instruction, PRIVATE)
             return self.cast("addrspacecast", self.emit(instruction), pointer_type(GENERIC))
-        callee = instruction.operands[0] if instruction.op == "call" else None
-        for index, parameter in enumerate(callee.arguments if isinstance(callee, Function) else (), 1):
+        callee = callee_of(instruction)
+        for index, parameter in enumerate(callee.arguments if callee else (), 1):
             if "byval" in parameter.attributes and instruction.operands[index].type is pointer_type(GENERIC):
                 type = parameter.attributes["byval"]
                 copy = self.alloca(type, int(parameter.attributes.get("align", self.layout.align(type))))
