@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+from itertools import accumulate
 from typing import Final
 
 from spirvgen.expand.calls import split_call, split_ret
 from spirvgen.expand.expander import Expander, Parts, Rule
 from spirvgen.ir.layout import align_at
+from spirvgen.ir.types import Type, VectorType
 from spirvgen.ir.values import Instruction, Value
 
 
@@ -36,18 +39,25 @@ def insert_member(x: Expander, insert: Instruction) -> Value:
     return Parts(insert.type, parts)
 
 
-def load_members(x: Expander, load: Instruction) -> Value:
-    loaded = []
-    for index, type in enumerate(x.legality.part_types(load.type)):
-        offset = x.layout.offset(load.type, index)
-        loaded.append(x.load(type, x.advance(load.operands[0], offset), align_at(load.align, offset), load.flags))
+def _offsets(x: Expander, type: Type) -> Iterable[int]:
+    """Where each part lies in memory. A vector's pieces have no padding between them."""
+    parts = x.legality.part_types(type)
+    if isinstance(type, VectorType):
+        return accumulate(map(x.layout.store_size, parts[:-1]), initial=0)
+    return [x.layout.offset(type, index) for index in range(len(parts))]
+
+
+def load_parts(x: Expander, load: Instruction) -> Value:
+    loaded = [
+        x.load(type, x.advance(load.operands[0], offset), align_at(load.align, offset), load.flags)
+        for type, offset in zip(x.legality.part_types(load.type), _offsets(x, load.type), strict=True)
+    ]
     return Parts(load.type, loaded)
 
 
-def store_members(x: Expander, store: Instruction) -> Value:
+def store_parts(x: Expander, store: Instruction) -> Value:
     value, pointer = store.operands
-    for index, part in enumerate(x.parts(value)):
-        offset = x.layout.offset(value.type, index)
+    for part, offset in zip(x.parts(value), _offsets(x, value.type), strict=True):
         x.store(part, x.advance(pointer, offset), align_at(store.align, offset), store.flags)
     return store
 
@@ -58,6 +68,6 @@ RULES: Final[dict[str, Rule]] = {
     "compose": compose_members,
     "extractvalue": extract_member,
     "insertvalue": insert_member,
-    "load": load_members,
-    "store": store_members,
+    "load": load_parts,
+    "store": store_parts,
 }

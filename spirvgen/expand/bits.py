@@ -14,11 +14,15 @@ from spirvgen.ir.values import Instruction, Value
 Field = tuple[Value, int]  # a standard integer, and how many of its bits count; the others are zero
 
 
-def limbs(x: Expander, value: Value) -> list[Value]:
-    """An integer of more than 64 bits, in parts of 64."""
-    return [
-        x.resize(x.lshr(value, start), value.type.with_scalar(I64)) for start in range(0, value.type.bits, LIMB_BITS)
-    ]
+def limbs(x: Expander, value: Value, limb: Type = I64) -> list[Value]:
+    """An integer in parts of the type `limb`, lowest first."""
+    type = value.type.with_scalar(limb)
+    return [x.resize(x.lshr(value, start), type) for start in range(0, value.type.bits, limb.bits)]
+
+
+def standard_parts(x: Expander, value: Value) -> list[Value]:
+    """An integer, zero-extended, as integers that OpenCL's builtins take, lowest first."""
+    return limbs(x, value) if value.type.bits > LIMB_BITS else [x.resize(value, container(value.type))]
 
 
 def from_limbs(x: Expander, type: Type, parts: Sequence[Value]) -> Value:
@@ -31,7 +35,7 @@ def from_limbs(x: Expander, type: Type, parts: Sequence[Value]) -> Value:
 def _fields(x: Expander, value: Value) -> Iterator[Field]:
     for lane in x.lanes(value):
         number, width = x.bitcast(lane, bits_type(lane.type)), lane.type.bits
-        parts = limbs(x, number) if width > LIMB_BITS else [x.resize(number, container(number.type))]
+        parts = standard_parts(x, number)
         yield from ((part, min(LIMB_BITS, width - LIMB_BITS * index)) for index, part in enumerate(parts))
 
 

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from itertools import accumulate
 from typing import Final
 
 from spirvgen.expand import bits
-from spirvgen.expand.aggregates import ANY_KIND
+from spirvgen.expand.aggregates import ANY_KIND, load_parts, store_parts
 from spirvgen.expand.expander import Expander, Parts, Rule
 from spirvgen.expand.legality import is_standard
-from spirvgen.ir.layout import align_at
 from spirvgen.ir.types import Type, VectorType
 from spirvgen.ir.values import Instruction, Scalar, Undef, Value
 
@@ -49,10 +49,7 @@ def _lane(x: Expander, piece: Value, lane: int) -> Value:
 
 
 def _starts(pieces: Sequence[Value]) -> list[int]:
-    starts = [0]
-    for piece in pieces[:-1]:
-        starts.append(starts[-1] + piece.type.lanes)
-    return starts
+    return list(accumulate([piece.type.lanes for piece in pieces[:-1]], initial=0))
 
 
 def extract_lane(x: Expander, extract: Instruction) -> Value:
@@ -113,23 +110,11 @@ def _is_bit_packed(type: Type) -> bool:
 
 
 def load_pieces(x: Expander, load: Instruction) -> Value:
-    if _is_bit_packed(load.type):
-        return bits.load_bits(x, load)
-    loaded, offset = [], 0
-    for type in x.legality.part_types(load.type):
-        loaded.append(x.load(type, x.advance(load.operands[0], offset), align_at(load.align, offset), load.flags))
-        offset += x.layout.store_size(type)
-    return Parts(load.type, loaded)
+    return bits.load_bits(x, load) if _is_bit_packed(load.type) else load_parts(x, load)
 
 
 def store_pieces(x: Expander, store: Instruction) -> Value:
-    (value, pointer), offset = store.operands, 0
-    if _is_bit_packed(value.type):
-        return bits.store_bits(x, store)
-    for piece in x.parts(value):
-        x.store(piece, x.advance(pointer, offset), align_at(store.align, offset), store.flags)
-        offset += x.layout.store_size(piece.type)
-    return store
+    return bits.store_bits(x, store) if _is_bit_packed(store.operands[0].type) else store_parts(x, store)
 
 
 RULES: Final[dict[str, Rule]] = {

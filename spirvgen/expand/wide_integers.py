@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import reduce
 from typing import Final
 
 from spirvgen.expand.aggregates import ANY_KIND
@@ -119,10 +120,7 @@ def compare_limbs(x: Expander, instruction: Instruction) -> Value:
 
 
 def _any_bits(x: Expander, limbs: Sequence[Value]) -> Value:
-    merged = zero(I64)
-    for limb in limbs:
-        merged = x.or_(merged, limb)
-    return merged
+    return reduce(x.or_, limbs, zero(I64))
 
 
 def resize_limbs(x: Expander, cast: Instruction) -> Value:

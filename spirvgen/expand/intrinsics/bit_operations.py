@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Final
 
-from spirvgen.expand.bits import from_limbs, limbs
+from spirvgen.expand.bits import from_limbs, limbs, standard_parts
 from spirvgen.expand.expander import Expander, Rule
 from spirvgen.expand.legality import LIMB_BITS, container
 from spirvgen.ir.constants import constant, known_bits, zero
@@ -13,20 +13,15 @@ from spirvgen.ir.types import I32, PointerType
 from spirvgen.ir.values import Instruction, Value
 
 
-def _standard_parts(x: Expander, value: Value) -> list[Value]:
-    """The value, zero-extended, as integers that OpenCL's builtins take, lowest first."""
-    return limbs(x, value) if value.type.bits > LIMB_BITS else [x.resize(value, container(value.type))]
-
-
 def count_ones(x: Expander, instruction: Instruction) -> Value:
-    total, *others = (x.apply("ocl.popcount", part) for part in _standard_parts(x, instruction.operands[0]))
+    total, *others = (x.apply("ocl.popcount", part) for part in standard_parts(x, instruction.operands[0]))
     for other in others:
         total = x.add(total, other)
     return x.resize(total, instruction.type)
 
 
 def count_leading_zeros(x: Expander, instruction: Instruction) -> Value:
-    type, (lowest, *higher) = instruction.type, _standard_parts(x, instruction.operands[0])
+    type, (lowest, *higher) = instruction.type, standard_parts(x, instruction.operands[0])
     count = x.apply("ocl.clz", lowest)
     for part in higher:
         count = x.select(x.icmp("eq", part, 0), x.add(count, LIMB_BITS), x.apply("ocl.clz", part))
@@ -50,7 +45,7 @@ def _swap_groups(x: Expander, value: Value, smallest: int) -> Value:
 
 def _reversed(x: Expander, value: Value, reverse: Callable[[Value], Value]) -> Value:
     wide = container(value.type)
-    whole = from_limbs(x, wide, [reverse(part) for part in reversed(_standard_parts(x, value))])
+    whole = from_limbs(x, wide, [reverse(part) for part in reversed(standard_parts(x, value))])
     return x.resize(x.lshr(whole, wide.bits - value.type.bits), value.type)
 
 

@@ -54,7 +54,8 @@ def three_way_compare(x: Expander, instruction: Instruction) -> Value:
     return x.sub(above, below)
 
 
-def _overflowing(x: Expander, sign: str, op: str, left: Value, right: Value) -> tuple[Value, Value]:
+def overflowing(x: Expander, sign: str, op: str, left: Value, right: Value) -> tuple[Value, Value]:
+    """The wrapped result of "add", "sub" or "mul", and whether it did wrap."""
     type = left.type
     if op == "mul" and not (is_standard(type) and x.is_legal(type)):
         product = x.mul(*(x.resize(one, _doubled(type), sign == "s") for one in (left, right)))
@@ -70,14 +71,14 @@ def _overflowing(x: Expander, sign: str, op: str, left: Value, right: Value) -> 
 
 
 def with_overflow(x: Expander, instruction: Instruction) -> Value:
-    return x.compose(instruction.type, _overflowing(x, *_sign_and_name(instruction), *instruction.operands))
+    return x.compose(instruction.type, overflowing(x, *_sign_and_name(instruction), *instruction.operands))
 
 
 def saturating(x: Expander, instruction: Instruction) -> Value:
     (sign, op), (left, right) = _sign_and_name(instruction), instruction.operands
     if is_standard(instruction.type):
         return x.apply(f"ocl.{sign}_{op}_sat", left, right)
-    result, overflows = _overflowing(x, sign, op, left, right)
+    result, overflows = overflowing(x, sign, op, left, right)
     return x.select(overflows, constant(left.type, 0) if (sign, op) == ("u", "sub") else _limit(x, left, sign), result)
 
 

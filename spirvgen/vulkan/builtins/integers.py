@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Final
 
+from spirvgen.expand.bits import limbs
 from spirvgen.expand.expander import Expander, Rule
-from spirvgen.expand.intrinsics.integers import bounds
+from spirvgen.expand.intrinsics.integers import bounds, overflowing
 from spirvgen.ir.constants import constant
 from spirvgen.ir.types import I32, int_type
 from spirvgen.ir.values import Instruction, Value
@@ -33,11 +34,9 @@ def multiply_high(x: Expander, sign: str, left: Value, right: Value) -> Value:
 
 def _saturating(op: str) -> _Signed:
     def build(x: Expander, sign: str, left: Value, right: Value) -> Value:
-        result, (lowest, highest) = x.binary(op, left, right), bounds(left.type.bits, sign)
+        (result, wraps), (lowest, highest) = overflowing(x, sign, op, left, right), bounds(left.type.bits, sign)
         if sign == "u":
-            wraps = x.icmp("ult", result, left) if op == "add" else x.icmp("ult", left, right)
             return x.select(wraps, constant(left.type, highest if op == "add" else lowest), result)
-        wraps = x.xor(x.icmp("slt" if op == "add" else "sgt", result, left), x.icmp("slt", right, 0))
         return x.select(wraps, x.xor(x.ashr(left, left.type.bits - 1), highest), result)
 
     return build
@@ -73,18 +72,13 @@ def by_sign(x: Expander, instruction: Instruction) -> Value:
     return _BY_SIGN[name](x, sign, *instruction.operands)
 
 
-def _words(x: Expander, value: Value) -> list[Value]:
-    """Lowest first."""
-    return [x.resize(x.lshr(value, start), value.type.with_scalar(I32)) for start in range(0, value.type.bits, 32)]
-
-
 def count_ones(x: Expander, instruction: Instruction) -> Value:
-    low, *high = (x.apply("spirv.BitCount", word) for word in _words(x, instruction.operands[0]))
+    low, *high = (x.apply("spirv.BitCount", word) for word in limbs(x, instruction.operands[0], I32))
     return x.resize(x.add(low, high[0]) if high else low, instruction.type)
 
 
 def count_leading_zeros(x: Expander, instruction: Instruction) -> Value:
-    low, *high = (x.apply("glsl.FindUMsb", word) for word in _words(x, instruction.operands[0]))  # -1 for zero
+    low, *high = (x.apply("glsl.FindUMsb", word) for word in limbs(x, instruction.operands[0], I32))  # -1 for zero
     highest = x.select(x.icmp("slt", high[0], 0), low, x.add(high[0], 32)) if high else low
     return x.resize(x.sub(constant(highest.type, instruction.type.bits - 1), highest), instruction.type)
 
@@ -93,7 +87,7 @@ def reverse_bits(x: Expander, instruction: Instruction) -> Value | None:
     type = instruction.type
     if type.bits == 32:
         return None
-    low, *high = (x.apply("spirv.BitReverse", word) for word in _words(x, instruction.operands[0]))
+    low, *high = (x.apply("spirv.BitReverse", word) for word in limbs(x, instruction.operands[0], I32))
     if high:
         return x.or_(x.shl(x.resize(low, type), 32), x.resize(high[0], type))
     return x.resize(x.lshr(low, 32 - type.bits), type)
