@@ -11,7 +11,7 @@ from spirvgen.expand.expander import Expander, Rule
 from spirvgen.expand.legality import is_standard
 from spirvgen.ir.addresses import byte_offset
 from spirvgen.ir.constants import known_bits
-from spirvgen.ir.types import GENERIC, PRIVATE, array_type, pointer_type, space_of, target_type
+from spirvgen.ir.types import GENERIC, PRIVATE, PointerType, Type, array_type, pointer_type, space_of, target_type
 from spirvgen.ir.values import Expression, Instruction, Scalar, Value
 from spirvgen.tablegen_data.spirv_types import SPECIALIZED_ARRAY
 
@@ -47,25 +47,24 @@ def alloca_of_bytes(x: Expander, alloca: Instruction) -> Value | None:
     return x.keep(memory)
 
 
+def _refuse_narrow_pointer(x: Expander, accessed: Type) -> None:
+    if isinstance(accessed, PointerType):
+        x.legality.is_native(accessed)  # which raises for a pointer that has a width of its own
+
+
 def load_special(x: Expander, load: Instruction) -> Value | None:
     if load.detail:
         return atomics.atomic_load(x, load)
-    if load.type.bits == 1:
-        return load_bits(x, load)
-    if not load.type.bits:
-        x.legality.is_native(load.type)  # refuses a pointer of the wrong width
-    return None
+    _refuse_narrow_pointer(x, load.type)
+    return load_bits(x, load) if load.type.bits == 1 else None
 
 
 def store_special(x: Expander, store: Instruction) -> Value | None:
-    type = store.operands[0].type
     if store.detail:
         return atomics.atomic_store(x, store)
-    if type.bits == 1:
-        return store_bits(x, store)
-    if not type.bits:
-        x.legality.is_native(type)
-    return None
+    type = store.operands[0].type
+    _refuse_narrow_pointer(x, type)
+    return store_bits(x, store) if type.bits == 1 else None
 
 
 RULES: Final[dict[str, Rule]] = {

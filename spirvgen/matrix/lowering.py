@@ -21,14 +21,14 @@ from spirvgen.matrix.plan import Plan, element_read_by, splat_scalar
 from spirvgen.matrix.remarks import describe_expressions
 from spirvgen.matrix.shapes import LOAD, MULTIPLY, STORE, TRANSPOSE, Shape, is_unpacked, operand_shapes
 from spirvgen.matrix.values import Lanewise, Matrix, Source, Splat, Window, is_large
-from spirvgen.matrix.variables import promote_variables
+from spirvgen.matrix.variables import promote_matrices
 
 _MOST_FUSED: Final = 16  # sources in one loop nest; it also bounds their recursion
 
 
 def lower_function(context: Context, function: Function) -> None:
     if not function.observed:  # a debugger looks for variables in memory
-        promote_variables(function, context.module.layout)
+        promote_matrices(function, context.module.layout)
     plan = Plan(function, context.module.layout)
     lowering = _Lowering(context, function, plan)
     lowering.run()

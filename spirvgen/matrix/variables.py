@@ -11,7 +11,7 @@ from spirvgen.ir.types import Type
 from spirvgen.ir.values import Function, Instruction, Value
 
 
-def promote_variables(function: Function, layout: DataLayout) -> None:
+def promote_matrices(function: Function, layout: DataLayout) -> None:
     """Clang allocates a matrix as an array but accesses it as a vector, and marks its lifetime. Both are undone."""
     accessed: defaultdict[Value, set[Type | None]] = defaultdict(set)  # None is for any other use
     instructions = function.instructions()

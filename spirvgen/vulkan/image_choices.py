@@ -32,8 +32,8 @@ def _candidates(choices: Sequence[Instruction]) -> dict[Value, list[Value]]:
         for one in _alternatives(choice):
             users.setdefault(one, []).append(choice)
     for end in (one for one in users if one not in found and not isinstance(one, Undef | Null)):
-        for reached in postorder([end], lambda value: users.get(value, ())):
-            found.get(reached, []).append(end)
+        for choice in postorder(users[end], lambda value: users.get(value, ())):
+            found[choice].append(end)
     return found
 
 
@@ -44,7 +44,7 @@ class _Choices(Rewriter):
         ends = dict.fromkeys(end for ends in self.candidates.values() for end in ends)
         self.numbers = {end: i32(number) for number, end in enumerate(ends)}
         for choice in choices:
-            for at in range(choice.op == "select", len(choice.operands)):
+            for at in range(1 if choice.op == "select" else 0, len(choice.operands)):
                 if (operand := choice.operands[at]) not in self.candidates:
                     choice.operands[at] = self.numbers.get(operand) or i32(0)
             choice.type = choice.annotation = I32

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Final
 
 from spirvgen.expand.expander import Expander, Rule
+from spirvgen.expand.legality import LEGAL
 from spirvgen.ir.constants import constant, known_bits
 from spirvgen.ir.layout import align_at
 from spirvgen.ir.types import I1, I32, int_type
@@ -23,7 +24,7 @@ def signed_remainder(x: Expander, instruction: Instruction) -> Value | None:
 
 
 def ordered(x: Expander, compare: Instruction) -> Value | None:
-    if compare.detail not in ("ord", "uno") or x.legality.kind(compare.operands[0].type):
+    if compare.detail not in ("ord", "uno") or x.legality.kind(compare.operands[0].type) != LEGAL:
         return None
     nans = [x.op("spirv.IsNan", one.type.with_scalar(I1), one) for one in dict.fromkeys(compare.operands)]
     return x.xor(x.or_(nans[0], nans[-1]) if len(nans) > 1 else nans[0], compare.detail == "ord")

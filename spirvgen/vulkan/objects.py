@@ -63,7 +63,8 @@ class Objects:
                 self.starts[group.roots[0]] = i32(0)
                 continue
             for root in group.roots:
-                pooled.get(self.home(root), []).append(root)
+                if self.home(root) in pooled:
+                    pooled[self.home(root)].append(root)
                 if root in placement.in_pool:
                     self.starts[root] = Scalar(I64, TAGS[CONSTANT] << 32 | placement.in_pool[root])
         self._make_pools(pooled, [group for group in groups if group not in self.own])
@@ -148,6 +149,5 @@ class Objects:
             type, align = root.value_type if isinstance(root, Variable) else root.detail, root.align
         if isinstance(type, TargetType) and type.name == SPECIALIZED_ARRAY:
             raise unsupported("an alloca whose size is a specialization constant")
-        return round_up(self.x.layout.size(type), 4 if isinstance(root, Argument) else 1), max(
-            align, self.x.layout.align(type)
-        )
+        size = self.x.layout.size(type)
+        return round_up(size, 4) if isinstance(root, Argument) else size, max(align, self.x.layout.align(type))

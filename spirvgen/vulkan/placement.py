@@ -45,8 +45,10 @@ class Placement:
         exposed = {used for variable in variables for used in globals_used_by(variable)}
         writing = []
         for group in groups:
-            exposed.update(() if group.is_closed else group.roots)
-            writing += [group] * any(access.writes for access in group.accesses)
+            if not group.is_closed:
+                exposed.update(group.roots)
+            if any(access.writes for access in group.accesses):
+                writing.append(group)
         written = {root for group in writing for root in group.roots}
         if any(group.is_unknown for group in writing):
             written |= exposed

@@ -83,7 +83,9 @@ class Memory:
         unit = self.unit_for(value.type, align)
         count = 8 * self.layout.store_size(value.type) // unit.bits
         units = x.lanes(x.bitcast(value, vector_type(unit, count) if count > 1 else unit))
-        return [self.store_unit(x.add(place, at * unit.bits // 8), one, flags) for at, one in enumerate(units)][-1]
+        for at, one in enumerate(units):
+            stored = self.store_unit(x.add(place, at * unit.bits // 8), one, flags)
+        return stored
 
 
 class DeviceMemory(Memory):

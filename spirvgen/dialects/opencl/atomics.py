@@ -55,8 +55,9 @@ def _exchange_if(call: Call, expected: Value, desired: Value, atomic: Atomic) ->
 
 
 def old_atomic(call: Call) -> Value:
-    pointer, value = [*call.arguments, constant(call.type, 1)][:2]
-    return _update(call, value, _implicit(pointer))
+    """`inc` and `dec` have no operand."""
+    pointer, *operand = call.arguments
+    return _update(call, operand[0] if operand else constant(call.type, 1), _implicit(pointer))
 
 
 def old_compare_exchange(call: Call) -> Value:
