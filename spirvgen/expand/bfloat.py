@@ -1,7 +1,7 @@
 """`bfloat`. Its arithmetic is done in float; if the target lacks the type too, it is held as the top half of one.
 
 A float has more than twice the precision, so arithmetic in float and then rounding gives what rounding once would.
-Where that doesn't hold, the first rounding is to odd: see `rounding.py`.
+Where that doesn't hold, the first rounding is to odd: see `ir/rounding.py`.
 """
 
 from __future__ import annotations
@@ -11,8 +11,8 @@ from typing import Final
 from spirvgen.expand.aggregates import ANY_KIND
 from spirvgen.expand.bits import load_bits, store_bits
 from spirvgen.expand.expander import Expander, Parts, Rule
-from spirvgen.expand.rounding import integer_to_odd, truncate_to_odd
 from spirvgen.ir.opcodes import FLOAT_BINARY
+from spirvgen.ir.rounding import integer_to_odd, truncate_to_odd
 from spirvgen.ir.types import BFLOAT, FLOAT, I16, I32
 from spirvgen.ir.values import Instruction, Value
 

@@ -8,9 +8,9 @@ from typing import Final
 from spirvgen.diagnostics import unsupported
 from spirvgen.expand.expander import Expander, Rule
 from spirvgen.expand.intrinsics.integers import bounds
-from spirvgen.expand.rounding import sum_to_odd, truncate_directed
 from spirvgen.ir.constants import constant, float_constant, known_bits, zero
 from spirvgen.ir.opcodes import FLOAT_BINARY, NUMERIC_CASTS
+from spirvgen.ir.rounding import sum_to_odd, truncate_directed
 from spirvgen.ir.types import BFLOAT, DOUBLE, FLOAT, HALF, I32, bits_type, float_format, member_type
 from spirvgen.ir.values import CONTRACT, REASSOC, Foreign, Instruction, Value
 

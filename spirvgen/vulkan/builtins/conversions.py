@@ -6,8 +6,8 @@ from typing import Final
 
 from spirvgen.expand.expander import Expander, Rule
 from spirvgen.expand.intrinsics.integers import bounds
-from spirvgen.expand.rounding import truncate_directed, truncate_to_odd
 from spirvgen.ir.constants import constant, float_constant
+from spirvgen.ir.rounding import truncate_directed, truncate_to_odd
 from spirvgen.ir.types import DOUBLE, FLOAT, HALF, bits_type, float_format
 from spirvgen.ir.values import Instruction, Value
 from spirvgen.spirv import grammar
