@@ -77,7 +77,7 @@ OCKL: Final[tuple[Row, ...]] = (
         "cl.{name}(a)",
     ),
     ("get_work_dim", "i:", "cl.get_work_dim()"),
-    *((f"get_{scope}_linear_id", "i:", f"linear_id('{scope}')") for scope in ("global", "local")),
+    ("get_global_linear_id get_local_linear_id", "i:", "cl.{name}()"),
     ("wgred_add_i32", "i:i", "add_in_group(a)"),
     ("wgred_or_i32", "i:i", "count_in_group(a) != 0"),
     ("wgred_and_i32", "i:i", "count_in_group(a == 0) == 0"),

@@ -7,7 +7,7 @@ from spirvgen.tablegen_data.c_library import Row
 INTRINSICS: Final[tuple[Row, ...]] = (
     ("thread.id", "i:i", "cl.get_global_id(a)"),
     ("thread.id.in.group", "i:i", "cl.get_local_id(a)"),
-    ("flattened.thread.id.in.group", "i:", "linear_id('local')"),
+    ("flattened.thread.id.in.group", "i:", "cl.get_local_linear_id()"),
     ("group.id", "i:i", "cl.get_group_id(a)"),
     ("num.workgroups", "i:i", "cl.get_num_groups(a)"),
     ("workgroup.size", "i:i", "cl.get_local_size(a)"),
