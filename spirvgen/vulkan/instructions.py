@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Final
 
 from spirvgen.expand.expander import Expander, Rule
+from spirvgen.expand.intrinsics.transfers import copy_unit, for_each_unit, in_units
 from spirvgen.expand.legality import LEGAL
-from spirvgen.ir.constants import constant, known_bits
-from spirvgen.ir.layout import align_at
-from spirvgen.ir.types import I1, I32, int_type
+from spirvgen.ir.constants import known_bits
+from spirvgen.ir.types import I1
 from spirvgen.ir.values import VOLATILE, Instruction, Value
 from spirvgen.spirv import grammar
 
@@ -33,18 +34,9 @@ def ordered(x: Expander, compare: Instruction) -> Value | None:
 def copy_memory(x: Expander, copy: Instruction) -> Value:
     target, source, length, *access = copy.operands
     mask, align = [*map(known_bits, access), 0, 1][:2]
-    known = known_bits(length)
-    size = 1 if known is None else align_at(min(align or 1, 4), known)
-    unit, flags = int_type(8 * size), VOLATILE * bool((mask or 0) & grammar.mask_of("MemoryAccess", "Volatile"))
-
-    def copy_one(index: Value) -> Value:
-        offset = x.mul(index, size)
-        return x.store(x.load(unit, x.advance(source, offset), size, flags), x.advance(target, offset), size, flags)
-
-    if known is None or known > size * _MOST_UNROLLED:
-        return x.for_each(x.lshr(length, size.bit_length() - 1), copy_one)
-    for index in range(known // size):
-        copy_one(constant(I32, index))
+    unit, count = in_units(x, length, align or 1)
+    flags = VOLATILE * bool((mask or 0) & grammar.mask_of("MemoryAccess", "Volatile"))
+    for_each_unit(x, count, _MOST_UNROLLED, partial(copy_unit, x, target, source, unit, flags))
     return copy
 
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from functools import partial
 from typing import Final
 
 from spirvgen.expand.expander import Expander, Rule
@@ -23,13 +25,28 @@ def _flags(instruction: Instruction) -> int:
     return VOLATILE if known_bits(instruction.operands[3]) else 0
 
 
-def _in_units(x: Expander, length: Value, align: int) -> tuple[Type, Value]:
+def in_units(x: Expander, length: Value, align: int) -> tuple[Type, Value]:
     """The widest unit that both the alignment and the length allow, and how many of them there are."""
     known = known_bits(length)
     size = 1 if known is None else align_at(min(align, 4), known)
     if x.layout.size(int_type(8 * size)) != size:  # the layout pads it
         size = 1
     return int_type(8 * size), x.lshr(x.resize(length, x.context.size_type), size.bit_length() - 1)
+
+
+def for_each_unit(x: Expander, count: Value, most_unrolled: int, access: Callable[[Value], object]) -> None:
+    known = known_bits(count)
+    if known is None or known > most_unrolled:
+        x.for_each(count, access)
+    else:
+        for index in range(known):
+            access(i32(index))
+
+
+def copy_unit(x: Expander, target: Value, source: Value, unit: Type, flags: int, index: Value) -> Value:
+    align = unit.bits // 8
+    value = x.load(unit, x.advance(source, index, unit), align, flags)
+    return x.store(value, x.advance(target, index, unit), align, flags)
 
 
 def copy_memory(x: Expander, instruction: Instruction) -> Value:
@@ -48,7 +65,7 @@ def move_memory(x: Expander, instruction: Instruction) -> Value:
     spaces = {space_of(target.type), space_of(source.type)}
     if CONSTANT in spaces or (len(spaces) == 2 and GENERIC not in spaces):
         return copy_memory(x, instruction)  # they can't overlap
-    unit, count = _in_units(x, length, min(stated_align(instruction, 0), stated_align(instruction, 1)))
+    unit, count = in_units(x, length, min(stated_align(instruction, 0), stated_align(instruction, 1)))
     size, known = unit.bits // 8, known_bits(count)
     if known is not None and known <= _MOST_UNROLLED:
         for index, value in enumerate([x.load(unit, x.advance(source, at, unit), size, flags) for at in range(known)]):
@@ -56,32 +73,20 @@ def move_memory(x: Expander, instruction: Instruction) -> Value:
         return instruction
     common = pointer_type(max(spaces))  # generic, if either is
     is_forward = x.icmp("ule", *(x.cast("addrspacecast", pointer, common) for pointer in (target, source)))
-    last = x.sub(count, 1)
-
-    def move_one(turn: Value) -> None:
-        index = x.select(is_forward, turn, x.sub(last, turn))
-        x.store(x.load(unit, x.advance(source, index, unit), size, flags), x.advance(target, index, unit), size, flags)
-
-    return x.for_each(count, move_one)
+    last, move_one = x.sub(count, 1), partial(copy_unit, x, target, source, unit, flags)
+    return x.for_each(count, lambda turn: move_one(x.select(is_forward, turn, x.sub(last, turn))))
 
 
 def _fill(x: Expander, instruction: Instruction, value: Value, count: Value) -> Value:
-    target, known = instruction.operands[0], known_bits(count)
+    target, flags = instruction.operands[0], _flags(instruction)
     align = align_at(stated_align(instruction, 0), x.layout.size(value.type))
-
-    def store(index: Value | int) -> Value:
-        return x.store(value, x.advance(target, index, value.type), align, _flags(instruction))
-
-    if known is None or known > _MOST_UNROLLED:
-        return x.for_each(count, store)
-    for index in range(known):
-        store(index)
+    for_each_unit(x, count, _MOST_UNROLLED, lambda at: x.store(value, x.advance(target, at, value.type), align, flags))
     return instruction
 
 
 def set_memory(x: Expander, instruction: Instruction) -> Value:
     _, byte, length, _ = instruction.operands
-    unit, count = _in_units(x, length, stated_align(instruction, 0))
+    unit, count = in_units(x, length, stated_align(instruction, 0))
     return _fill(x, instruction, x.mul(x.resize(byte, unit), 0x01010101), count)
 
 
