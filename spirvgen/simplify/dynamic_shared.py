@@ -10,11 +10,12 @@ from typing import Final
 
 from spirvgen.context import Context
 from spirvgen.diagnostics import unsupported
+from spirvgen.ir.blame import blame
 from spirvgen.ir.call_graph import callee_of, callers_in
 from spirvgen.ir.cfg import postorder
 from spirvgen.ir.rewrite import globals_used_by
 from spirvgen.ir.types import I32, LOCAL, Type, pointer_type, space_of
-from spirvgen.ir.values import Argument, Function, Module, Value
+from spirvgen.ir.values import ADDRESS_TAKEN, Argument, Function, Module, Value
 
 _SIZE: Final = "dynamic_shared_size"  # the operation, and the argument
 
@@ -42,6 +43,9 @@ def _pass_as_argument(module: Module, values: set[Value], name: str, type: Type)
     users = [function for function in module.functions if not values.isdisjoint(function.operands())]
     arguments: dict[Function, Argument] = {}
     for function in postorder(users, callers_in(module).__getitem__):
+        if ADDRESS_TAKEN in function.attributes:  # a call through a pointer would not pass the argument
+            construct = f"a pointer to @{function.name}, which uses dynamic shared memory,"
+            raise blame(function, unsupported(construct, "leave out SPV_INTEL_function_pointers"))
         function.arguments.append(arguments.setdefault(function, Argument(type, name)))
     for function in module.functions:
         for block in function.blocks:
