@@ -43,8 +43,8 @@ def _scratch(x: Expander, type: Type, count: int) -> Value:
     return made[whole]
 
 
-def _barrier(x: Expander, *memory: str) -> Value:
-    scope = i32(grammar.mask_of("Scope", "Workgroup"))
+def _barrier(x: Expander, *memory: str, group: str = "Workgroup") -> Value:
+    scope = i32(grammar.mask_of("Scope", group))
     semantics = i32(grammar.mask_of("MemorySemantics", "AcquireRelease", "WorkgroupMemory", *memory))
     return x.op("spirv.ControlBarrier", VOID, scope, scope, semantics)
 
@@ -101,24 +101,36 @@ def broadcast(x: Expander, instruction: Instruction) -> Value:
     return result
 
 
+def _place_in(x: Expander, scope: Value, type: Type) -> tuple[Value, Value]:
+    """How many work-items the group has, and this one's index among them."""
+    if known_bits(scope) == _SUBGROUP:
+        return x.resize(_input(x, "SubgroupSize"), type), x.resize(_input(x, "SubgroupLocalInvocationId"), type)
+    size = x.resize(reduce(x.mul, x.lanes(_input(x, "WorkgroupSize", vector_type(I32, 3)))), type)
+    return size, x.resize(_input(x, "LocalInvocationIndex"), type)
+
+
 def copy_together(x: Expander, copy: Instruction) -> Value:
     """The work-items take turns over the elements. The stride is for the side that is in global memory."""
-    _, target, source, count, stride, event = copy.operands
-    element = copy.detail[0] if copy.detail and 0 in copy.detail else copy.detail[1] if copy.detail else I8
+    scope, target, source, count, stride, event = copy.operands
+    element = (copy.detail or {}).get(1, I8)
     size, is_gather = x.layout.size(element), space_of(target.type) == LOCAL
     moved = element if element.lanes != 3 else vector_type(element.scalar, 4)
-    step = x.resize(reduce(x.mul, x.lanes(_input(x, "WorkgroupSize", vector_type(I32, 3)))), count.type)
-    first = x.resize(_input(x, "LocalInvocationIndex"), count.type)
+    step, first = _place_in(x, scope, count.type)
 
     def turn(state: list[Value]) -> tuple[list[Value], Value]:
         near, following = x.mul(state[0], size), x.add(state[0], step)
-        far = x.mul(near, stride)
+        far = x.mul(near, x.resize(stride, count.type))
         value = x.load(moved, x.advance(source, far if is_gather else near), size)
         x.store(value, x.advance(target, near if is_gather else far), size)
         return [following], x.icmp("ult", following, count)
 
     x.when(x.icmp("ult", first, count), lambda: x.repeat([first], turn)[0])
     return event
+
+
+def wait_for_copies(x: Expander, wait: Instruction) -> Value:
+    group = "Subgroup" if known_bits(wait.operands[0]) == _SUBGROUP else "Workgroup"
+    return _barrier(x, "CrossWorkgroupMemory", group=group)
 
 
 def read_clock(x: Expander, clock: Instruction) -> Value | None:
@@ -134,5 +146,5 @@ RULES: Final[dict[str, Rule]] = {
     "spirv.GroupBroadcast": broadcast,
     "spirv.ReadClockKHR": read_clock,
     "spirv.GroupAsyncCopy": copy_together,
-    "spirv.GroupWaitEvents": lambda x, wait: _barrier(x, "CrossWorkgroupMemory"),
+    "spirv.GroupWaitEvents": wait_for_copies,
 }
