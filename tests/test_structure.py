@@ -1,11 +1,13 @@
 """The rules of docs/architecture.md that a reviewer could miss."""
 
 import ast
+from functools import cache
 from pathlib import Path
 
 import pytest
 
 import spirvgen
+from spirvgen.ir.cfg import postorder
 
 PACKAGE = Path(spirvgen.__file__).parent
 STAGES = [
@@ -22,10 +24,25 @@ STAGES = [
 ]
 
 
+def names_imported_by(path):
+    """The packages and modules at the top of spirvgen that a file imports from, even inside a function."""
+    names = []
+    for node in ast.walk(ast.parse(path.read_text())):
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
+            names += [prefix + alias.name for alias in node.names]
+    return {name.split(".")[1] for name in names if name.startswith("spirvgen.")}
+
+
+@cache
+def imported_directly_by(name):
+    paths = [*(PACKAGE / name).rglob("*.py"), *PACKAGE.glob(f"{name}.py")]
+    return {imported for path in paths for imported in names_imported_by(path)}
+
+
 def folders_imported_by(folder):
-    nodes = (node for path in (PACKAGE / folder).rglob("*.py") for node in ast.walk(ast.parse(path.read_text())))
-    modules = (node.module or "" for node in nodes if isinstance(node, ast.ImportFrom))
-    return {module.split(".")[1] for module in modules if module.startswith("spirvgen.")}
+    """Also by way of others, such as `context`."""
+    return set(postorder([folder], imported_directly_by))
 
 
 @pytest.mark.parametrize("stage", STAGES)
