@@ -37,7 +37,7 @@ class OperandParser(SyntaxParser):
         super().__init__()
         self.globals: dict[str, Value] = {}
         self.locals: dict[str, Value] = {}
-        self._constants: dict[tuple[Type, str], Value] = {}
+        self._constants: dict[tuple[Any, ...], Value] = {}  # one object for each, so that it is computed once
 
     def flags(self) -> int:
         tokens, flags = self.tokens, 0
@@ -129,9 +129,10 @@ class OperandParser(SyntaxParser):
         op = "ptrtoint" if word == "ptrtoaddr" else word
         _, operands, detail = _EXPRESSIONS.get(op, OperandParser.like_first)(self)
         self.tokens.pop()
-        return (
+        made = (
             Composite(type, operands * type.lanes) if op == "splat" else Expression(op, type, operands, detail, flags)
         )
+        return self._constants.setdefault((type, op, detail, flags, *operands), made)
 
     def _composite(self, type: Type, bracket: str) -> Value:
         is_packed = bracket == "<" and self.accept("{")
@@ -140,7 +141,7 @@ class OperandParser(SyntaxParser):
             operands.append(self.typed_value())
         if is_packed:
             self.tokens.pop()
-        return Composite(type, operands)
+        return self._constants.setdefault((type, bracket, *operands), Composite(type, operands))
 
 
 _EXPRESSIONS: Final = {
