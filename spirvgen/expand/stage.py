@@ -38,7 +38,7 @@ def merged(*tables: dict[str, Rule]) -> dict[str, list[Rule]]:
     return {op: [table[op] for table in tables if op in table] for table in tables for op in table}
 
 
-RULES: Final = Rules(
+RULES: Final[Rules] = Rules(
     by_operation=merged(
         booleans.RULES,
         instructions.RULES,

@@ -1,109 +1,85 @@
-"""Function bodies."""
+"""One line of a function, apart from what its names stand for."""
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable
-from typing import Final
+from typing import Any, Final
 
-from spirvgen.diagnostics import CompileError
-from spirvgen.frontend.operands import FLAGS, OperandParser, Parsed
-from spirvgen.frontend.syntax import END, name_of, space_out, string_of
+from spirvgen.frontend.operands import Local, OperandParser, Parsed
+from spirvgen.frontend.syntax import string_of
 from spirvgen.ir.opcodes import CASTS, DEBUG_RECORDS, EXCEPTION_HANDLING, FLOAT_BINARY, INTEGER_BINARY
 from spirvgen.ir.types import I1, TOKEN, VOID, Type, member_type, pointer_type, struct_type
-from spirvgen.ir.values import NONTEMPORAL, Atomic, Attributes, Block, Function, Instruction, Scalar, Value
+from spirvgen.ir.values import NONTEMPORAL, Atomic, Attributes, Scalar, Value
 
-# LLVM breaks a switch, an invoke and a landingpad over several lines.
-_CONTINUATION: Final = re.compile(r"\n(?:    +(?![# ])|  (?=\]))")
-_LABEL: Final = re.compile(r'"[^"]*"|[^:]*')
 _TAIL_MARKS: Final = frozenset({"tail", "musttail", "notail"})
 
 
-class BodyParser(OperandParser):
-    def __init__(self) -> None:
-        super().__init__()
-        self.blocks: dict[str, Block] = {}
+class Shape:
+    """An `Instruction` with holes. `names` are those in the line that it was parsed from, the result's first."""
 
-    def body(self, function: Function, argument_names: list[str], text: str) -> None:
-        if not text:
-            return
-        self.locals = dict(zip(argument_names, function.arguments, strict=True))
-        self.blocks = {}
-        text = _CONTINUATION.sub(" ", text)
-        if text[0] == " ":  # an unnamed entry block takes the number after the unnamed arguments
-            text = f"{sum(name[1].isdigit() for name in argument_names)}:\n{text}"
-        instructions: list[Instruction] = []
-        for line, spaced in zip(text.split("\n"), space_out(text).split("\n"), strict=True):
-            if line[:1] == " ":
-                try:
-                    instructions.append(self._instruction(line, spaced))
-                except CompileError as failure:
-                    failure.locate(function=function.name, instruction=line.strip())
-                    raise
-            elif line and line[0] != ";":
-                function.blocks.append(self._block("%" + _LABEL.findall(line)[0]))
-                instructions = function.blocks[-1].instructions
+    __slots__ = ("align", "detail", "flags", "has_result", "holes", "labels", "names", "op", "operands", "type")
 
-    def _instruction(self, line: str, spaced: str) -> Instruction:
-        if '"' in line:
-            self.start(line)
-        else:
-            self.tokens = spaced.split()
-            self.tokens.append(END)
-            self.tokens.reverse()
+    def __init__(self, op: str, names: list[str], flags: int) -> None:
+        self.op = op
+        self.names = names
+        self.flags = flags
+        self.has_result = bool(names)
+        self.type = VOID
+        self.operands: list[Value] = []
+        self.detail: Any = None
+        self.align = 0
+        self.holes: list[tuple[int, int]] = []  # which operand is which of the names
+        self.labels: list[int] = []  # which of the names are its blocks
+
+
+class InstructionParser(OperandParser):
+    def shape_of(self, line: str) -> Shape:
+        self.start(line)
         tokens = self.tokens
-        op, name = tokens.pop(), ""
-        if op[0] == "%":
+        self.names = []
+        if tokens[-1][0] == "%":
+            self.names.append(tokens.pop())
             tokens.pop()
-            op, name = tokens.pop(), op
-        if op in _TAIL_MARKS:
-            op = tokens.pop()
-        used_already = self.locals.get(name)
-        instruction = used_already if isinstance(used_already, Instruction) else Instruction(op, VOID, [])
-        instruction.op = op
-        instruction.source = line
-        if name:
-            self.locals[name] = instruction
-            if not name[1].isdigit():
-                instruction.name = name_of(name)
-        if tokens[-1] in FLAGS:
-            instruction.flags = self.flags()
-        instruction.type, instruction.operands, instruction.detail = _FORMS[op](self, instruction)
-        instruction.annotation = instruction.type
-        return instruction
+        if tokens[-1] in _TAIL_MARKS:
+            tokens.pop()
+        shape = Shape(tokens.pop(), self.names, self.flags())
+        shape.type, shape.operands, shape.detail = _FORMS[shape.op](self, shape)
+        for index, operand in enumerate(shape.operands):
+            if isinstance(operand, Local):
+                shape.holes.append((index, operand.position))
+        return shape
 
-    def _block(self, token: str) -> Block:
-        known = self.blocks.get(token)
-        return known or self.blocks.setdefault(token, Block("" if token[1].isdigit() else name_of(token)))
+    def _block(self, shape: Shape, name: str) -> None:
+        shape.labels.append(len(self.names))
+        self.names.append(name)
 
-    def _label(self) -> Block:
+    def _label(self, shape: Shape) -> None:
         self.tokens.pop()
-        return self._block(self.tokens.pop())
+        self._block(shape, self.tokens.pop())
 
-    def _binary(self, instruction: Instruction) -> Parsed:
+    def _binary(self, shape: Shape) -> Parsed:
         type = self.type()
         return type, [self.value(type), self.value(type)], None
 
-    def _compare(self, instruction: Instruction) -> Parsed:
+    def _compare(self, shape: Shape) -> Parsed:
         predicate, type = self.tokens.pop(), self.type()
         return type.with_scalar(I1), [self.value(type), self.value(type)], predicate
 
-    def _select(self, instruction: Instruction) -> Parsed:
+    def _select(self, shape: Shape) -> Parsed:
         operands = self.operand_list()
         return operands[1].type, operands, None
 
-    def _ptrtoaddr(self, instruction: Instruction) -> Parsed:
-        instruction.op = "ptrtoint"
+    def _ptrtoaddr(self, shape: Shape) -> Parsed:
+        shape.op = "ptrtoint"
         return self.conversion()
 
-    def _phi(self, instruction: Instruction) -> Parsed:
+    def _phi(self, shape: Shape) -> Parsed:
         tokens, type = self.tokens, self.type()
-        values, parents = [], []
+        values = []
         while tokens.pop() == "[":
             values.append(self.value(type))
-            parents.append(self._block(tokens.pop()))
+            self._block(shape, tokens.pop())
             tokens.pop()
-        instruction.blocks = parents
         return type, values, None
 
     def _indices(self) -> tuple[int, ...]:
@@ -112,57 +88,57 @@ class BodyParser(OperandParser):
             indices.append(int(self.tokens.pop()))
         return tuple(indices)
 
-    def _extractvalue(self, instruction: Instruction) -> Parsed:
+    def _extractvalue(self, shape: Shape) -> Parsed:
         aggregate, indices = self.typed_value(), self._indices()
         type = aggregate.type
         for index in indices:
             type = member_type(type, index)
         return type, [aggregate], indices
 
-    def _insertvalue(self, instruction: Instruction) -> Parsed:
+    def _insertvalue(self, shape: Shape) -> Parsed:
         operands = [self.typed_value(), self.typed_value()]
         return operands[0].type, operands, self._indices()
 
-    def _alloca(self, instruction: Instruction) -> Parsed:
+    def _alloca(self, shape: Shape) -> Parsed:
         allocated = self.type()
         count = [] if self.tokens[-1] == "align" else [self.typed_value()]
-        self._access(instruction)
+        self._access(shape)
         return pointer_type(int(self.bracketed()[0]) if self.accept("addrspace") else 0), count, allocated
 
-    def _access(self, instruction: Instruction, operation: str = "") -> Atomic | None:
+    def _access(self, shape: Shape, operation: str = "") -> Atomic | None:
         """What follows the operands of a memory operation: the scope, the orderings and the alignment."""
         tokens, atomic = self.tokens, None
         if tokens[-1] != "align":
             scope = string_of(self.bracketed()[0]) if self.accept("syncscope") else ""
-            atomic = Atomic(tokens.pop(), scope, operation, tokens.pop() if instruction.op == "cmpxchg" else "")
+            atomic = Atomic(tokens.pop(), scope, operation, tokens.pop() if shape.op == "cmpxchg" else "")
         if tokens.pop() == "align":
-            instruction.align = int(tokens.pop())
+            shape.align = int(tokens.pop())
         if "!nontemporal" in tokens:
-            instruction.flags |= NONTEMPORAL
+            shape.flags |= NONTEMPORAL
         return atomic
 
-    def _load(self, instruction: Instruction) -> Parsed:
+    def _load(self, shape: Shape) -> Parsed:
         if self.accept("atomic"):
-            instruction.flags = self.flags()
-        return self.type(), [self.value(self.type())], self._access(instruction)
+            shape.flags = self.flags()
+        return self.type(), [self.value(self.type())], self._access(shape)
 
-    def _store(self, instruction: Instruction) -> Parsed:
+    def _store(self, shape: Shape) -> Parsed:
         if self.accept("atomic"):
-            instruction.flags = self.flags()
-        return VOID, [self.value(self.type()), self.value(self.type())], self._access(instruction)
+            shape.flags = self.flags()
+        return VOID, [self.value(self.type()), self.value(self.type())], self._access(shape)
 
-    def _fence(self, instruction: Instruction) -> Parsed:
-        return VOID, [], self._access(instruction)
+    def _fence(self, shape: Shape) -> Parsed:
+        return VOID, [], self._access(shape)
 
-    def _cmpxchg(self, instruction: Instruction) -> Parsed:
+    def _cmpxchg(self, shape: Shape) -> Parsed:
         operands = [self.typed_value(), self.typed_value(), self.typed_value()]
-        return struct_type([operands[1].type, I1]), operands, self._access(instruction)
+        return struct_type([operands[1].type, I1]), operands, self._access(shape)
 
-    def _atomicrmw(self, instruction: Instruction) -> Parsed:
+    def _atomicrmw(self, shape: Shape) -> Parsed:
         operation, operands = self.tokens.pop(), [self.typed_value(), self.typed_value()]
-        return operands[1].type, operands, self._access(instruction, operation)
+        return operands[1].type, operands, self._access(shape, operation)
 
-    def _call(self, instruction: Instruction) -> Parsed:
+    def _call(self, shape: Shape) -> Parsed:
         tokens = self.tokens
         space = self.attributes().get("addrspace", 0)
         result = self.type()
@@ -177,84 +153,87 @@ class BodyParser(OperandParser):
             operands.append(self.value(type))
         return result, operands, attributes
 
-    def _ret(self, instruction: Instruction) -> Parsed:
+    def _ret(self, shape: Shape) -> Parsed:
         return VOID, [] if self.tokens[-1] == "void" else [self.typed_value()], None
 
-    def _br(self, instruction: Instruction) -> Parsed:
+    def _br(self, shape: Shape) -> Parsed:
         condition = [] if self.tokens[-1] == "label" else [self.typed_value()]
-        instruction.blocks = [self._label(), self._label()] if condition else [self._label()]
+        for _ in range(1 + len(condition)):
+            self._label(shape)
         return VOID, condition, None
 
-    def _switch(self, instruction: Instruction) -> Parsed:
-        selector, targets, cases = self.typed_value(), [self._label()], []
+    def _switch(self, shape: Shape) -> Parsed:
+        selector, cases = self.typed_value(), []
+        self._label(shape)
         self.tokens.pop()
         while not self.accept("]"):
             case = self.typed_value()
             assert isinstance(case, Scalar)
             cases.append(case.bits)
-            targets.append(self._label())
-        instruction.blocks = targets
+            self._label(shape)
         return VOID, [selector], tuple(cases)
 
-    def _indirectbr(self, instruction: Instruction) -> Parsed:
+    def _indirectbr(self, shape: Shape) -> Parsed:
         address = self.typed_value()
-        self._labels_only(instruction)
+        self._labels_only(shape)
         return VOID, [address], None
 
-    def _labels_only(self, instruction: Instruction) -> Parsed:
+    def _labels_only(self, shape: Shape) -> Parsed:
         """Of an instruction that no target has, we need only what keeps the function whole until it is refused."""
         words = self.tokens[::-1]
-        instruction.blocks = [self._block(words[at + 1]) for at, word in enumerate(words) if word == "label"]
+        for at, word in enumerate(words):
+            if word == "label":
+                self._block(shape, words[at + 1])
         return TOKEN, [], None
 
-    def _call_with_labels(self, instruction: Instruction) -> Parsed:
-        self._labels_only(instruction)
-        return self._call(instruction)
+    def _call_with_labels(self, shape: Shape) -> Parsed:
+        self._labels_only(shape)
+        return self._call(shape)
 
-    def _landingpad(self, instruction: Instruction) -> Parsed:
+    def _landingpad(self, shape: Shape) -> Parsed:
         return self.type(), [], None
 
-    def _va_arg(self, instruction: Instruction) -> Parsed:
+    def _va_arg(self, shape: Shape) -> Parsed:
         arguments = self.typed_value()
         return self.type(), [arguments], None
 
-    def _debug_record(self, instruction: Instruction) -> Parsed:
-        instruction.op = "dbg." + instruction.op.removeprefix("#dbg_")
+    def _debug_record(self, shape: Shape) -> Parsed:
+        shape.op = "dbg." + shape.op.removeprefix("#dbg_")
         self.tokens.pop()
         described: list[Value] = [] if self.tokens[-1][0] == "!" else [self.typed_value()]
         return VOID, described, " ".join(self.tokens[:1:-1])
 
 
-_Form = Callable[[BodyParser, Instruction], tuple[Type, list[Value], object]]
+_Form = Callable[[InstructionParser, Shape], tuple[Type, list[Value], object]]
 _FORMS: Final[dict[str, _Form]] = {
-    **dict.fromkeys([*INTEGER_BINARY, *FLOAT_BINARY], BodyParser._binary),
+    **dict.fromkeys([*INTEGER_BINARY, *FLOAT_BINARY], InstructionParser._binary),
     **dict.fromkeys(CASTS, lambda parser, _: parser.conversion()),
     **dict.fromkeys(["fneg", "freeze", "insertelement"], lambda parser, _: parser.like_first()),
-    **dict.fromkeys(["icmp", "fcmp"], BodyParser._compare),
-    **dict.fromkeys(EXCEPTION_HANDLING, BodyParser._labels_only),
-    **dict.fromkeys(["invoke", "callbr"], BodyParser._call_with_labels),
-    **{op.replace("dbg.", "#dbg_"): BodyParser._debug_record for op in DEBUG_RECORDS},
+    **dict.fromkeys(["icmp", "fcmp"], InstructionParser._compare),
+    **dict.fromkeys(EXCEPTION_HANDLING, InstructionParser._labels_only),
+    **dict.fromkeys(["invoke", "callbr"], InstructionParser._call_with_labels),
+    **{op.replace("dbg.", "#dbg_"): InstructionParser._debug_record for op in DEBUG_RECORDS},
     "getelementptr": lambda parser, _: parser.getelementptr(),
     "extractelement": lambda parser, _: parser.extractelement(),
     "shufflevector": lambda parser, _: parser.shufflevector(),
     "unreachable": lambda parser, _: (VOID, [], None),
-    "select": BodyParser._select,
-    "ptrtoaddr": BodyParser._ptrtoaddr,
-    "phi": BodyParser._phi,
-    "extractvalue": BodyParser._extractvalue,
-    "insertvalue": BodyParser._insertvalue,
-    "alloca": BodyParser._alloca,
-    "load": BodyParser._load,
-    "store": BodyParser._store,
-    "fence": BodyParser._fence,
-    "cmpxchg": BodyParser._cmpxchg,
-    "atomicrmw": BodyParser._atomicrmw,
-    "call": BodyParser._call,
-    "ret": BodyParser._ret,
-    "br": BodyParser._br,
-    "switch": BodyParser._switch,
-    "indirectbr": BodyParser._indirectbr,
-    "landingpad": BodyParser._landingpad,
-    "va_arg": BodyParser._va_arg,
+    "select": InstructionParser._select,
+    "ptrtoaddr": InstructionParser._ptrtoaddr,
+    "phi": InstructionParser._phi,
+    "extractvalue": InstructionParser._extractvalue,
+    "insertvalue": InstructionParser._insertvalue,
+    "alloca": InstructionParser._alloca,
+    "load": InstructionParser._load,
+    "store": InstructionParser._store,
+    "fence": InstructionParser._fence,
+    "cmpxchg": InstructionParser._cmpxchg,
+    "atomicrmw": InstructionParser._atomicrmw,
+    "call": InstructionParser._call,
+    "ret": InstructionParser._ret,
+    "br": InstructionParser._br,
+    "switch": InstructionParser._switch,
+    "indirectbr": InstructionParser._indirectbr,
+    "landingpad": InstructionParser._landingpad,
+    "va_arg": InstructionParser._va_arg,
 }
 OPCODES: Final = frozenset(_FORMS)

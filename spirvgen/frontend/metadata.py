@@ -2,14 +2,19 @@
 
 from __future__ import annotations
 
-from typing import Any
+import re
+from typing import Any, Final
 
 from spirvgen.frontend.operands import OperandParser
 from spirvgen.frontend.syntax import string_of
 from spirvgen.ir.metadata import Node, Reference
 
+_STRINGS: Final = re.compile(r'!\{(?:!"[^"\\]*"(?:, )?)*\}')
+
 
 def parse_metadata(parser: OperandParser, text: str) -> Any:
+    if _STRINGS.fullmatch(text):  # as all that describes a kernel's arguments
+        return Node("", tuple(text.split('"')[1::2]), {})
     parser.start(text)
     return _item(parser)
 

@@ -17,7 +17,6 @@ from spirvgen.ir.values import (
     Composite,
     Expression,
     Foreign,
-    Instruction,
     Null,
     Scalar,
     Undef,
@@ -32,11 +31,21 @@ _CLOSING: Final = {"[": "]", "{": "}", "<": ">"}
 Parsed = tuple[Type, list[Value], Any]  # the result type, the operands and the detail
 
 
+class Local(Value):
+    """Stands for the value that has the line's name at `position`."""
+
+    __slots__ = ("position",)
+
+    def __init__(self, type: Type, position: int) -> None:
+        super().__init__(type)
+        self.position = position
+
+
 class OperandParser(SyntaxParser):
     def __init__(self) -> None:
         super().__init__()
         self.globals: dict[str, Value] = {}
-        self.locals: dict[str, Value] = {}
+        self.names: list[str] = []  # of the values and blocks that the line has named so far
         self._constants: dict[tuple[Any, ...], Value] = {}  # one object for each, so that it is computed once
 
     def flags(self) -> int:
@@ -50,11 +59,12 @@ class OperandParser(SyntaxParser):
 
     def value(self, type: Type) -> Value:
         word = self.tokens.pop()
-        known = self.locals.get(word) or self._constants.get((type, word)) or self.globals.get(word)
+        if word[0] == "%":
+            self.names.append(word)
+            return Local(type, len(self.names) - 1)
+        known = self._constants.get((type, word)) or self.globals.get(word)
         if known is not None:
             return known
-        if word[0] == "%":  # used before its definition, which will fill it in
-            return self.locals.setdefault(word, Instruction("", type, []))
         if type is METADATA:
             return self._metadata_operand(word)
         simple = _simple_constant(type, word)

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Final
 
 from spirvgen.diagnostics import CompileError, Diagnostic, unsupported
-from spirvgen.frontend.instructions import BodyParser
+from spirvgen.frontend.bodies import BodyReader, name_of_local
+from spirvgen.frontend.instructions import InstructionParser
 from spirvgen.frontend.metadata import parse_metadata
 from spirvgen.frontend.syntax import name_of, string_of
 from spirvgen.ir.layout import DataLayout
@@ -22,78 +21,87 @@ _LINKAGES: Final = frozenset(
         *("common", "appending", "extern_weak", "external"),
     }
 )
-_DEFINITION: Final = re.compile(r'([%!](?:"[^"]*"|\S+)) = (?:type )?(.*)')
 
-_Symbol = tuple[Global, Callable[[], None]]  # and how to read its contents
+_Symbol = tuple[Global, Callable[[], None] | None]  # and how to read its contents
 
 
-def read_module(text: str, handle_types: Mapping[int, Type] | None = None) -> Module:
+def read_module(text: str, handle_types: Mapping[int, Type] | None = None, reuses_shapes: bool = True) -> Module:
     """A pointer into an address space that is in `handle_types` is read as that type."""
-    reader = _ModuleReader()
+    reader = _ModuleReader(text, reuses_shapes)
     reader.parser.read_pointers_as(handle_types or {})
-    return reader.read(text)
+    return reader.read()
 
 
 class _ModuleReader:
     """Reads in three rounds, since anything may be named before it is defined: tables, then symbols, then contents."""
 
-    def __init__(self) -> None:
+    def __init__(self, text: str, reuses_shapes: bool) -> None:
+        self.text = text
         self.module = Module()
-        self.parser = BodyParser()
-        self.contents: dict[str, Callable[[], None]] = {}  # by the line that declares the symbol
+        self.parser = InstructionParser()
+        self.bodies = BodyReader(self.parser, reuses_shapes)
+        self.contents: list[tuple[str, Callable[[], None]]] = []  # each after the line that declares its symbol
         self.errors: list[Diagnostic] = []
 
-    def read(self, text: str) -> Module:
-        symbols, at = [], 0
-        while at < len(text):
-            end = text.index("\n", at)
-            line, body = text[at:end], ""
-            if line.startswith("define "):
-                at, end = end + 1, text.index("\n}\n", end)
-                body = text[at:end]
-                end += 2
-            if line.startswith(("@", "define ", "declare ")):
-                symbols.append((line, body))
-            elif line and line[0] not in ";$":
-                self._table_entry(line)
-            at = end + 1
-        for line, body in symbols:
-            self.parser.start(line)
-            with self._noting_errors(line):
-                symbol, self.contents[line] = self._variable() if line[0] == "@" else self._function(body)
-                symbol.source = line
-        for line, read_content in () if self.errors else self.contents.items():
-            with self._noting_errors(line):
-                read_content()
+    def read(self) -> Module:
+        for line, body in self._read_tables():
+            self._noting_errors(line, partial(self._symbol, line, body))
+        for line, read_content in () if self.errors else self.contents:
+            self._noting_errors(line, read_content)
+        self.contents.clear()  # they refer to this reader, which would have to wait for the collector
         if self.errors:
             raise CompileError(*self.errors)
         self.module.metadata.parse = partial(parse_metadata, self.parser)
         return self.module
 
-    @contextmanager
-    def _noting_errors(self, line: str) -> Iterator[None]:
+    def _noting_errors(self, line: str, step: Callable[[], None]) -> None:
         self.parser.depth = 0
         try:
-            yield
+            step()
         except CompileError as failure:
             failure.locate(instruction=line)
             self.errors += failure.diagnostics
 
+    def _read_tables(self) -> list[tuple[str, slice | None]]:
+        """Returns the line of each symbol, and where its body is."""
+        text, at = self.text, 0
+        symbols: list[tuple[str, slice | None]] = []
+        while at < len(text):
+            end = text.index("\n", at)
+            line = text[at:end]
+            if line.startswith("define "):
+                at, end = end + 1, text.index("\n}\n", end) + 2
+                symbols.append((line, slice(at, end - 2)))
+            elif line.startswith(("@", "declare ")):
+                symbols.append((line, None))
+            elif line and line[0] not in ";$":
+                self._table_entry(line)
+            at = end + 1
+        return symbols
+
     def _table_entry(self, line: str) -> None:
-        definition = _DEFINITION.match(line)
-        if definition and line[0] == "!":
-            self.module.metadata.texts[definition[1][1:]] = definition[2]
-        elif definition:
-            self.parser.struct_texts[definition[1]] = definition[2]
+        if line[0] == "!":
+            name, _, node = line[1:].partition(" = ")
+            self.module.metadata.texts[name] = node
+        elif line[0] == "%":
+            name, _, body = line.partition('" = type ' if line[1] == '"' else " = type ")
+            self.parser.struct_texts[f'{name}"' if line[1] == '"' else name] = body
         elif line.startswith("attributes "):
-            self.parser.start(line[line.index("{") + 1 :])
-            self.parser.attribute_groups[line.split(maxsplit=2)[1]] = self.parser.attributes()
+            name, _, group = line.removeprefix("attributes ").partition(" = {")
+            self.parser.attribute_texts[name] = group
         elif line.startswith("target triple"):
             self.module.triple = string_of(line)
         elif line.startswith("target datalayout"):
             self.module.layout = DataLayout(string_of(line))
         elif line.startswith("module asm"):
             self.module.assembly += string_of(line)
+
+    def _symbol(self, line: str, body: slice | None) -> None:
+        self.parser.start(line)
+        symbol, read_content = self._variable() if line[0] == "@" else self._function(body)
+        symbol.source = line
+        if read_content:
+            self.contents.append((line, read_content))
 
     def _variable(self) -> _Symbol:
         parser = self.parser
@@ -141,7 +149,7 @@ class _ModuleReader:
 
         return alias, read_aliasee
 
-    def _function(self, body: str) -> _Symbol:
+    def _function(self, body: slice | None) -> _Symbol:
         parser = self.parser
         parser.tokens.pop()
         while parser.tokens[-1][0] == "!":  # a declaration has its metadata here
@@ -154,7 +162,7 @@ class _ModuleReader:
                 arguments[-1].attributes = {}
             if body:
                 names.append(parser.tokens.pop())
-                arguments[-1].name = "" if names[-1][1].isdigit() else name_of(names[-1])
+                arguments[-1].name = name_of_local(names[-1])
         variadic = parser.accept("...")
         parser.tokens.pop()
         attributes = parser.attributes()
@@ -163,8 +171,13 @@ class _ModuleReader:
         function.convention = next((word for word in words if word.endswith(("_kernel", "_func", "cc"))), "")
         parser.globals[token] = function
         self.module.functions.append(function)
-        return function, partial(parser.body, function, names, body)
+        return function, partial(self._body, function, names, body) if body else None
+
+    def _body(self, function: Function, argument_names: list[str], place: slice) -> None:
+        self.bodies.read(function, argument_names, self.text[place])
 
 
 def _linkage(words: Attributes) -> str:
-    return next((word for word in words if word in _LINKAGES), "external")
+    """It comes first."""
+    first = next(iter(words), "")
+    return first if first in _LINKAGES else "external"

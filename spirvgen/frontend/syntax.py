@@ -14,7 +14,9 @@ from spirvgen.ir.types import Type
 from spirvgen.ir.values import Attributes
 
 END: Final = "!end"  # like a metadata attachment, it follows the last operand
-_TOKEN: Final = re.compile(r'[%@!$c]?"[^"]*"|[^\s,()\[\]{}<>="]+|[^\s,]')
+TOKEN: Final = re.compile(r'[%@!$c]?"[^"]*"|[^\s,()\[\]{}<>="]+|[^\s,]')
+_PLAIN_STRINGS: Final = re.compile(r'[^"]*(?:"[-a-zA-Z0-9_.*]*"[^"]*)*')
+_PUNCTUATION: Final = [(mark, f" {mark} ") for mark in "()[]{}<>="]
 _ESCAPE: Final = re.compile(rb"\\(\\|[0-9A-Fa-f]{2})")
 _INTEGER_TYPE: Final = re.compile(r"i\d+$")
 _SIMPLE_TYPES: Final = {
@@ -36,12 +38,16 @@ _NOT_ATTRIBUTES: Final = frozenset(
 )
 
 
-def space_out(text: str) -> str:
-    """Set punctuation apart, so that `split` finds the tokens of any line that holds no string. Commas say nothing."""
-    text = text.replace(",", " ")
-    for mark in "()[]{}<>":
-        text = text.replace(mark, f" {mark} ")
-    return text
+def tokens_of(line: str) -> list[str]:
+    """Commas say nothing. Splitting is faster than the pattern, and serves unless a string holds punctuation."""
+    if '"' in line and not _PLAIN_STRINGS.fullmatch(line):
+        tokens: list[str] = TOKEN.findall(line)
+        return tokens
+    line = line.replace(",", " ")
+    for mark, spaced in _PUNCTUATION:
+        if mark in line:
+            line = line.replace(mark, spaced)
+    return line.split()
 
 
 def unescape(quoted: str) -> bytes:
@@ -51,6 +57,8 @@ def unescape(quoted: str) -> bytes:
 
 
 def string_of(quoted: str) -> str:
+    if "\\" not in quoted:
+        return quoted[quoted.index('"') + 1 : -1]
     return unescape(quoted).decode(errors="surrogateescape")
 
 
@@ -59,15 +67,23 @@ def name_of(token: str) -> str:
     return string_of(token) if token[-1] == '"' else token[1:]
 
 
+def _is_attribute(word: str) -> bool:
+    first = word[0]
+    if first in '"#':
+        return True
+    is_word = first.islower() and word not in _NOT_ATTRIBUTES and word[-1] != '"'
+    return is_word and not (first == "i" and word[1:].isdigit())
+
+
 class SyntaxParser:
     """`tokens` holds the rest of the line backwards, since `pop` is the fastest way to take the next."""
 
     def __init__(self) -> None:
         self.tokens: list[str] = []
         self.struct_texts: dict[str, str] = {}
-        self.attribute_groups: dict[str, Attributes] = {}
+        self.attribute_texts: dict[str, str] = {}
+        self._attribute_groups: dict[str, Attributes] = {}
         self._types: dict[object, Type] = dict(_SIMPLE_TYPES.items())  # ahead of the slower, shared table
-        self._is_attribute: dict[str, bool] = {}
         self.depth = 0  # of the type or constant that is being read
         self._heights: dict[Type, int] = {}  # a type may also be deep through names that were read before
 
@@ -87,7 +103,9 @@ class SyntaxParser:
         return type
 
     def start(self, line: str) -> None:
-        self.tokens = [END, *reversed(_TOKEN.findall(line))]
+        self.tokens = tokens_of(line)
+        self.tokens.append(END)
+        self.tokens.reverse()
 
     def accept(self, word: str) -> bool:
         if self.tokens[-1] != word:
@@ -158,6 +176,20 @@ class SyntaxParser:
         return self._ascend(types.struct_type(fields, packed, name), fields)
 
     def _target_type(self) -> Type:
+        """One with no other inside it ends at the first parenthesis, so it is known again by its tokens."""
+        tokens = self.tokens
+        end = len(tokens) - 1
+        while tokens[end] != ")":
+            end -= 1
+        key = tuple(tokens[end:])
+        known = self._types.get(key)
+        if known is not None:
+            del tokens[end:]
+            return known
+        type = self._new_target_type()
+        return self._types.setdefault(key, type) if len(tokens) == end else type
+
+    def _new_target_type(self) -> Type:
         self.tokens.pop()
         name = string_of(self.tokens.pop())
         self.descend()
@@ -188,17 +220,20 @@ class SyntaxParser:
         found: Attributes = {}
         while True:
             word = tokens[-1]
-            is_attribute = self._is_attribute.get(word)
-            if is_attribute is None:
-                is_word = word[0].islower() and word[-1] != '"' and not _INTEGER_TYPE.match(word)
-                is_attribute = self._is_attribute[word] = word[0] in '"#' or (is_word and word not in _NOT_ATTRIBUTES)
-            if not is_attribute:
+            if not _is_attribute(word):
                 return found
             tokens.pop()
             if word[0] == "#":
-                found.update(self.attribute_groups[word])
+                found.update(self._attribute_group(word))
             else:
                 found[string_of(word) if word[0] == '"' else word] = self._argument_of(word)
+
+    def _attribute_group(self, name: str) -> Attributes:
+        if name not in self._attribute_groups:
+            outer = self.tokens
+            self.start(self.attribute_texts[name])
+            self._attribute_groups[name], self.tokens = self.attributes(), outer
+        return self._attribute_groups[name]
 
     def _argument_of(self, attribute: str) -> object:
         tokens = self.tokens

@@ -1,5 +1,6 @@
 """The reader, against LLVM's own view of a module and against values that a generator knows."""
 
+import contextlib
 import random
 import struct
 from pathlib import Path
@@ -8,10 +9,12 @@ import pytest
 
 import spirvgen
 from spirvgen.context import Context, Options
+from spirvgen.frontend import syntax
 from spirvgen.frontend.reader import read_module
 from spirvgen.frontend.source import parse_with_llvm
 from spirvgen.ir.constants import members
 from spirvgen.ir.metadata import Reference
+from spirvgen.ir.printer import print_module
 from spirvgen.ir.values import INBOUNDS, NONTEMPORAL, NSW, NUW, VOLATILE, Atomic, Null, Scalar
 from tools import fuzz
 
@@ -32,6 +35,66 @@ def everything():
 
 def test_every_form_is_read_as_llvm_reads_it():
     fuzz.check_reader(as_printed(EVERYTHING))
+
+
+# Each pair of lines looks alike once names are cut out, but for what only seems to be a name.
+LOOKALIKES = """
+%0 = type { i32, i64 }
+%pair = type { i8, i16 }
+%other = type { i64, i8 }
+define void @f(ptr %p, i32 %pair, i32 %"a b") {
+  %1 = getelementptr %pair, ptr %p, i32 %"a b", i32 1
+  %2 = getelementptr %other, ptr %p, i32 %"a b", i32 1
+  %3 = getelementptr %0, ptr %p, i32 %pair, i32 1
+  %4 = getelementptr %0, ptr %p, i32 %"a b", i32 1
+  call void asm "mov %a", "r"(i32 %"a b")
+  call void asm "mov %b", "r"(i32 %"a b")
+  call void asm "x, !dbg !1 %", "r"(ptr %1)
+  call void asm "x, !dbg !2 %", "i"(ptr %1)
+  call void asm "x, !dbg !1", "r"(ptr %1)
+  call void asm "x, !dbg !2", "r"(ptr %1)
+  br label %other
+other:
+  ret void
+}
+"""
+
+
+def contents(module):
+    """All that was read, with each value of a function as its number there."""
+    found = [print_module(module)]
+    for function in module.definitions():
+        instructions = function.instructions()
+        numbers = {value: number for number, value in enumerate([*function.arguments, *function.blocks, *instructions])}
+        for one in instructions:
+            uses = [numbers.get(used, getattr(used, "text", None)) for used in (*one.operands, *one.blocks)]
+            found.append((one.op, one.name, one.type, one.detail, one.flags, one.align, one.source, uses))
+    return found
+
+
+@pytest.mark.parametrize("folder", ["frontend", "dialects", "files/expand", "files/debug-info"])
+def test_reusing_shapes_reads_the_same_as_parsing_each_line(folder):
+    compared = 0
+    for source in [LOOKALIKES, *sorted((Path(__file__).parent.parent / folder).rglob("*.ll"))]:
+        with contextlib.suppress(spirvgen.CompileError):  # some files are there to be refused
+            context = Context(source, spirvgen.Target(), Options())
+            parse_with_llvm(context)
+            assert contents(read_module(context.text)) == contents(read_module(context.text, reuses_shapes=False))
+            compared += 1
+    assert compared > 2
+
+
+def test_lookalike_lines_stay_apart():
+    instructions = read_module(as_printed(LOOKALIKES)).functions[0].instructions()
+    assert [one.detail.name for one in instructions[:4]] == ["pair", "other", "0", "0"]
+    assert [one.operands[1].name for one in instructions[:4]] == ["a b", "a b", "pair", "a b"]
+    assert len({one.operands[0].text for one in instructions[4:10]}) == 6
+
+
+def test_splitting_a_line_finds_the_same_tokens_as_the_pattern():
+    for line in as_printed(EVERYTHING).split("\n"):
+        if line[:1] in ("@", "d", "a", "!", "%", " ") and ";" not in line:
+            assert syntax.tokens_of(line) == syntax.TOKEN.findall(line)
 
 
 def test_what_llvms_api_hides(everything):
