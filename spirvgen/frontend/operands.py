@@ -17,7 +17,6 @@ from spirvgen.ir.values import (
     Composite,
     Expression,
     Foreign,
-    Instruction,
     Null,
     Scalar,
     Undef,
@@ -32,12 +31,22 @@ _CLOSING: Final = {"[": "]", "{": "}", "<": ">"}
 Parsed = tuple[Type, list[Value], Any]  # the result type, the operands and the detail
 
 
+class Local(Value):
+    """Stands for the value that has the line's name at `position`."""
+
+    __slots__ = ("position",)
+
+    def __init__(self, type: Type, position: int) -> None:
+        super().__init__(type)
+        self.position = position
+
+
 class OperandParser(SyntaxParser):
     def __init__(self) -> None:
         super().__init__()
         self.globals: dict[str, Value] = {}
-        self.locals: dict[str, Value] = {}
-        self._constants: dict[tuple[Type, str], Value] = {}
+        self.names: list[str] = []  # of the values and blocks that the line has named so far
+        self._constants: dict[tuple[Any, ...], Value] = {}  # one object for each, so that it is computed once
 
     def flags(self) -> int:
         tokens, flags = self.tokens, 0
@@ -50,11 +59,12 @@ class OperandParser(SyntaxParser):
 
     def value(self, type: Type) -> Value:
         word = self.tokens.pop()
-        known = self.locals.get(word) or self._constants.get((type, word)) or self.globals.get(word)
+        if word[0] == "%":
+            self.names.append(word)
+            return Local(type, len(self.names) - 1)
+        known = self._constants.get((type, word)) or self.globals.get(word)
         if known is not None:
             return known
-        if word[0] == "%":  # used before its definition, which will fill it in
-            return self.locals.setdefault(word, Instruction("", type, []))
         if type is METADATA:
             return self._metadata_operand(word)
         simple = _simple_constant(type, word)
@@ -129,9 +139,10 @@ class OperandParser(SyntaxParser):
         op = "ptrtoint" if word == "ptrtoaddr" else word
         _, operands, detail = _EXPRESSIONS.get(op, OperandParser.like_first)(self)
         self.tokens.pop()
-        return (
+        made = (
             Composite(type, operands * type.lanes) if op == "splat" else Expression(op, type, operands, detail, flags)
         )
+        return self._constants.setdefault((type, op, detail, flags, *operands), made)
 
     def _composite(self, type: Type, bracket: str) -> Value:
         is_packed = bracket == "<" and self.accept("{")
@@ -140,7 +151,7 @@ class OperandParser(SyntaxParser):
             operands.append(self.typed_value())
         if is_packed:
             self.tokens.pop()
-        return Composite(type, operands)
+        return self._constants.setdefault((type, bracket, *operands), Composite(type, operands))
 
 
 _EXPRESSIONS: Final = {
