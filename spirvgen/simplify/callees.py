@@ -5,6 +5,7 @@ A dispatch over all functions of the right type can look like recursion, which O
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from typing import Final
 
 from spirvgen.ir.cfg import postorder
@@ -21,13 +22,13 @@ class Callees:
     def __init__(self, function: Function) -> None:
         instructions = function.instructions()
         # For each alloca that is only loaded from and stored to, what is stored.
-        self.slots: dict[Value, list[Value]] = {one: [] for one in instructions if one.op == "alloca"}
+        self.slots: dict[Value, dict[Value, None]] = {one: {} for one in instructions if one.op == "alloca"}
         for instruction in instructions:
             if instruction.op != "load" and not instruction.op.startswith("llvm.lifetime."):
                 for operand in instruction.operands[: 1 if instruction.op == "store" else None]:
                     self.slots.pop(operand, None)
             if instruction.op == "store" and instruction.operands[1] in self.slots:
-                self.slots[instruction.operands[1]].append(instruction.operands[0])
+                self.slots[instruction.operands[1]][instruction.operands[0]] = None
 
     def of(self, pointer: Value) -> list[Function] | None:
         """None if it could be any."""
@@ -36,7 +37,7 @@ class Callees:
             return None
         return [value for value in reached if isinstance(value, Function)]
 
-    def _sources(self, value: Value) -> list[Value] | None:
+    def _sources(self, value: Value) -> Collection[Value] | None:
         """The values that `value` is one of, or holds, or points into."""
         if isinstance(value, Function | Null | Undef | Scalar):
             return []
