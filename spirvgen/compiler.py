@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
+import gc
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import cast
 
+from spirvgen import pipeline
 from spirvgen.context import MATRIX_LAYOUTS, REMARK_KINDS, Context, Options
 from spirvgen.diagnostics import CompileError, Diagnostic, did_you_mean, usage_error
 from spirvgen.frontend.inputs import source_name
 from spirvgen.frontend.isolation import WORKER
-from spirvgen.reflection import Kernel, Reflection, reflect
+from spirvgen.reflection import Kernel, Reflection
 from spirvgen.spirv import validator
-from spirvgen.spirv.disassembler import disassemble
 from spirvgen.target import Target
 
 
@@ -30,6 +31,8 @@ class Result:
 
     def disassemble(self) -> str:
         """The module as assembly that `spirv-as` reads."""
+        from spirvgen.spirv.disassembler import disassemble
+
         return disassemble(self.binary)
 
 
@@ -72,28 +75,38 @@ def compile(
     """
     options = Options(
         opt_level=opt_level,
-        strip=strip,
-        isolate=isolate,
-        verify_each=verify_each,
+        strip=bool(strip),
+        isolate=bool(isolate),
+        verify_each=bool(verify_each),
         print_after=_names(print_after),
         link=_sources(link),
-        no_imports=no_imports,
+        no_imports=bool(no_imports),
         entries=_names(entries),
         matrix_default_layout=matrix_default_layout,
-        matrix_allow_contract=matrix_allow_contract,
+        matrix_allow_contract=bool(matrix_allow_contract),
         fuse_matrix_tile_size=fuse_matrix_tile_size,
-        verify_matrix_attribute=verify_matrix_attribute,
+        verify_matrix_attribute=bool(verify_matrix_attribute),
         remarks=_names(remarks),
     )
     if isolate:
-        WORKER.start()  # on the first call, it loads LLVM while we import the passes
+        WORKER.start()
     check_options(options)
-    return _compile(Context(source, target if isinstance(target, Target) else Target(str(target)), options), validate)
+    context = Context(source, target if isinstance(target, Target) else Target(str(target)), options)
+    # Nearly all that a compile allocates lives until its end, so the cyclic collector would walk it in vain.
+    was_collecting = gc.isenabled()
+    gc.disable()
+    try:
+        pipeline.preload(context.is_shader)
+        return _compile(context, validate)
+    finally:
+        context.release()
+        if was_collecting:
+            gc.enable()
 
 
 def _compile(context: Context, validate: bool) -> Result:
     try:
-        reflection = _attempt(context)
+        pipeline.run_passes(context)
         if validate:
             validator.validate(context.binary, context.target.environment, context.requirements.version)
     except CompileError as failure:
@@ -101,23 +114,11 @@ def _compile(context: Context, validate: bool) -> Result:
         if type(failure) is CompileError and context.printed_text:
             from spirvgen.recovery import all_errors
 
-            errors = all_errors(context, errors, _attempt)
+            errors = all_errors(context, errors)
         failure.args = tuple(sorted(_located(context, errors), key=lambda one: (one.file or "", one.line or 0)))
         raise
     warnings, remarks = _located(context, context.warnings), _located(context, context.remarks)
-    return Result(context.binary, reflection, warnings, remarks, context.timings)
-
-
-def _attempt(context: Context) -> Reflection:
-    from spirvgen.pipeline import run_passes
-
-    run_passes(context)
-    reflection = reflect(context)
-    if reflection.imports:
-        from spirvgen.imports import check_imports
-
-        check_imports(context, reflection.imports)
-    return reflection
+    return Result(context.binary, context.reflection, warnings, remarks, context.timings)
 
 
 def _located(context: Context, diagnostics: Sequence[Diagnostic]) -> tuple[Diagnostic, ...]:
@@ -143,14 +144,13 @@ def _names(given: Iterable[str]) -> tuple[str, ...]:
 
 
 def check_options(options: Options) -> None:
-    from spirvgen.pipeline import PASSES
-
     if not isinstance(options.opt_level, int) or options.opt_level not in range(4):
         raise usage_error(f"the optimization level is {options.opt_level!r}, not 0, 1, 2 or 3")
     tile = options.fuse_matrix_tile_size
     if tile is not None and (not isinstance(tile, int) or tile < 1):
         raise usage_error(f"the matrix tile size is {tile!r}, not a positive integer")
-    _check_names("pass", options.print_after, ["all", *(step.name for step in PASSES)])
+    if options.print_after:
+        _check_names("pass", options.print_after, ["all", *(step.name for step in pipeline.PASSES)])
     _check_names("matrix layout", [options.matrix_default_layout], list(MATRIX_LAYOUTS))
     _check_names("kind of remark", options.remarks, list(REMARK_KINDS))
 

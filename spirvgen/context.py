@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass
-from typing import Final
+from typing import Final, NamedTuple
 
 from spirvgen.diagnostics import CompileError, Diagnostic
 from spirvgen.ir.layout import DataLayout
+from spirvgen.ir.summary import Summary
 from spirvgen.ir.types import IntType, Type, int_type
 from spirvgen.ir.values import Function, Module
+from spirvgen.reflection import Reflection
 from spirvgen.shader_interface import ShaderInterface
 from spirvgen.spirv.registry import Registry
 from spirvgen.spirv.requirements import Requirements
@@ -22,8 +23,7 @@ MATRIX_LAYOUTS: Final = ("column-major", "row-major")
 REMARK_KINDS: Final = ("matrix",)
 
 
-@dataclass(frozen=True)
-class Options:
+class Options(NamedTuple):
     """The keywords of `spirvgen.compile`."""
 
     opt_level: int = 0
@@ -49,6 +49,7 @@ class Context:
     requirements: Requirements
     sections: Sections
     registry: Registry
+    reflection: Reflection  # once it is encoded
 
     def __init__(self, source: object, target: Target, options: Options) -> None:
         self.source = source
@@ -68,6 +69,7 @@ class Context:
         self.expansions: Counter[object] = Counter()  # how often each rule fired, for tests to see their coverage
         self.has_flat_pointers = False  # whether the front end left it to us to find the address spaces
         self.function: Function | None = None  # the one in hand, for diagnostics to name
+        self._summary: Summary | None = None
 
     def adopt(self, module: Module) -> None:
         self.module = module
@@ -78,6 +80,23 @@ class Context:
             self.requirements.capability(capability)
         self.sections = Sections(self.requirements, keep_names=not self.options.strip)
         self.registry = Registry(self.sections, module.triple)
+
+    def release(self) -> None:
+        """Take the IR's cycles apart, so that its memory is free at once."""
+        for function in self.module.functions if hasattr(self, "module") else ():
+            for block in function.blocks:
+                for phi in block.phis():
+                    phi.operands.clear()
+                block.instructions.clear()
+
+    def summary(self) -> Summary:
+        """Of the module as the last pass left it."""
+        if self._summary is None:
+            self._summary = Summary(self.module)
+        return self._summary
+
+    def forget_summary(self) -> None:
+        self._summary = None
 
     def for_each_function(self, work: Callable[[Function], None]) -> None:
         """Do `work` on each definition. An error in one doesn't hide those in the others."""

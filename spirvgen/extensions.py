@@ -5,7 +5,8 @@ from __future__ import annotations
 from typing import Final
 
 from spirvgen.spirv import grammar
-from spirvgen.spirv.requirements import Limits, Requirements
+from spirvgen.spirv.availability import Limits
+from spirvgen.spirv.requirements import Requirements
 from spirvgen.spirv.validator import UNVALIDATED
 from spirvgen.tablegen_data.extensions import EFFECTS
 

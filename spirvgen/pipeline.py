@@ -5,148 +5,174 @@ from __future__ import annotations
 import sys
 import time
 from collections.abc import Callable
+from functools import cache
 from importlib import import_module
-from typing import Final, NamedTuple
+from typing import Any, Final
 
-from spirvgen import stage_checks
+from spirvgen import triggers
 from spirvgen.context import Context
-from spirvgen.debug_info.stage import describe_source, detach_records
 from spirvgen.diagnostics import CompileError, Diagnostic, InternalError
-from spirvgen.dialects.calls import map_calls
-from spirvgen.dialects.entries import choose_entries
-from spirvgen.dialects.front_ends import adopt_front_end
-from spirvgen.dialects.handles import recover_handles
-from spirvgen.dialects.kernels import read_signatures, require_subgroup_sizes
-from spirvgen.dialects.spirv_friendly.by_value import pass_by_value
-from spirvgen.dialects.spirv_friendly.decorations import read_decorations
-from spirvgen.dialects.spirv_friendly.inputs import read_variables_by_calls
-from spirvgen.dialects.spirv_friendly.modes import read_modes
-from spirvgen.dialects.spirv_friendly.spaces import merge_address_spaces
-from spirvgen.emit_intrinsics.constants import track_constants
-from spirvgen.emit_intrinsics.pointees import deduce_pointees
-from spirvgen.expand.allocas import check_allocas
-from spirvgen.expand.poison import defuse_poison
-from spirvgen.expand.stage import expand
-from spirvgen.expand.traps import propagate_traps
-from spirvgen.expand.variables import legalize_variables
-from spirvgen.frontend.source import parse_with_llvm
-from spirvgen.frontend.stage import read
-from spirvgen.ir.printer import print_module
-from spirvgen.ir.values import Function
-from spirvgen.ir.verifier import module_globals, verify_function
-from spirvgen.matrix.stage import lower_matrices
-from spirvgen.prelegalize.binding import bind_globals, bind_values
-from spirvgen.prelegalize.casts import insert_casts
-from spirvgen.prelegalize.loops import place_loop_hints
-from spirvgen.prelegalize.shape import shape_blocks
-from spirvgen.selection.entry_points import select_entry_points
-from spirvgen.selection.symbols import select_functions
-from spirvgen.simplify.constants import unfold_constants
-from spirvgen.simplify.dynamic_shared import pass_dynamic_shared_memory
-from spirvgen.simplify.flat_pointers import expose_pointers
-from spirvgen.simplify.indirect_calls import dispatch_calls
-from spirvgen.simplify.inference import infer_address_spaces
-from spirvgen.simplify.refusals import refuse_inexpressible
-from spirvgen.simplify.relocation import relocate
-from spirvgen.simplify.space_casts import legalize_space_casts
-from spirvgen.simplify.symbols import resolve_symbols
-from spirvgen.spirv.disassembler import disassemble
-from spirvgen.spirv.encoder import encode
-
-FunctionWork = Callable[[Context, Function], None]
+from spirvgen.ir.opcodes import TRAPS
+from spirvgen.triggers import Trigger, holds
 
 
-class Pass(NamedTuple):
-    name: str
-    run: Callable[[Context], None]
-    check: FunctionWork | None = None  # of the last pass of a stage: what holds from here on
-    only: str | None = None  # "opencl" or "vulkan"
+class Pass:
+    """`work` names a function of the context, which is imported on first use.
+
+    each: it takes a function too, and is called for each definition.
+    when: what it has to wait for; by default it always runs.
+    only: "opencl" or "vulkan".
+    edits: it may change instructions or initializers, which outdates the module's summary.
+    check: of the last pass of a stage, the name in `stage_checks` of what holds from here on.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        work: str,
+        *,
+        each: bool = False,
+        when: Trigger | None = None,
+        only: str = "",
+        edits: bool = True,
+        check: str = "",
+    ) -> None:
+        self.name = name
+        self.work = work
+        self.each = each
+        self.when = when
+        self.only = only
+        self.edits = edits
+        self.check = check
+
+    def run(self, context: Context) -> None:
+        if self.when is None or self.when(context):
+            work = _load(self.work)
+            if self.each:
+                context.for_each_function(lambda function: work(context, function))
+            else:
+                work(context)
+            if self.edits:
+                context.forget_summary()
 
 
-def _each_function(work: FunctionWork) -> Callable[[Context], None]:
-    return lambda context: context.for_each_function(lambda function: work(context, function))
+@cache
+def _load(work: str) -> Callable[..., Any]:
+    module, _, name = work.rpartition(".")
+    function: Callable[..., Any] = getattr(import_module(f"spirvgen.{module}"), name)
+    return function
 
 
-def _for_vulkan(name: str, work: str, check: FunctionWork | None = None) -> Pass:
-    """Its stage is imported on first use, since most runs never need it."""
-    return Pass(name, lambda context: getattr(import_module("spirvgen.vulkan.stage"), work)(context), check, "vulkan")
-
-
-def _encode(context: Context) -> None:
-    context.binary = encode(context.sections)
-
-
-PASSES: Final = (
-    Pass("llvm", parse_with_llvm),
-    Pass("read", read),
-    Pass("detach-debug-records", detach_records),
+PASSES: Final = [
+    # Read
+    Pass("llvm", "frontend.source.parse_with_llvm"),
+    Pass("read", "frontend.stage.read"),
+    Pass("detach-debug-records", "debug_info.stage.detach_records", when=triggers.debug_info),
     # Map dialects
-    Pass("choose-entries", choose_entries),
-    Pass("adopt-front-end", adopt_front_end),
-    Pass("recover-handles", recover_handles),
-    Pass("read-signatures", read_signatures),
-    Pass("read-modes", read_modes),
-    Pass("pass-by-value", pass_by_value),
-    Pass("read-builtin-variables", read_variables_by_calls),
-    Pass("map-calls", map_calls),
-    Pass("require-subgroup-sizes", require_subgroup_sizes),
-    Pass("read-decorations", read_decorations),
-    Pass("merge-address-spaces", merge_address_spaces, stage_checks.after_dialects),
+    Pass("choose-entries", "dialects.entries.choose_entries", when=triggers.chosen_entries),
+    Pass("adopt-front-end", "dialects.front_ends.adopt_front_end"),
+    Pass("recover-handles", "dialects.handles.recover_handles"),
+    Pass("read-signatures", "dialects.kernels.read_signatures"),
+    Pass("read-modes", "dialects.spirv_friendly.modes.read_modes", when=triggers.stated_modes),
+    Pass("pass-by-value", "dialects.spirv_friendly.by_value.pass_by_value", when=triggers.friendly_names),
+    Pass("read-builtin-variables", "dialects.spirv_friendly.inputs.read_variables", when=triggers.friendly_names),
+    Pass("map-calls", "dialects.calls.map_calls"),
+    Pass("require-subgroup-sizes", "dialects.kernels.require_subgroup_sizes"),
+    Pass("read-decorations", "dialects.spirv_friendly.decorations.read_decorations", when=triggers.decorations),
+    Pass(
+        "merge-address-spaces",
+        "dialects.spirv_friendly.spaces.merge_address_spaces",
+        when=triggers.extra_spaces,
+        check="dialects",
+    ),
     # Lower matrices
-    Pass("lower-matrices", _each_function(lower_matrices), stage_checks.after_matrices),
+    Pass("lower-matrices", "matrix.stage.lower_matrices", each=True, when=triggers.matrices, check="matrices"),
     # Simplify
-    Pass("resolve-symbols", resolve_symbols),
-    Pass("refuse", refuse_inexpressible),
-    Pass("dispatch-calls", dispatch_calls),
-    Pass("relocate", relocate),
-    Pass("unfold-constants", _each_function(unfold_constants)),
-    Pass("expose-pointers", expose_pointers, only="opencl"),
-    Pass("pass-dynamic-shared", pass_dynamic_shared_memory),
-    _for_vulkan("inline", "inline_into_kernels"),
-    Pass("infer-address-spaces", _each_function(infer_address_spaces), only="opencl"),
-    Pass("legalize-space-casts", legalize_space_casts, stage_checks.after_simplify, only="opencl"),
+    Pass("resolve-symbols", "simplify.symbols.resolve_symbols", when=triggers.special_symbols),
+    Pass("drop-unused-symbols", "simplify.symbols.drop_unused_symbols", edits=False),
+    Pass("split-kernels", "simplify.symbols.split_called_kernels", when=triggers.called_kernels),
+    Pass("refuse", "simplify.refusals.refuse_inexpressible", edits=False),
+    Pass("dispatch-calls", "simplify.indirect_calls.dispatch_calls", when=triggers.indirection),
+    Pass("relocate", "simplify.relocation.relocate", when=triggers.misplaced_memory),
+    Pass("unfold-constants", "simplify.constants.unfold_constants", each=True, when=triggers.computed_constants),
+    Pass("expose-pointers", "simplify.flat_pointers.expose_pointers", when=triggers.generic_pointers, only="opencl"),
+    Pass(
+        "pass-dynamic-shared", "simplify.dynamic_shared.pass_dynamic_shared_memory", when=triggers.dynamic_shared_memory
+    ),
+    Pass("inline", "vulkan.prepare.inline_into_kernels", only="vulkan"),
+    Pass(
+        "infer-address-spaces",
+        "simplify.inference.infer_address_spaces",
+        each=True,
+        when=triggers.generic_pointers,
+        only="opencl",
+    ),
+    Pass(
+        "legalize-space-casts",
+        "simplify.space_casts.legalize_space_casts",
+        when=holds("addrspacecast"),
+        only="opencl",
+        check="simplify",
+    ),
     # Expand
-    Pass("check-allocas", _each_function(check_allocas)),
-    Pass("propagate-traps", propagate_traps),
-    Pass("defuse-poison", defuse_poison),
-    Pass("legalize-variables", legalize_variables),
-    Pass("expand", expand, stage_checks.after_expand, only="opencl"),
+    Pass("check-allocas", "expand.allocas.check_allocas", each=True, when=holds("alloca"), edits=False),
+    Pass("propagate-traps", "expand.traps.propagate_traps", when=holds(*TRAPS)),
+    Pass("defuse-poison", "expand.poison.defuse_poison", when=holds("freeze")),
+    Pass("legalize-variables", "expand.variables.legalize_variables"),
+    Pass("expand", "expand.stage.expand", only="opencl", check="expand"),
     # Vulkan
-    _for_vulkan("expand", "expand_for_vulkan", stage_checks.after_expand),
-    _for_vulkan("open-interfaces", "open_interfaces"),
-    _for_vulkan("bind-images", "bind_images"),
-    _for_vulkan("lower-pointers", "lower_pointers"),
-    _for_vulkan("structurize", "structurize_all"),
-    _for_vulkan("set-modes", "set_modes", stage_checks.after_vulkan),
+    Pass("expand", "vulkan.rules.expand_for_vulkan", only="vulkan", check="expand"),
+    Pass("open-interfaces", "vulkan.interface.open_interfaces", only="vulkan"),
+    Pass("bind-images", "vulkan.images.bind_images", each=True, only="vulkan"),
+    Pass("lower-pointers", "vulkan.pointers.lower_pointers", only="vulkan"),
+    Pass("structurize", "vulkan.structure.structurize", each=True, only="vulkan"),
+    Pass("set-modes", "vulkan.interface.set_modes", only="vulkan", check="vulkan"),
     # Emit intrinsics
-    Pass("deduce-pointees", deduce_pointees),
-    Pass("track-constants", _each_function(track_constants)),
+    Pass("deduce-pointees", "emit_intrinsics.pointees.deduce_pointees"),
+    Pass("track-constants", "emit_intrinsics.constants.track_constants", each=True),
     # Pre-legalize
-    Pass("shape-blocks", _each_function(shape_blocks)),
-    Pass("insert-casts", _each_function(insert_casts)),
-    Pass("place-loop-hints", _each_function(place_loop_hints), only="opencl"),
-    Pass("bind-globals", bind_globals),
-    Pass("bind-values", _each_function(bind_values), stage_checks.after_prelegalize),
+    Pass("shape-blocks", "prelegalize.shape.shape_blocks", each=True),
+    Pass("insert-casts", "prelegalize.casts.insert_casts", each=True),
+    Pass("place-loop-hints", "prelegalize.loops.place_loop_hints", each=True, only="opencl"),
+    Pass("bind-globals", "prelegalize.binding.bind_globals"),
+    Pass("bind-values", "prelegalize.binding.bind_values", each=True, check="prelegalize"),
     # Select
-    Pass("describe-source", describe_source),
-    Pass("select", select_functions),
-    Pass("select-entry-points", select_entry_points),
-    Pass("encode", _encode),
-)
+    Pass("describe-source", "debug_info.stage.describe_source", when=triggers.debug_info),
+    Pass("select", "selection.symbols.select_functions"),
+    Pass("select-entry-points", "selection.entry_points.select_entry_points"),
+    Pass("encode", "selection.entry_points.encode_module"),
+    # Describe
+    Pass("reflect", "describe.reflect.reflect"),
+    Pass("check-imports", "describe.imports.check_imports", when=triggers.imports),
+]
+
+
+def passes_for(is_shader: bool) -> list[Pass]:
+    return [step for step in PASSES if step.only != ("opencl" if is_shader else "vulkan")]
+
+
+@cache
+def preload(is_shader: bool) -> None:
+    """Import the passes that always run. On the first call that is best done while the worker loads LLVM."""
+    for step in passes_for(is_shader):
+        if step.when is None:
+            _load(step.work)
 
 
 def run_passes(context: Context) -> None:
-    options, checks = context.options, []
-    for step in (one for one in PASSES if one.only in (None, "vulkan" if context.is_shader else "opencl")):
-        checks += [step.check] if step.check else []
+    options = context.options
+    checks: list[str] = []
+    for step in passes_for(context.is_shader):
         start = time.perf_counter()
         try:
             step.run(context)
             context.timings[step.name] = time.perf_counter() - start
+            if step.check:
+                checks.append(step.check)
             if step.name in options.print_after or "all" in options.print_after:
                 print(f"; after {step.name}\n{_dump(context)}", file=sys.stderr)
             if options.verify_each and not context.text:
-                _verify(context, checks)
+                _load("stage_checks.verify")(context, checks)
         except CompileError as failure:
             failure.locate(function=_function_in_hand(context))
             raise
@@ -165,15 +191,7 @@ def _function_in_hand(context: Context) -> str | None:
 
 
 def _dump(context: Context) -> str:
+    from spirvgen.ir.printer import print_module
+    from spirvgen.spirv.disassembler import disassemble
+
     return context.text or (disassemble(context.binary) if context.binary else print_module(context.module))
-
-
-def _verify(context: Context, checks: list[FunctionWork]) -> None:
-    known_globals = module_globals(context.module)
-
-    def verify(function: Function) -> None:
-        verify_function(function, known_globals)
-        for check in checks:
-            check(context, function)
-
-    context.for_each_function(verify)

@@ -8,20 +8,20 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 from typing import Final
 
 from spirvgen.context import Context
 from spirvgen.diagnostics import CompileError, Diagnostic
 from spirvgen.frontend.syntax import name_of
+from spirvgen.pipeline import run_passes
 
 _ATTEMPTS: Final = 50
 _TEXT_BUDGET: Final = 4 << 20  # characters of IR, over all attempts
 _REPEATS: Final = 8  # of one message in one function, after which the function is given up
 
 
-def all_errors(failed: Context, first: Sequence[Diagnostic], attempt: Callable[[Context], object]) -> list[Diagnostic]:
+def all_errors(failed: Context, first: Sequence[Diagnostic]) -> list[Diagnostic]:
     errors, latest = dict.fromkeys(first), first
     omitted: set[str] = set()
     for _ in range(min(_ATTEMPTS, 1 + _TEXT_BUDGET // len(failed.printed_text))):
@@ -30,10 +30,11 @@ def all_errors(failed: Context, first: Sequence[Diagnostic], attempt: Callable[[
         if omitted >= culprits:
             break
         omitted |= culprits
-        context = Context(failed.source, failed.target, replace(failed.options, print_after=(), verify_each=False))
-        context.text, context.handle_types, context.omitted = failed.printed_text, failed.handle_types, omitted
+        context = Context(failed.source, failed.target, failed.options._replace(print_after=(), verify_each=False))
+        context.text = context.printed_text = failed.printed_text
+        context.handle_types, context.omitted = failed.handle_types, omitted
         try:
-            attempt(context)
+            run_passes(context)
             break
         except CompileError as failure:
             # What has no place, or is no fault of the input, may be only an effect of what we left out.

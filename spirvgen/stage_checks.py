@@ -2,13 +2,27 @@
 
 from __future__ import annotations
 
+from typing import Final
+
 from spirvgen.context import Context
 from spirvgen.expand.legality import Legality
 from spirvgen.ir.types import CONSTANT, GENERIC, I8, PRIVATE, PointerType, StructType, Type, space_of
 from spirvgen.ir.values import Constant, Expression, Function, Global, Instruction
-from spirvgen.ir.verifier import require
+from spirvgen.ir.verifier import module_globals, require, verify_function
 from spirvgen.selection.shaders import RULES
 from spirvgen.simplify.indirect_calls import has_function_pointers
+
+
+def verify(context: Context, stages: list[str]) -> None:
+    """`stages` are those that have ended."""
+    known_globals = module_globals(context.module)
+
+    def verify_one(function: Function) -> None:
+        verify_function(function, known_globals)
+        for stage in stages:
+            _AFTER[stage](context, function)
+
+    context.for_each_function(verify_one)
 
 
 def after_dialects(context: Context, function: Function) -> None:
@@ -112,3 +126,13 @@ def after_prelegalize(context: Context, function: Function) -> None:
             pointer, value = operands[-1].annotation, operands[0] if instruction.op == "store" else instruction
             is_agreed = isinstance(pointer, PointerType) and (pointer.pointee or I8) is value.annotation
             require(is_agreed, "the pointer is to another type", instruction)
+
+
+_AFTER: Final = {
+    "dialects": after_dialects,
+    "matrices": after_matrices,
+    "simplify": after_simplify,
+    "expand": after_expand,
+    "vulkan": after_vulkan,
+    "prelegalize": after_prelegalize,
+}

@@ -9,7 +9,7 @@ from typing import Any, Final
 
 from spirvgen.diagnostics import did_you_mean, error, usage_error
 from spirvgen.spirv import grammar
-from spirvgen.spirv.requirements import Limits
+from spirvgen.spirv.availability import Limits
 from spirvgen.tablegen_data.environments import ENVIRONMENTS, VULKAN_EXTENSIONS
 
 _TRIPLE: Final = re.compile(r"spirv?(32|64)?(?:v(1\.\d))?(?:-.*)?$")

@@ -124,7 +124,8 @@ def test_a_name_cannot_forge_a_line_or_steer_the_terminal():
 
 
 def test_an_internal_error_names_the_pass_and_the_function(monkeypatch):
-    faulty = pipeline.Pass("faulty", lambda context: context.for_each_function(lambda function: {}[0]))
+    faulty = pipeline.Pass("faulty", "debug_info.stage.faulty", each=True)
+    monkeypatch.setattr("spirvgen.debug_info.stage.faulty", lambda context, function: {}[0], raising=False)
     monkeypatch.setattr(pipeline, "PASSES", (*pipeline.PASSES[:2], faulty))
     with pytest.raises(spirvgen.InternalError, match="in function 'k': pass faulty failed: KeyError") as raised:
         spirvgen.compile(GOOD)

@@ -1,4 +1,4 @@
-"""The two passes. The rest of the package is imported only for a module that has debug info."""
+"""The two passes."""
 
 from __future__ import annotations
 
@@ -14,14 +14,8 @@ _EXTENSION: Final = "SPV_KHR_non_semantic_info"
 _VARIABLE_RECORDS: Final = ("dbg.declare", "dbg.value", "dbg.assign")
 
 
-def _has_debug_info(context: Context) -> bool:
-    return "llvm.dbg.cu" in context.module.metadata.texts
-
-
 def detach_records(context: Context) -> None:
     """A record loses its operand, so that no pass counts it as a use or has to legalize it. Unwanted ones go."""
-    if not _has_debug_info(context):
-        return
     is_wanted = _EXTENSION in context.target.extensions and not context.options.strip
     for function in context.module.definitions():
         drop_records(function, but=_VARIABLE_RECORDS if is_wanted else ())
@@ -39,7 +33,7 @@ def drop_records(function: Function, but: Container[str] = ()) -> None:
 
 
 def describe_source(context: Context) -> None:
-    if _has_debug_info(context) and not context.options.strip:
+    if not context.options.strip:
         from spirvgen.debug_info.module import describe_module
 
         describe_module(context, _EXTENSION in context.target.extensions)

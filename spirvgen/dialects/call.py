@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from functools import lru_cache
 
 from spirvgen.context import Context
-from spirvgen.dialects.itanium import CType
+from spirvgen.dialects.itanium import CType, demangle
 from spirvgen.ir.builder import Builder
 from spirvgen.ir.constants import i32
 from spirvgen.ir.types import I1, INPUT, FloatType, IntType, PointerType, TargetType, Type, VectorType
@@ -14,29 +14,51 @@ from spirvgen.ir.values import Expression, Instruction, Value, Variable
 from spirvgen.spirv import grammar
 
 
-@dataclass(slots=True)
+class Callee:
+    """A declared function, and the types with which it is called."""
+
+    def __init__(self, symbol: str, result: Type, arguments: Sequence[Type]) -> None:
+        signature = demangle(symbol)
+        self.is_mangled = signature is not None
+        self.name = signature.name if signature else symbol
+        self.parameters: Sequence[CType] = signature.parameters if signature else ()
+        self.result = result
+        self.arguments = arguments
+        stated = [(index, one.pointee.ir_type) for index, one in enumerate(self.parameters) if one.pointee]
+        self.pointees = {index: type for index, type in stated if type}  # by argument, as the mangled name has them
+
+
 class Call:
-    context: Context
-    builder: Builder
-    name: str  # demangled
-    parameters: Sequence[CType]  # none if the name is not mangled
-    arguments: list[Value]
-    type: Type
-    flags: int
-    inputs: dict[str, Variable]  # the module's builtin variables
+    """`inputs` are the module's builtin variables."""
+
+    def __init__(
+        self,
+        context: Context,
+        builder: Builder,
+        callee: Callee,
+        arguments: list[Value],
+        flags: int,
+        inputs: dict[str, Variable],
+    ) -> None:
+        self.context = context
+        self.builder = builder
+        self.callee = callee
+        self.name = callee.name
+        self.type = callee.result
+        self.arguments = arguments
+        self.flags = flags
+        self.inputs = inputs
 
     def is_unsigned(self, index: int = 0) -> bool:
-        return index < len(self.parameters) and self.parameters[index].is_unsigned
+        return index < len(self.callee.parameters) and self.callee.parameters[index].is_unsigned
 
     def pointee(self, index: int) -> Type | None:
         """What the mangled name says that an argument points at."""
-        pointee = self.parameters[index].pointee if index < len(self.parameters) else None
-        return pointee.ir_type if pointee else None
+        return self.callee.pointees.get(index)
 
     def spell(self, operation: str) -> str:
         """Fill in a row's operation: `{name}`, and `{s}` or `{S}` for the signedness of the first argument."""
-        sign = "u" if self.is_unsigned() else "s"
-        return operation.format(name=self.name, s=sign, S=sign.upper())
+        return _spelled(operation, self.name, self.is_unsigned()) if "{" in operation else operation
 
     def emit(
         self,
@@ -73,6 +95,14 @@ class Call:
             variable.decorations = (("BuiltIn", name),)
             self.context.module.variables.append(variable)
         return self.builder.load(type, self.inputs[name], 0)
+
+
+Lowering = Callable[[Call], Value | None]  # None leaves the call as it is
+
+
+@lru_cache(maxsize=4096)
+def _spelled(operation: str, name: str, is_unsigned: bool) -> str:
+    return operation.format(name=name, s="u" if is_unsigned else "s", S="U" if is_unsigned else "S")
 
 
 def enumerant(kind: str, *names: str) -> Value:

@@ -3,70 +3,65 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Sequence
 from functools import lru_cache
-from typing import Final, NamedTuple
+from typing import Final
 
 from spirvgen.context import Context
 from spirvgen.dialects import opencl, spirv_friendly, vendor
-from spirvgen.dialects.call import Call, class_of
-from spirvgen.dialects.itanium import CType, demangle
-from spirvgen.ir.builder import Builder
-from spirvgen.ir.rewrite import rewrite
+from spirvgen.dialects.call import Call, Callee, Lowering
+from spirvgen.ir.rewrite import Rewriter
+from spirvgen.ir.types import Type
 from spirvgen.ir.values import Function, Instruction, Value, Variable
 
 # An overloaded intrinsic's name ends in its types: .i32, .v4f32, .p1, .sl_i32i1s
 _TYPE_SUFFIXES: Final = re.compile(r"\.(?:[ipf]\d+|bf16|(?:nx)?v\d+\w+|a\d+\w+|sl?_.*|tspirv.*|ppcf128)(?:\..*)?$")
 
-Lowering = Callable[[Call], Value | None]  # None leaves the call as it is
-# Each takes a demangled name, whether it was mangled, and the classes of the arguments (see `class_of`).
-_DIALECTS: Final[Sequence[Callable[[str, bool, str], Lowering | None]]] = (
-    spirv_friendly.find_lowering,
-    opencl.find_lowering,
-    vendor.find_lowering,
-)
-
-
-class _Builtin(NamedTuple):
-    name: str
-    parameters: Sequence[CType]
-    lower: Lowering
+_DIALECTS: Final = (spirv_friendly.find_lowering, opencl.find_lowering, vendor.find_lowering)
 
 
 @lru_cache(maxsize=4096)
-def _find_builtin(symbol: str, classes: str) -> _Builtin | None:
-    signature = demangle(symbol)
-    name, parameters = signature or (symbol, ())
+def _find_builtin(symbol: str, result: Type, *arguments: Type) -> tuple[Callee, Lowering] | None:
+    callee = Callee(symbol, result, arguments)
     for find_lowering in _DIALECTS:
-        lowering = find_lowering(name, signature is not None, classes)
+        lowering = find_lowering(callee)
         if lowering:
-            return _Builtin(name, parameters, lowering)
+            return callee, lowering
     return None
 
 
-def _is_common_intrinsic(symbol: str) -> bool:
-    return symbol.startswith("llvm.") and not symbol.startswith(vendor.INTRINSIC_PREFIXES)
+@lru_cache(maxsize=4096)
+def _intrinsic_named(symbol: str) -> str | None:
+    """The canonical operation, if it is one of LLVM's own."""
+    is_common = symbol.startswith("llvm.") and not symbol.startswith(vendor.INTRINSIC_PREFIXES)
+    return _TYPE_SUFFIXES.sub("", symbol) if is_common else None
 
 
 def map_calls(context: Context) -> None:
     """A function that the module defines is no builtin, whatever its name."""
-    declared = {function for function in context.module.functions if not function.blocks}
-    intrinsics = {one: _TYPE_SUFFIXES.sub("", one.name) for one in declared if _is_common_intrinsic(one.name)}
     inputs: dict[str, Variable] = {}
+    context.for_each_function(lambda function: _Mapping(context, function, inputs).run())
 
-    def map_call(builder: Builder, instruction: Instruction) -> Value | None:
-        if instruction.op != "call":
+
+class _Mapping(Rewriter):
+    def __init__(self, context: Context, function: Function, inputs: dict[str, Variable]) -> None:
+        super().__init__(function)
+        self.context = context
+        self.inputs = inputs
+
+    def visit(self, instruction: Instruction) -> Value:
+        if instruction.op == "call":
+            callee = instruction.operands[0]
+            if isinstance(callee, Function) and not callee.blocks:
+                return self._lower(instruction, callee.name) or self.emit(instruction)
+        return self.emit(instruction)
+
+    def _lower(self, call: Instruction, symbol: str) -> Value | None:
+        arguments, intrinsic = call.operands[1:], _intrinsic_named(symbol)
+        if intrinsic:
+            call.op, call.operands = intrinsic, arguments
             return None
-        callee, *arguments = instruction.operands
-        if not isinstance(callee, Function) or callee not in declared:
-            return None
-        if callee in intrinsics:
-            instruction.op, instruction.operands = intrinsics[callee], arguments
-            return None
-        builtin = _find_builtin(callee.name, "".join([class_of(argument.type) for argument in arguments]))
+        builtin = _find_builtin(symbol, call.type, *[argument.type for argument in arguments])
         if builtin is None:
             return None
-        name, parameters, lower = builtin
-        return lower(Call(context, builder, name, parameters, arguments, instruction.type, instruction.flags, inputs))
-
-    context.for_each_function(lambda function: rewrite(function, map_call))
+        callee, lower = builtin
+        return lower(Call(self.context, self, callee, arguments, call.flags, self.inputs))

@@ -14,8 +14,6 @@ from spirvgen.ir.values import Alias, Argument, Block, Function, Value
 
 def choose_entries(context: Context) -> None:
     module, names = context.module, dict.fromkeys(context.options.entries)
-    if not names:
-        return
     defined = {function.name: function for function in module.definitions()}
     errors = [_unknown(name, list(defined)) for name in names if name not in defined]
     if errors:

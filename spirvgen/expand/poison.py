@@ -23,8 +23,6 @@ _SATURATING: Final = {"fptosi": "llvm.fptosi.sat", "fptoui": "llvm.fptoui.sat"}
 def defuse_poison(context: Context) -> None:
     functions = context.module.definitions()
     freezes: list[Value] = [one for function in functions for one in function.instructions() if one.op == "freeze"]
-    if not freezes:
-        return
     flow = _DataFlow(functions)
     feeding = set(postorder(freezes, flow.sources))
 

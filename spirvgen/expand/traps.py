@@ -5,18 +5,15 @@ So a trap returns. A function that may trap takes a flag to set, and a caller th
 
 from __future__ import annotations
 
-from typing import Final
-
 from spirvgen.context import Context
 from spirvgen.expand.expander import Expander
 from spirvgen.ir.cfg import postorder
 from spirvgen.ir.constants import constant, zero
+from spirvgen.ir.opcodes import TRAPS
 from spirvgen.ir.rewrite import Rewriter
 from spirvgen.ir.types import I8, PRIVATE, VOID, pointer_type
 from spirvgen.ir.values import ADDRESS_TAKEN, Argument, Block, Function, Instruction, Module, Value
 from spirvgen.simplify.symbols import forwarder
-
-TRAPS: Final = ("llvm.trap", "llvm.ubsantrap")
 
 
 def trap(x: Expander, instruction: Instruction) -> Value:
@@ -38,8 +35,6 @@ def _leave_function(x: Expander) -> Value:
 def propagate_traps(context: Context) -> None:
     module = context.module
     trapping = [function for function in module.functions if any(one.op in TRAPS for one in function.instructions())]
-    if not trapping:
-        return
     callers = _callers(module)
     affected = set(postorder(trapping, lambda function: callers.get(function, ())))
     flags: dict[Value, Value] = {}

@@ -6,14 +6,11 @@ import atexit
 import os
 import re
 import signal
-import subprocess
-import sys
-import tempfile
 import threading
 from typing import Final
 
 from spirvgen.diagnostics import CompileError, Diagnostic, UsageError, error
-from spirvgen.frontend import limits, worker
+from spirvgen.frontend import launch, limits, worker
 from spirvgen.frontend.worker import Answer, Request
 
 _OPTIMIZER_RUNS: Final = 200  # of one process: each leaks
@@ -23,18 +20,10 @@ _OUT_OF_MEMORY: Final = r"out of memory|bad_alloc|length_error|MemoryError|Alloc
 class _Process:
     def __init__(self) -> None:
         try:
-            self._log = tempfile.TemporaryFile()  # noqa: SIM115 (closed by `close`)
-            self._process = subprocess.Popen(
-                [sys.executable, "-P", worker.__file__],
-                bufsize=0,  # so that a forked child has nothing to flush into our pipe
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=self._log,
-                env=os.environ | {"PYTHONPATH": os.pathsep.join(str(folder) for folder in sys.path if folder)},
-                start_new_session=True,  # out of the reach of Ctrl-C, even while it starts
-            )
+            started = launch.waiting.pop() if launch.waiting else launch.Launch()
         except OSError as failure:
             raise _cannot_start(str(failure)) from None
+        self._process, self._log = started.process, started.log
         assert self._process.stdin and self._process.stdout
         self._requests, self._answers = self._process.stdin, self._process.stdout
         self._is_ready = False
@@ -126,6 +115,8 @@ class Worker:
 
 
 WORKER = Worker()
+if launch.waiting:
+    WORKER.start()
 atexit.register(WORKER.stop)
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=WORKER.disown)

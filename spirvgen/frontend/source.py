@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from itertools import accumulate
 from typing import Final
 
@@ -46,7 +46,8 @@ def parse_with_llvm(context: Context) -> None:
 def _ask_llvm(options: Options, inputs: list[_Input], layout: str) -> Answer:
     request = Request([one.data for one in inputs], options.opt_level, layout)
     if not options.isolate:
-        return worker.canonicalize(request)
+        with ExitStack() as cleanup:
+            return worker.canonicalize(request, cleanup)
     try:
         return WORKER.canonicalize(request)
     except CompileError as failure:

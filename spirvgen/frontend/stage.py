@@ -6,11 +6,9 @@ import re
 
 from spirvgen.context import Context
 from spirvgen.diagnostics import error
-from spirvgen.frontend.omission import omit
 from spirvgen.frontend.reader import read_module
 from spirvgen.ir.cfg import order_blocks
 from spirvgen.ir.layout import DataLayout
-from spirvgen.ir.values import Module
 from spirvgen.target import native_layout
 
 
@@ -31,15 +29,7 @@ def read(context: Context) -> None:
     for function in module.definitions():
         order_blocks(function)
     if context.omitted:
+        from spirvgen.frontend.omission import omit  # only errors need it
+
         omit(module, context.omitted)
-    if not context.options.verify_matrix_attribute:
-        _mark_matrix_users(module)
     context.adopt(module)
-
-
-def _mark_matrix_users(module: Module) -> None:
-    """No released clang sets the attribute, without which the matrix stage passes a function by."""
-    intrinsics = {function for function in module.functions if function.name.startswith("llvm.matrix.")}
-    for function in module.definitions() if intrinsics else ():
-        if not intrinsics.isdisjoint(function.operands()):
-            function.attributes["may-contain-matrix-intrinsics"] = ""

@@ -5,6 +5,7 @@ This file runs as the worker process, so it imports nothing from spirvgen.
 
 from __future__ import annotations
 
+import gc
 import marshal
 import os
 import re
@@ -35,34 +36,34 @@ class Answer(NamedTuple):
     culprit: int = 0  # which of the sources
 
 
-def canonicalize(request: Request) -> Answer:
+def canonicalize(request: Request, cleanup: ExitStack) -> Answer:
+    """What LLVM holds is freed by `cleanup`, which the answer need not wait for."""
     import llvmlite.binding as llvm
 
-    with ExitStack() as cleanup:
-        # A fresh context, since a shared one renames structs. It is closed after its modules, or LLVM crashes.
-        context = cleanup.enter_context(llvm.create_context())
-        modules: list[Any] = []
-        step, culprit = "", 0
-        try:
-            for culprit, source in enumerate(request.sources):
-                step = "parser"
-                modules.append(_parse(llvm, source, context))
-                cleanup.callback(modules[-1].close)
-                step = "verifier"
-                modules[culprit].verify()
-            module, *libraries = modules
-            if libraries or request.opt_level:
-                module.data_layout = module.data_layout or request.layout
-            if libraries:
-                step, culprit = "linker", 0
-                _link(module, libraries)
-                module = cleanup.enter_context(_in_one_convention(llvm, module, cleanup))
-        except (RuntimeError, UnicodeDecodeError) as refusal:  # LLVM's own message may not decode
-            reason = refusal.object.decode(errors="replace") if isinstance(refusal, UnicodeError) else str(refusal)
-            return Answer(_print(modules[-1]) if step == "verifier" else "", step, reason, culprit)
-        if request.opt_level:
-            _optimize(llvm, module, request.opt_level)
-        return Answer(_print(module))
+    # A fresh context, since a shared one renames structs. It is closed after its modules, or LLVM crashes.
+    context = cleanup.enter_context(llvm.create_context())
+    modules: list[Any] = []
+    step, culprit = "", 0
+    try:
+        for culprit, source in enumerate(request.sources):
+            step = "parser"
+            modules.append(_parse(llvm, source, context))
+            cleanup.callback(modules[-1].close)
+            step = "verifier"
+            modules[culprit].verify()
+        module, *libraries = modules
+        if libraries or request.opt_level:
+            module.data_layout = module.data_layout or request.layout
+        if libraries:
+            step, culprit = "linker", 0
+            _link(module, libraries)
+            module = cleanup.enter_context(_in_one_convention(llvm, module, cleanup))
+    except (RuntimeError, UnicodeDecodeError) as refusal:  # LLVM's own message may not decode
+        reason = refusal.object.decode(errors="replace") if isinstance(refusal, UnicodeError) else str(refusal)
+        return Answer(_print(modules[-1]) if step == "verifier" else "", step, reason, culprit)
+    if request.opt_level:
+        _optimize(llvm, module, request.opt_level)
+    return Answer(_print(module))
 
 
 def _parse(llvm: Any, source: bytes, context: Any) -> Any:
@@ -207,8 +208,11 @@ def serve() -> None:
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # nothing that LLVM prints may get into an answer
     _set_limit("RLIMIT_CORE", 0)
+    gc.disable()  # loading is faster so
     import llvmlite.binding as llvm
 
+    gc.freeze()
+    gc.enable()
     # Otherwise IR with debug info that fails the verifier aborts inside the parser.
     llvm.set_option("spirvgen", "-disable-auto-upgrade-debug-info")
     send(answers, ())
@@ -219,9 +223,10 @@ def serve() -> None:
             os._exit(0)
         _set_limit("RLIMIT_AS", memory)
         watchdog.deadline = time.monotonic() + seconds
-        answer = canonicalize(Request(*request))
-        watchdog.deadline = float("inf")
-        send(answers, answer)
+        with ExitStack() as cleanup:
+            answer = canonicalize(Request(*request), cleanup)
+            watchdog.deadline = float("inf")
+            send(answers, answer)
 
 
 if __name__ == "__main__":

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import os
+from functools import lru_cache
 from threading import Lock
-from typing import Any, Final, TypeVar
+from typing import Any, Final, Protocol, TypeVar
 from weakref import WeakValueDictionary
 
 
@@ -22,11 +23,19 @@ if hasattr(os, "register_at_fork"):  # a child must not inherit the lock from a 
     )
 
 
-def intern(kind: type[_T], *parts: Any) -> _T:
+def _find_or_make(kind: type[Interned], *parts: Any) -> Any:
     key = (kind, *parts)
-    found: _T | None = _interned.get(key)
+    found = _interned.get(key)
     if found is None:
         made = kind(*parts)
         with _interning:
             found = _interned.setdefault(key, made)
     return found
+
+
+class _Intern(Protocol):
+    def __call__(self, kind: type[_T], /, *parts: Any) -> _T: ...
+
+
+# Faster than the weak table, and it keeps the common types alive from one module to the next.
+intern: Final[_Intern] = lru_cache(maxsize=1024)(_find_or_make)

@@ -10,3 +10,4 @@ EXCEPTION_TERMINATORS: Final = ("invoke", "resume", "catchswitch", "catchret", "
 EXCEPTION_HANDLING: Final = (*EXCEPTION_TERMINATORS, "landingpad", "catchpad", "cleanuppad")
 TERMINATORS: Final = frozenset({"ret", "br", "switch", "unreachable", "indirectbr", "callbr", *EXCEPTION_TERMINATORS})
 DEBUG_RECORDS: Final = ("dbg.declare", "dbg.value", "dbg.assign", "dbg.label", "dbg.declare_value")
+TRAPS: Final = ("llvm.trap", "llvm.ubsantrap")

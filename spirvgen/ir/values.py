@@ -326,5 +326,8 @@ class Module:
         self.functions: list[Function] = []
         self.metadata = MetadataTable()
 
+    def symbols(self) -> list[Global]:
+        return [*self.variables, *self.functions]
+
     def definitions(self) -> list[Function]:
         return [function for function in self.functions if function.blocks]

@@ -1,4 +1,4 @@
-"""The pass. It imports the rest of the stage only once a function needs it."""
+"""The pass."""
 
 from __future__ import annotations
 
@@ -7,23 +7,18 @@ from typing import Final
 from spirvgen.context import Context
 from spirvgen.diagnostics import CompileError, Diagnostic
 from spirvgen.ir.values import Function
+from spirvgen.matrix.lowering import lower_function
 
 ATTRIBUTE: Final = "may-contain-matrix-intrinsics"
 
 
 def lower_matrices(context: Context, function: Function) -> None:
-    if ATTRIBUTE in function.attributes:
-        from spirvgen.matrix.lowering import lower_function
-
+    """No released clang sets the attribute, so only an option makes it binding."""
+    first = next((one for one in function.instructions() if one.op.startswith("llvm.matrix.")), None)
+    if first and context.options.verify_matrix_attribute and ATTRIBUTE not in function.attributes:
+        message = f'{first.op} is called in a function that lacks the attribute "{ATTRIBUTE}"'
+        fix = "add the attribute, or leave out --verify-matrix-attribute"
+        raise CompileError(Diagnostic("matrix-attribute", message, fix, instruction=first.source.strip()))
+    if first:
         lower_function(context, function)
-        del function.attributes[ATTRIBUTE]
-    elif context.options.verify_matrix_attribute:
-        _refuse_intrinsics(function)
-
-
-def _refuse_intrinsics(function: Function) -> None:
-    for instruction in function.instructions():
-        if instruction.op.startswith("llvm.matrix."):
-            message = f'{instruction.op} is called in a function that lacks the attribute "{ATTRIBUTE}"'
-            fix = "add the attribute, or leave out --verify-matrix-attribute"
-            raise CompileError(Diagnostic("matrix-attribute", message, fix, instruction=instruction.source.strip()))
+    function.attributes.pop(ATTRIBUTE, None)

@@ -5,8 +5,12 @@ from __future__ import annotations
 from typing import Final
 
 from spirvgen.context import Context
+from spirvgen.ir.cleanup import remove_dead_code, remove_dead_symbols
+from spirvgen.ir.promotion import promote_allocas
 from spirvgen.ir.types import GENERIC, ArrayType, StructType, Type, pointer_type
 from spirvgen.ir.values import Function
+from spirvgen.simplify.inlining import inline_calls
+from spirvgen.simplify.splitting import split_allocas
 
 # How many instructions inlining may copy: so many for each of the module's, and an allowance for small modules.
 _GROWTH: Final = 8
@@ -15,11 +19,8 @@ _MOST_ROUNDS: Final = 8  # each frees one more level of variables that point at 
 
 
 def expose_pointers(context: Context) -> None:
-    if not (context.has_flat_pointers or _needs_what_the_target_lacks(context)):
+    if not context.has_flat_pointers and context.requirements.allows("Capability", "GenericPointer"):
         return
-    from spirvgen.ir.cleanup import remove_dead_symbols  # most modules need none of these
-    from spirvgen.simplify.inlining import inline_calls
-
     module = context.module
     size = sum(len(block.instructions) for function in module.functions for block in function.blocks)
     inline_calls(module, _passes_flat_pointers, _GROWTH * size + _ALLOWANCE)
@@ -30,23 +31,12 @@ def expose_pointers(context: Context) -> None:
 
 def promote_variables(context: Context, function: Function) -> None:
     """Turn what allocas can be into SSA values."""
-    from spirvgen.ir.cleanup import remove_dead_code
-    from spirvgen.ir.promotion import promote_allocas
-    from spirvgen.simplify.splitting import split_allocas
-
     for _ in range(_MOST_ROUNDS):
         has_split = split_allocas(context.module.layout, function)
         promote_allocas(function)
         remove_dead_code(function)
         if not has_split:
             break
-
-
-def _needs_what_the_target_lacks(context: Context) -> bool:
-    generic = pointer_type(GENERIC)
-    return not context.requirements.allows("Capability", "GenericPointer") and any(
-        instruction.type is generic for function in context.module.functions for instruction in function.instructions()
-    )
 
 
 def _passes_flat_pointers(function: Function) -> bool:

@@ -9,6 +9,7 @@ from spirvgen.diagnostics import error, unsupported
 from spirvgen.ir.builder import Builder
 from spirvgen.ir.constants import leaves, substitute
 from spirvgen.ir.rewrite import rewrite
+from spirvgen.ir.summary import is_plain_call
 from spirvgen.ir.types import VOID, FunctionType, function_type
 from spirvgen.ir.values import (
     ADDRESS_TAKEN,
@@ -42,13 +43,6 @@ def dispatch_calls(context: Context) -> None:
 
 def _signature(call: Instruction) -> FunctionType:
     return function_type(call.type, [argument.type for argument in call.operands[1:]])
-
-
-def _fits(call: Instruction) -> bool:
-    callee = call.operands[0]
-    if not isinstance(callee, Function) or callee.variadic or callee.result is not call.type:
-        return False
-    return [one.type for one in callee.arguments] == [one.type for one in call.operands[1:]]
 
 
 def _first_value(instruction: Instruction) -> int:
@@ -86,7 +80,7 @@ class _Dispatch:
         instructions = function.instructions()
         for instruction in instructions:
             if instruction.op == "call":
-                is_irregular |= not _fits(instruction)
+                is_irregular |= not is_plain_call(instruction)
                 values.update(instruction.operands[_first_value(instruction) :])
             elif not instruction.op.startswith("spirv."):
                 values.update(instruction.operands)
@@ -100,7 +94,7 @@ class _Dispatch:
         return is_irregular
 
     def lower(self, b: Builder, call: Instruction) -> Value | None:
-        if call.op != "call" or _fits(call):
+        if call.op != "call" or is_plain_call(call):
             return None
         callee, *arguments = call.operands
         if isinstance(callee, Assembly):

@@ -9,7 +9,7 @@ from spirvgen.diagnostics import unsupported
 from spirvgen.ir.constants import leaves
 from spirvgen.ir.opcodes import EXCEPTION_HANDLING
 from spirvgen.ir.types import VOID, TargetType
-from spirvgen.ir.values import Constant, Foreign, Function
+from spirvgen.ir.values import Foreign, Function, Instruction
 
 _ASSEMBLY_FIX: Final = "if it is for an Intel device, add --spirv-extensions=SPV_INTEL_inline_assembly"
 _CONSTRUCTS: Final = {
@@ -30,18 +30,16 @@ def refuse_inexpressible(context: Context) -> None:
             )
             failure.locate(instruction=variable.source[:200])
             raise failure
-    has_assembly = context.requirements.allows("Capability", "AsmINTEL")
-    context.for_each_function(lambda function: _check(function, ("metadata", *["inline assembly"] * has_assembly)))
+    allowed = ("metadata", *["inline assembly"] * context.requirements.allows("Capability", "AsmINTEL"))
+    summary = context.summary()
+    is_foreign = any(isinstance(one, Foreign) and one.kind not in allowed for one in summary.constants)
+    is_suspect = is_foreign or not summary.ops.isdisjoint(_CONSTRUCTS)
+    context.for_each_function(lambda function: _check(function, function.instructions() if is_suspect else [], allowed))
 
 
-def _check(function: Function, allowed: tuple[str, ...]) -> None:
+def _check(function: Function, instructions: list[Instruction], allowed: tuple[str, ...]) -> None:
     if function.is_kernel and function.result is not VOID:
         raise unsupported(f"a kernel that returns {function.result}", "store the result through a pointer argument")
-    instructions = function.instructions()
-    constants = [value for value in function.operands() if isinstance(value, Constant)]
-    is_foreign = any(isinstance(leaf, Foreign) and leaf.kind not in allowed for leaf in leaves(constants))
-    if not is_foreign and _CONSTRUCTS.keys().isdisjoint([instruction.op for instruction in instructions]):
-        return
     for instruction in instructions:
         kinds = [leaf.kind for leaf in leaves(instruction.operands) if isinstance(leaf, Foreign)]
         construct = _CONSTRUCTS.get(instruction.op) or next((kind for kind in kinds if kind not in allowed), None)

@@ -9,7 +9,7 @@ from spirvgen.diagnostics import unsupported
 from spirvgen.ir.builder import Builder
 from spirvgen.ir.cfg import postorder
 from spirvgen.ir.constants import known_bits, leaves, substitute
-from spirvgen.ir.rewrite import globals_used_by, replace_constants
+from spirvgen.ir.rewrite import replace_constants
 from spirvgen.ir.types import VOID
 from spirvgen.ir.values import Alias, Argument, Block, Composite, Function, Module, Value, Variable
 
@@ -26,11 +26,18 @@ def resolve_symbols(context: Context) -> None:
     module.variables = [variable for variable in module.variables if not variable.name.startswith("llvm.")]
     if module.aliases:
         _resolve_aliases(context)
-    used = {one for symbol in (*module.variables, *module.functions) for one in globals_used_by(symbol)}
+
+
+def drop_unused_symbols(context: Context) -> None:
+    module, used = context.module, context.summary().used_globals()
     module.variables = [variable for variable in module.variables if variable in used or _may_be_linked(variable)]
     module.functions = [function for function in module.functions if function.blocks or function in used]
+
+
+def split_called_kernels(context: Context) -> None:
+    module, used = context.module, context.summary().used_globals()
     entries = {one: _split_kernel(module, one) for one in module.definitions() if one.is_kernel and one in used}
-    for function in module.functions if entries else ():
+    for function in module.functions:
         for one in function.instructions():
             if one.op.startswith("spirv."):  # a driver enqueues only entry points
                 one.operands = [entries.get(x, x) if isinstance(x, Function) else x for x in one.operands]

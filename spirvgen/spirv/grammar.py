@@ -34,6 +34,24 @@ class Entry(NamedTuple):
     aliases: tuple[str, ...]
 
 
+class Kind:
+    """One of `Entry.operands`, taken apart. Of a pair, this is the first half."""
+
+    def __init__(self, text: str) -> None:
+        self.is_repeated = text[-1] == "*"
+        self.is_needed = text[-1] not in "?*"
+        name = text.rstrip("?*")
+        self.name, _, self.second = CATEGORIES[name].partition(" ") if " " in CATEGORIES[name] else (name, "", "")
+        self.category = CATEGORIES[self.name]
+
+
+_kinds: Final[dict[str, Kind]] = {}
+
+
+def kind(text: str) -> Kind:
+    return _kinds.get(text) or _kinds.setdefault(text, Kind(text))
+
+
 def version_text(version: int) -> str:
     return f"{version // 10}.{version % 10}"
 

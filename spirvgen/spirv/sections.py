@@ -6,7 +6,7 @@ import struct
 from collections.abc import Callable, Sequence
 from typing import Any, Final
 
-from spirvgen.diagnostics import error
+from spirvgen.diagnostics import CompileError, error
 from spirvgen.spirv import grammar
 from spirvgen.spirv.requirements import Requirements
 
@@ -25,10 +25,14 @@ def number_words(bits: int, width: int) -> list[int]:
     return [bits >> shift & 0xFFFFFFFF for shift in range(0, width, 32)]
 
 
+def too_long(opcode: int, operand_words: int) -> CompileError:
+    name = grammar.get("Op", opcode).name
+    return error("limit", f"an {name} needs {operand_words + 1} words, and SPIR-V allows {MAX_INSTRUCTION_WORDS}")
+
+
 def append(section: list[int], opcode: int, words: Sequence[int]) -> None:
     if len(words) >= MAX_INSTRUCTION_WORDS:
-        name = grammar.get("Op", opcode).name
-        raise error("limit", f"an {name} needs {len(words) + 1} words, and SPIR-V allows {MAX_INSTRUCTION_WORDS}")
+        raise too_long(opcode, len(words))
     section.append((len(words) + 1) << 16 | opcode)
     section += words
 
@@ -75,7 +79,7 @@ class Sections:
         append(section, entry.number, self.operand_words(entry, operands))
 
     def operand_words(
-        self, entry: grammar.Entry, operands: Sequence[Any], skip: int = 0, id_of: Callable[[Any], int] = int
+        self, entry: grammar.Entry, operands: Sequence[Any], skip: int = 0, id_of: Callable[[Any], int] | None = None
     ) -> list[int]:
         """The words of the operands of `entry` after the first `skip`, as the grammar describes them.
 
@@ -83,38 +87,42 @@ class Sections:
         IR value, of which the grammar wants either the `id_of` or the constant's `bits`.
         """
         words: list[int] = []
-        kinds = list(reversed(entry.operands[skip:]))
+        pending = list(entry.operands[skip:])
+        pending.reverse()
         for operand in operands:
-            if not kinds:
+            if not pending:
                 raise error("operands", f"{entry.name} has too many operands")
-            kind = kinds[-1][:-1] if kinds[-1][-1] == "*" else kinds.pop().rstrip("?")
-            category = grammar.CATEGORIES[kind]
-            if " " in category:
-                kind, second = category.split()
-                category = grammar.CATEGORIES[kind]
-                kinds.append(second)
-            if category == "Id":
-                words.append(id_of(operand))
-            elif kind == "LiteralString":
+            kind = grammar.kind(pending[-1])
+            if not kind.is_repeated:
+                pending.pop()
+            if kind.second:
+                pending.append(kind.second)
+            if kind.category == "Id":
+                words.append(operand if id_of is None else id_of(operand))
+            elif kind.name == "LiteralString":
                 if not isinstance(operand, str):
                     raise error("operands", f"an operand of {entry.name} must be a string")
                 words += string_words(operand)
-            elif category == "Literal":
+            elif kind.category == "Literal":
                 words.append(_literal(entry, operand))
             else:
-                enumerants = self.enumerants(kind, operand if isinstance(operand, str) else _literal(entry, operand))
-                words.append(sum(enumerant.number for enumerant in enumerants))
-                kinds += reversed([kind for enumerant in enumerants for kind in enumerant.operands])
-        if kinds and kinds[-1][-1] not in "?*":
+                key = operand if isinstance(operand, str) else _literal(entry, operand)
+                words.append(0)
+                for enumerant in reversed(self.enumerants(kind.name, key)):
+                    words[-1] += enumerant.number
+                    pending += enumerant.operands[::-1]
+        if pending and grammar.kind(pending[-1]).is_needed:
             raise error("operands", f"{entry.name} has too few operands")
         return words
 
     def enumerants(self, kind: str, key: str | int) -> list[grammar.Entry]:
         """Those that a name, a number or a mask stands for, each required."""
-        is_mask = grammar.CATEGORIES[kind] == "BitEnum" and isinstance(key, int)
-        keys = [1 << bit for bit in range(32) if int(key) >> bit & 1] if is_mask else [key]
-        if not all(grammar.find(kind, one) for one in keys):
-            raise error("operands", f"{key} is no {kind}")
+        keys = [key]
+        if isinstance(key, int) and grammar.CATEGORIES[kind] == "BitEnum":
+            keys = [1 << bit for bit in range(key.bit_length()) if key >> bit & 1]
+        for one in keys:
+            if grammar.find(kind, one) is None:
+                raise error("operands", f"{key} is no {kind}")
         return [self.requirements.require(kind, one) for one in keys]
 
     def decorate(self, id: int, *decoration: Any) -> None:
@@ -124,7 +132,8 @@ class Sections:
             self.emit(self.annotations, name, id, *decoration)
             self._decorations[decoration] = self.annotations[start], self.annotations[start + 2 :]
         else:
-            self.annotations += (known[0], id, *known[1])
+            self.annotations += (known[0], id)
+            self.annotations += known[1]
 
     def name(self, id: int, name: str) -> None:
         if name and self.keep_names:

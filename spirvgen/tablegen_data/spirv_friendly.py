@@ -39,6 +39,9 @@ SIZE_INPUTS: Final = frozenset({"GlobalLinearId", "LocalInvocationIndex"})
 # Those that are 1 in a dimension that is out of range. The others are 0.
 EXTENT_INPUTS: Final = frozenset({"GlobalSize", "WorkgroupSize", "EnqueuedWorkgroupSize", "NumWorkgroups"})
 
+# SYCL's address spaces for device-only and host-only global memory, and for code.
+EXTRA_SPACES: Final = (5, 6, 9)
+
 # Metadata on a kernel, and the execution mode that takes its numbers.
 KERNEL_HINTS: Final = {
     "max_work_group_size": "MaxWorkgroupSizeINTEL",

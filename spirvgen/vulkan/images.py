@@ -30,13 +30,10 @@ def _is_handle(value: Value) -> bool:
     return isinstance(value.type, TargetType) and value.type.name in _HANDLES
 
 
-def bind_images(context: Context) -> None:
-    def bind(function: Function) -> None:
-        if any(map(_is_handle, (*function.arguments, *function.operands()))):
-            branch_on_choices(function, list(filter(_is_handle, function.instructions())))
-            _Images(context, function).run()
-
-    context.for_each_function(bind)
+def bind_images(context: Context, function: Function) -> None:
+    if any(_is_handle(value) for value in function.arguments) or any(_is_handle(one) for one in function.operands()):
+        branch_on_choices(function, [one for one in function.instructions() if _is_handle(one)])
+        _Images(context, function).run()
 
 
 def _numbers(image: Value) -> tuple[int, ...]:

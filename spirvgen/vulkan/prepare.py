@@ -6,8 +6,8 @@ from typing import Final
 
 from spirvgen.context import Context
 from spirvgen.diagnostics import error, unsupported
-from spirvgen.expand.traps import TRAPS
 from spirvgen.ir.cfg import postorder
+from spirvgen.ir.opcodes import TRAPS
 from spirvgen.ir.rewrite import globals_used_by
 from spirvgen.ir.types import INPUT, VOID, ArrayType, StructType, Type, space_of
 from spirvgen.ir.values import Function, Value, Variable

@@ -122,7 +122,7 @@ def test_a_failure_has_its_status_and_writes_nothing(command, status, words, cap
 
 
 def test_a_bug_of_ours_has_status_70(monkeypatch):
-    monkeypatch.setattr(pipeline, "PASSES", (pipeline.Pass("faulty", lambda context: 1 / 0),))
+    monkeypatch.setattr(pipeline, "PASSES", [pipeline.Pass("too-early", "expand.stage.expand")])
     assert run("good.ll") == 70
 
 

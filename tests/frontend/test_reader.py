@@ -72,7 +72,7 @@ def contents(module):
     return found
 
 
-@pytest.mark.parametrize("folder", ["frontend", "dialects", "files/expand", "files/debug-info"])
+@pytest.mark.parametrize("folder", ["frontend", "dialects", "files/expand", "files/debug_info"])
 def test_reusing_shapes_reads_the_same_as_parsing_each_line(folder):
     compared = 0
     for source in [LOOKALIKES, *sorted((Path(__file__).parent.parent / folder).rglob("*.ll"))]:

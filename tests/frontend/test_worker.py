@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import spirvgen
-from spirvgen.frontend import isolation, limits
+from spirvgen.frontend import isolation, launch, limits
 from spirvgen.frontend.isolation import WORKER
 from tests.samples import BAD, GOOD
 from tools import soak
@@ -27,11 +27,11 @@ def expected():
 def endless(monkeypatch, tmp_path):
     """A worker that never comes back from a request, like one whose LLVM hangs."""
     script = tmp_path / "endless.py"
-    hang = "def canonicalize(request):\n    __import__('ctypes').CDLL(None).sleep(60)\n\n"
-    script.write_text(Path(isolation.worker.__file__).read_text().replace("def serve", f"{hang}def serve"))
+    hang = "def canonicalize(request, cleanup):\n    __import__('ctypes').CDLL(None).sleep(60)\n\n"
+    script.write_text(Path(launch.SCRIPT).read_text().replace("def serve", f"{hang}def serve"))
     WORKER.stop()
     with monkeypatch.context() as patch:
-        patch.setattr(isolation.worker, "__file__", str(script))
+        patch.setattr(launch, "SCRIPT", str(script))
         WORKER.start()
     yield script
     WORKER.stop()
@@ -81,7 +81,7 @@ def test_ctrl_c_leaves_no_answer_for_the_next_call(expected, endless):
 
 def test_a_busy_worker_ends_with_its_parent(endless):
     done = run_python(
-        f"from spirvgen.frontend import isolation, worker\nworker.__file__ = {str(endless)!r}\n"
+        f"from spirvgen.frontend import isolation, launch, worker\nlaunch.SCRIPT = {str(endless)!r}\n"
         "isolation.WORKER.start()\nprocess = isolation.WORKER._process\nworker.receive(process._answers)\n"
         "worker.send(process._requests, (60, 1 << 32, [b''], 0, ''))\n"
         "print(process._process.pid, flush=True)\nos.kill(os.getpid(), 9)"

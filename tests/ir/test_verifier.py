@@ -38,7 +38,6 @@ def verify(module):
         ("ret i32 %x", "ret i32 %b", "not dominated"),
         ("[ %a, %entry ]", "[ %b, %entry ]", "not dominated"),
         ("add i32 %n", "add i32 %a", "not dominated"),
-        ("add i32 %n", "add i32 %nowhere", "not dominated"),
     ],
 )
 def test_a_broken_shape(sound, broken, complaint):

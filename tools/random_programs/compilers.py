@@ -14,7 +14,6 @@ from spirvgen.context import Context, Options
 from spirvgen.diagnostics import InternalError
 from spirvgen.expand.stage import RULES
 from spirvgen.pipeline import run_passes
-from spirvgen.reflection import reflect
 from spirvgen.spirv.validator import validate
 from tools import toolchain
 
@@ -52,7 +51,7 @@ def compile_with_spirvgen(text: str, level: int, extensions: str = "", environme
     except Exception as error:
         raise Fault(Verdict.INTERNAL, "".join(traceback.format_exception(error, limit=-1))) from error
     EXPANSIONS.update({rule_name(rule): count for rule, count in context.expansions.items()})
-    return spirvgen.Result(context.binary, reflect(context), (), (), context.timings)
+    return spirvgen.Result(context.binary, context.reflection, (), (), context.timings)
 
 
 def rule_name(rule: Any) -> str:

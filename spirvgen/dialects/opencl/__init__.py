@@ -9,10 +9,8 @@ from importlib import import_module
 from typing import Any, Final
 
 from spirvgen.diagnostics import unsupported
-from spirvgen.dialects.call import Call
-from spirvgen.dialects.itanium import CType
+from spirvgen.dialects.call import Call, Callee, Lowering
 from spirvgen.dialects.opencl.signatures import fits
-from spirvgen.ir.types import Type
 from spirvgen.ir.values import Value
 from spirvgen.tablegen_data.opencl_builtins import MANGLED_ROWS, PLAIN_ROWS
 
@@ -62,16 +60,14 @@ def rows_named(name: str, is_mangled: bool) -> list[Row]:
     return [row for pattern, row in _index(is_mangled).get(name[:2], ()) if _matches(pattern, name)]
 
 
-@lru_cache(maxsize=4096)
-def _fitting_row(name: str, is_mangled: bool, parameters: tuple[CType, ...], *types: Type) -> Row | None:
-    return next((row for row in rows_named(name, is_mangled) if fits(row[0], types, parameters)), None)
+def find_lowering(callee: Callee) -> Lowering | None:
+    """None unless a builtin has both that name and those types."""
+    types = [callee.result, *callee.arguments]
+    for signature, name, *details in rows_named(callee.name, callee.is_mangled):
+        if fits(signature, types, callee.parameters):
+            return partial(_lower, _form(name), details)
+    return None
 
 
-def _lower(is_mangled: bool, call: Call) -> Value | None:
-    row = _fitting_row(call.name, is_mangled, tuple(call.parameters), call.type, *[one.type for one in call.arguments])
-    return _form(row[1])(call, *row[2:]) if row else None
-
-
-def find_lowering(name: str, is_mangled: bool, classes: str) -> Callable[[Call], Value | None] | None:
-    """The lowering gives None for a call whose types no builtin of that name has."""
-    return partial(_lower, is_mangled) if rows_named(name, is_mangled) else None
+def _lower(form: Callable[..., Value], details: list[Any], call: Call) -> Value:
+    return form(call, *details)

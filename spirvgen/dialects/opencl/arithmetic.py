@@ -13,8 +13,7 @@ def apply(call: Call, operation: str) -> Value:
         argument if isinstance(argument.type, PointerType) else call.builder.splat(argument, call.type)
         for argument in call.arguments
     ]
-    pointees = {index: pointee for index in range(len(operands)) if (pointee := call.pointee(index))}
-    return call.emit(operation, operands, pointees=pointees or None)
+    return call.emit(operation, operands, pointees=call.callee.pointees or None)
 
 
 def dot(call: Call) -> Value:

@@ -3,44 +3,18 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
-from functools import partial
 from typing import Final
 
-from spirvgen.diagnostics import did_you_mean, error
-from spirvgen.dialects.call import Call
-from spirvgen.dialects.spirv_friendly import emulation, inputs, instructions, small_floats
-from spirvgen.ir.values import Value
-from spirvgen.spirv import grammar
+from spirvgen.dialects.call import Callee, Lowering
 
-_PREFIX: Final = re.compile(r"(?:_Z([0-9]{1,3}))?(?=__(?:builtin_)?spirv_)")
-# `_Rfloat4` only tells overloads apart; the others are options.
-_SUFFIXES: Final = re.compile(r"(?:_R[a-zA-Z0-9]+|_sat|_rt[eznp])*(?:\.\w+)?$")
+_PREFIX: Final = r"(?:_Z([0-9]{1,3}))?(?=__(?:builtin_)?spirv_)"
 
 
-def find_lowering(name: str, is_mangled: bool, classes: str) -> Callable[[Call], Value] | None:
-    prefix = _PREFIX.match(name)
+def find_lowering(callee: Callee) -> Lowering | None:
+    prefix = re.match(_PREFIX, callee.name) if "spirv_" in callee.name else None
     if prefix is None:
         return None
-    if prefix[1]:  # front ends mangle these loosely, and only the name matters
-        name = name[prefix.end() :][: int(prefix[1])]
-    if name.startswith("__builtin_spirv_"):
-        return partial(small_floats.convert, name=name)
-    stem = name.removeprefix("__spirv_")
-    if stem.startswith("ocl_"):
-        entry = grammar.find("OpenCL.std", _SUFFIXES.sub("", stem[len("ocl_") :]))
-        return partial(instructions.extended, entry=entry) if entry else partial(_refuse, name=name)
-    base, *suffixes = stem.partition(".")[0].split("_")
-    if base in emulation.FORMS:
-        return partial(emulation.FORMS[base], name=base)
-    if entry := grammar.find("Op", f"Op{base}"):
-        return partial(instructions.core, entry=entry, suffixes=suffixes)
-    if entry := grammar.find("BuiltIn", base.removeprefix("BuiltIn")):
-        return partial(inputs.read, name=entry.name, suffixes=suffixes)
-    return partial(_refuse, name=name)
+    from spirvgen.dialects.spirv_friendly.names import lowering_for  # most modules have no such call
 
-
-def _refuse(call: Call, name: str) -> Value:
-    tables = {"Op": "__spirv_", "OpenCL.std": "__spirv_ocl_", "BuiltIn": "__spirv_BuiltIn"}
-    known = [start + one.name.removeprefix("Op") for table, start in tables.items() for one in grammar.entries(table)]
-    raise error("unsupported", f"{name} names nothing in the SPIR-V grammar", did_you_mean(name, known))
+    # Front ends mangle these loosely, and only the name matters.
+    return lowering_for(callee.name[prefix.end() :][: int(prefix[1])] if prefix[1] else callee.name)

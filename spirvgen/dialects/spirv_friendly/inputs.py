@@ -29,7 +29,7 @@ def read(call: Call, name: str, suffixes: Sequence[str]) -> Value:
     return size_input(call, name) if name in SIZE_INPUTS else call.read_input(name, call.type)
 
 
-def read_variables_by_calls(context: Context) -> None:
+def read_variables(context: Context) -> None:
     """The IR puts such a variable in global memory, but nothing can point into SPIR-V's: each load becomes a call."""
     module = context.module
     variables = [one for one in module.variables if one.name.startswith(_PREFIX) and one.initializer is None]

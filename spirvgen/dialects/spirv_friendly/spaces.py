@@ -8,8 +8,9 @@ from spirvgen.context import Context
 from spirvgen.ir.retype import map_address_spaces
 from spirvgen.ir.types import GLOBAL, PRIVATE, PointerType, Type, pointer_type
 from spirvgen.ir.values import Function, Instruction, Value
+from spirvgen.tablegen_data.spirv_friendly import EXTRA_SPACES
 
-_DEVICE_ONLY, _HOST_ONLY, _CODE = 5, 6, 9
+_DEVICE_ONLY, _HOST_ONLY, _CODE = EXTRA_SPACES
 _SHARED_MEMORY: Final = {_DEVICE_ONLY: GLOBAL, _HOST_ONLY: GLOBAL}
 
 
@@ -18,12 +19,7 @@ def merge_address_spaces(context: Context) -> None:
     module, requirements = context.module, context.requirements
     if module.triple and not module.triple.startswith("spir"):
         return
-    types: set[Type] = {one.type for one in (*module.variables, *module.functions)}
-    for function in module.functions:
-        types.update([one.type for one in (*function.arguments, *function.instructions())])
     merged = _SHARED_MEMORY | ({} if requirements.allows("StorageClass", "CodeSectionINTEL") else {_CODE: PRIVATE})
-    if not any(isinstance(type.scalar, PointerType) and type.scalar.space in merged for type in types):
-        return
     kernels = [
         one for one in module.functions if one.is_kernel and requirements.allows("StorageClass", "HostOnlyINTEL")
     ]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from functools import cache, lru_cache
 
 from spirvgen.context import Context
@@ -12,10 +11,10 @@ from spirvgen.ir.values import Function, Instruction, Value
 from spirvgen.tablegen_data.opencl_builtins import MANGLED_ROWS, PLAIN_ROWS
 
 
-def check_imports(context: Context, names: Sequence[str]) -> None:
+def check_imports(context: Context) -> None:
     """An import that looks like a builtin is a warning; with `no_imports`, every import is an error."""
     found = []
-    for name in names:
+    for name in context.reflection.imports:
         signature = demangle(name)
         plain = signature.name if signature else name
         advice = _advice(plain)
@@ -39,7 +38,7 @@ def check_imports(context: Context, names: Sequence[str]) -> None:
 
 
 def _first_users(context: Context) -> dict[str, tuple[Function, Instruction]]:
-    symbols: set[Value] = {*context.module.functions, *context.module.variables}
+    symbols: set[Value] = set(context.module.symbols())
     return {
         operand.name: (function, instruction)
         for function in reversed(context.module.functions)

@@ -1,0 +1,56 @@
+"""What a module holds, found in one sweep, so that a pass with nothing to do need not make its own."""
+
+from __future__ import annotations
+
+from spirvgen.ir.cfg import postorder
+from spirvgen.ir.constants import NESTED
+from spirvgen.ir.types import Type
+from spirvgen.ir.values import Constant, Expression, Function, Global, Instruction, Module, Value
+
+
+class Summary:
+    def __init__(self, module: Module) -> None:
+        self.ops: set[str] = set()  # of instructions and of constant expressions
+        self.types: set[Type] = set()  # of instructions, arguments and symbols
+        self.callees: set[Value] = set()  # of the plain calls
+        self.has_other_calls = False
+        used: set[Value] = {variable.initializer for variable in module.variables if variable.initializer}
+        self.types.update([variable.type for variable in module.variables])
+        for function in module.functions:
+            self.types.update([value.type for value in (function, *function.arguments)])
+            for block in function.blocks:
+                self._sweep(block.instructions, used)
+        # Those in instructions and initializers, and what they are made of. A plain call's callee doesn't count.
+        self.constants = set(postorder(used, _members))
+        self.ops.update([constant.op for constant in self.constants if isinstance(constant, Expression)])
+
+    def _sweep(self, instructions: list[Instruction], used: set[Value]) -> None:
+        ops, types = self.ops, self.types
+        for instruction in instructions:
+            ops.add(instruction.op)
+            types.add(instruction.type)
+            operands = instruction.operands
+            if instruction.op == "call":
+                if is_plain_call(instruction):
+                    self.callees.add(operands[0])
+                    operands = operands[1:]
+                else:
+                    self.has_other_calls = True
+            for operand in operands:
+                if isinstance(operand, Constant):
+                    used.add(operand)
+
+    def used_globals(self) -> set[Value]:
+        return self.callees.union([constant for constant in self.constants if isinstance(constant, Global)])
+
+
+def _members(constant: Value) -> list[Value]:
+    return constant.operands if isinstance(constant, NESTED) else []
+
+
+def is_plain_call(call: Instruction) -> bool:
+    """Whether it is direct, and has the very types of its callee."""
+    callee = call.operands[0]
+    if not isinstance(callee, Function) or callee.variadic or callee.result is not call.type:
+        return False
+    return [one.type for one in callee.arguments] == [one.type for one in call.operands[1:]]

@@ -1,0 +1,100 @@
+"""When a pass may have work to do. Any other time it is skipped, and not even imported.
+
+Running a pass without need does no harm, so a trigger errs on that side.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Final
+
+from spirvgen.context import Context
+from spirvgen.ir.types import GENERIC, LOCAL, PRIVATE, PointerType, pointer_type, space_of
+from spirvgen.ir.values import Composite, Expression, Function, Global, Undef, Value
+from spirvgen.tablegen_data.spirv_friendly import EXTRA_SPACES, KERNEL_HINTS
+
+Trigger = Callable[[Context], bool]
+
+_HOMELESS: Final = (pointer_type(PRIVATE), pointer_type(GENERIC))  # for a variable or a kernel's buffer
+
+
+def holds(*ops: str) -> Trigger:
+    return lambda context: not context.summary().ops.isdisjoint(ops)
+
+
+def debug_info(context: Context) -> bool:
+    return "llvm.dbg.cu" in context.module.metadata.texts
+
+
+def chosen_entries(context: Context) -> bool:
+    return bool(context.options.entries)
+
+
+def stated_modes(context: Context) -> bool:
+    kernels = "".join([function.source for function in context.module.functions if function.is_kernel])
+    return "spirv.ExecutionMode" in context.module.metadata.texts or any(kind in kernels for kind in KERNEL_HINTS)
+
+
+def friendly_names(context: Context) -> bool:
+    return any("__spirv_" in symbol.name for symbol in context.module.symbols())
+
+
+def decorations(context: Context) -> bool:
+    if any(symbol.name.startswith("llvm.") and ".annotation" in symbol.name for symbol in context.module.symbols()):
+        return True
+    has_bounds = context.requirements.allows("Decoration", "FPMaxErrorDecorationINTEL")
+    return " !spirv." in context.printed_text or (has_bounds and " !fpmath" in context.printed_text)
+
+
+def extra_spaces(context: Context) -> bool:
+    scalars = [type.scalar for type in context.summary().types]
+    return any(isinstance(type, PointerType) and type.space in EXTRA_SPACES for type in scalars)
+
+
+def matrices(context: Context) -> bool:
+    return any(op.startswith("llvm.matrix.") for op in context.summary().ops)
+
+
+def special_symbols(context: Context) -> bool:
+    module = context.module
+    return bool(module.assembly or module.aliases) or any(one.name.startswith("llvm.") for one in module.variables)
+
+
+def called_kernels(context: Context) -> bool:
+    return any(isinstance(symbol, Function) and symbol.is_kernel for symbol in context.summary().used_globals())
+
+
+def indirection(context: Context) -> bool:
+    summary = context.summary()
+    return summary.has_other_calls or any(isinstance(one, Function) for one in summary.constants)
+
+
+def misplaced_memory(context: Context) -> bool:
+    module = context.module
+    arguments = [one for function in module.functions if function.is_kernel for one in function.arguments]
+    if context.has_flat_pointers or any(one.type in _HOMELESS for one in (*module.variables, *arguments)):
+        return True
+    return any(space_of(one.type) == LOCAL and not isinstance(one.initializer, Undef) for one in module.variables)
+
+
+def computed_constants(context: Context) -> bool:
+    return any(_is_computed(constant) for constant in context.summary().constants)
+
+
+def _is_computed(constant: Value) -> bool:
+    if isinstance(constant, Composite):
+        return any(isinstance(member, Global) for member in constant.operands)
+    return isinstance(constant, Expression) and not constant.op.startswith("spirv.")
+
+
+def generic_pointers(context: Context) -> bool:
+    return context.has_flat_pointers or pointer_type(GENERIC) in context.summary().types
+
+
+def dynamic_shared_memory(context: Context) -> bool:
+    variables = context.module.variables
+    return context.has_flat_pointers or any(space_of(one.type) == LOCAL and not one.initializer for one in variables)
+
+
+def imports(context: Context) -> bool:
+    return bool(context.reflection.imports)
