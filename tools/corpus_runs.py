@@ -20,7 +20,7 @@ import numpy as np
 
 import spirvgen
 from tools import clang, corpus, toolchain
-from tools.corpus_cases import CASES, Case
+from tools.corpus_cases import CASES, Case, Frame
 from tools.drivers import ALL_DRIVERS, VULKAN, Argument, Driver, DriverError, Image, Launch
 
 # A kernel that returns early or writes a constant would agree with anything.
@@ -39,7 +39,7 @@ def _arrays(arguments: Sequence[Argument]) -> dict[int, np.ndarray]:
     return {position: array for position, array in enumerate(contents) if isinstance(array, np.ndarray)}
 
 
-def _require_work(launch: Launch, result: Sequence[Argument]) -> None:
+def require_work(launch: Launch, result: Sequence[Argument]) -> None:
     before, after = _arrays(launch.arguments), _arrays(result)
     changed = np.concatenate([after[position][after[position] != before[position]] for position in before])
     if len(np.unique(changed[np.isfinite(changed)])) < _FEWEST_NEW_VALUES:
@@ -57,7 +57,7 @@ def _deviation(ours: np.ndarray, reference: np.ndarray) -> float:
     return float(np.abs(ours[rounded] - reference[rounded]).max() / scale) if scale else np.inf
 
 
-def _compare(ours: list[list[Argument]], reference: list[list[Argument]], tolerance: float) -> float:
+def compare_results(ours: list[list[Argument]], reference: list[list[Argument]], tolerance: float) -> float:
     """Return the worst deviation in any buffer or image of any launch."""
     worst = 0.0
     for number, (our_result, reference_result) in enumerate(zip(ours, reference, strict=True)):
@@ -76,12 +76,12 @@ def verdicts(
 ) -> Iterator[tuple[bool, str]]:
     """For each of clang's levels: whether our module agrees with `judge`'s source build, and a line that says so."""
     [program] = corpus.programs(case.program)
-    launches = case.launches(np.random.default_rng(1))
+    launches = case.launches(np.random.default_rng(1), Frame())
     title = f"{driver.name} {program.name} {launches[0].kernel}"
     try:
         reference = judge.run(program.source, launches, shlex.join(program.options))
         for launch, result in zip(launches, reference, strict=True):
-            _require_work(launch, result)
+            require_work(launch, result)
     except (DriverError, Mismatch) as error:
         yield False, f"{title} from source: {error}"
         return
@@ -90,7 +90,7 @@ def verdicts(
     for level in levels:
         try:
             module = spirvgen.compile(program.ir(target, level), driver.target, entries=entries, validate=True)
-            worst = _compare(driver.run(module, launches), reference, case.tolerance)
+            worst = compare_results(driver.run(module, launches), reference, case.tolerance)
         except (spirvgen.CompileError, DriverError, Mismatch) as error:
             yield False, f"{title} -{level}: {error}"
         else:

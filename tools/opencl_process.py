@@ -32,14 +32,14 @@ def _extent(image: Image) -> tuple[int, ...]:
 class Device:
     """The CPU device of one driver."""
 
-    def __init__(self, driver: str) -> None:
+    def __init__(self, driver: str, profiling: bool = False) -> None:
         warnings.simplefilter("ignore", cl.CompilerWarning)
         platforms = [platform for platform in cl.get_platforms() if PLATFORM_NAMES[driver] in platform.name]
         devices = [device for each in platforms for device in each.get_devices() if device.type & cl.device_type.CPU]
         if not devices:
             sys.exit(f"no OpenCL platform named {PLATFORM_NAMES[driver]!r} has a CPU device")
         self.context = cl.Context(devices[:1])
-        self.queue = cl.CommandQueue(self.context)
+        self.queue = cl.CommandQueue(self.context, properties=_QUEUE.PROFILING_ENABLE if profiling else 0)
         self.device_queue: cl.CommandQueue | None = None
         self.pipes: dict[Pipe, cl.Pipe] = {}
 
@@ -51,21 +51,26 @@ class Device:
             results = []
             for launch in launches:
                 step = f"launching {launch.kernel}"
-                results.append(self._launch(program, launch))
+                results.append(self.launch(program, launch))
         except cl.Error as error:
             return f"{step}: {error}"
         return results
 
-    def _launch(self, program: cl.Program, launch: Launch) -> list[Argument]:
+    def launch(self, program: cl.Program, launch: Launch) -> list[Argument]:
+        handles, _ = self.start(program, launch)
+        self.queue.finish()
+        return [self._download(argument, handle) for argument, handle in zip(launch.arguments, handles, strict=True)]
+
+    def start(self, program: cl.Program, launch: Launch) -> tuple[list[object], cl.Event]:
+        """Return the arguments as the device holds them, and the launch's event."""
         if launch.enqueues and not self.device_queue:
             self.device_queue = cl.CommandQueue(self.context, properties=_DEFAULT_ON_DEVICE)
         kernel = cl.Kernel(program, launch.kernel)
         handles = [self._upload(argument) for argument in launch.arguments]
         for index, handle in enumerate(handles):
             kernel.set_arg(index, handle)
-        cl.enqueue_nd_range_kernel(self.queue, kernel, launch.global_size, launch.local_size, launch.offset)
-        self.queue.finish()
-        return [self._download(argument, handle) for argument, handle in zip(launch.arguments, handles, strict=True)]
+        event = cl.enqueue_nd_range_kernel(self.queue, kernel, launch.global_size, launch.local_size, launch.offset)
+        return handles, event
 
     def _upload(self, argument: Argument) -> object:
         match argument:

@@ -1,0 +1,43 @@
+"""Timing contenders fairly, and the commands that are timed."""
+
+from __future__ import annotations
+
+import subprocess
+import time
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+from tools import builds, toolchain
+
+# Seconds for one go, or None if it fails.
+Contender = Callable[[], float | None]
+
+# A peer that crashes would spend a long time on its stack trace.
+_ENVIRONMENT = builds.clean_environment() | {"LLVM_DISABLE_SYMBOLIZATION": "1"}
+
+
+def best_times(contenders: Mapping[str, Contender], repeats: int) -> dict[str, float]:
+    """The best time of each contender that never fails. They take turns, and each round goes the other way."""
+    best = dict.fromkeys(contenders, float("inf"))
+    for number in range(repeats):
+        for name in list(best)[:: -1 if number % 2 else 1]:
+            if (seconds := contenders[name]()) is None:
+                del best[name]
+            else:
+                best[name] = min(best[name], seconds)
+    return best
+
+
+def output_of(*command: str | Path) -> bytes | None:
+    """None if the command fails."""
+    finished = subprocess.run(command, env=_ENVIRONMENT, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, check=False)
+    return finished.stdout if finished.returncode == 0 else None
+
+
+def time_process(*command: str | Path) -> float | None:
+    start = time.perf_counter()
+    return None if output_of(*command) is None else time.perf_counter() - start
+
+
+def llc_command() -> list[str | Path]:
+    return [toolchain.find("llc-22"), "-O0", "-filetype=obj"]
