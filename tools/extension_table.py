@@ -9,7 +9,13 @@ MARK = "<!-- python -m tools.extension_table -->\n"
 
 
 def current_page() -> str:
-    rows = [f"| `{name}` | {effect} |\n" for name, effect in effects().items() if effect != ONLY_ACCEPTED]
+    names: dict[str, list[str]] = {}
+    for name, effect in effects().items():
+        names.setdefault(effect, []).append(f"`{name}`")
+    del names[ONLY_ACCEPTED]
+    # An effect that many extensions share says little about each, so it comes last.
+    ordered = sorted(names, key=lambda effect: len(names[effect]) > 2)
+    rows = [f"| {' '.join(names[effect])} | {effect} |\n" for effect in ordered]
     table = "".join(["\n| extension | what it changes |\n| --- | --- |\n", *rows])
     return f"{PAGE.read_text().partition(MARK)[0]}{MARK}{table}| any other | {ONLY_ACCEPTED} |\n"
 
