@@ -1,7 +1,6 @@
 """What a diagnostic says, where it points, and that none hides another."""
 
 import re
-from pathlib import Path
 
 import pytest
 
@@ -9,8 +8,6 @@ import spirvgen
 from spirvgen import pipeline
 from tests.samples import BAD, GOOD, TYPO, kernel
 from tools import clang
-
-ROOT = Path(__file__).parent.parent
 
 
 def errors(source, **options):
@@ -129,13 +126,3 @@ def test_an_internal_error_names_the_pass_and_the_function(monkeypatch):
     with pytest.raises(spirvgen.InternalError, match="in function 'k': pass faulty failed: KeyError") as raised:
         spirvgen.compile(GOOD)
     assert isinstance(raised.value.__cause__, KeyError)
-
-
-def test_the_docs_list_every_code():
-    codes = set()
-    for path in (ROOT / "spirvgen").rglob("*.py"):
-        codes.update(re.findall(r'\b(?:error|warn|Diagnostic)\(\s*"([a-z-]+)",', path.read_text()))
-    assert (
-        set(re.findall(r"(?m)^\| `([a-z-]+)` \| (?:error|warning|remark)", (ROOT / "docs/diagnostics.md").read_text()))
-        == codes
-    )

@@ -5,7 +5,6 @@ import pytest
 import spirvgen
 from spirvgen.extensions import ONLY_ACCEPTED, effects
 from tests.support import compile_ir
-from tools import extension_table
 
 CASES = sorted((Path(__file__).parent / "files" / "cases").glob("*.ll"))
 TARGETS = [
@@ -15,10 +14,6 @@ TARGETS = [
     spirvgen.Target(extensions=["all"], spirv_version="1.6"),
     spirvgen.Target("vulkan1.3", extensions=["all"]),
 ]
-
-
-def test_the_docs_have_the_current_table():
-    assert extension_table.PAGE.read_text() == extension_table.current_page()
 
 
 def test_an_extension_is_described_under_each_spelling_or_only_accepted():

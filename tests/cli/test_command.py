@@ -12,7 +12,7 @@ import pytest
 
 import spirvgen
 from spirvgen import pipeline
-from spirvgen.cli import arguments, main, reporting
+from spirvgen.cli import main, reporting
 from tests.samples import BAD, GOOD, TYPO, kernel
 
 ROOT = Path(__file__).parent.parent.parent
@@ -228,8 +228,3 @@ def test_a_closed_pipe_gives_no_traceback():
     done = run_process("good.ll", "-o", "-", stdout=writer)
     os.close(writer)
     assert (done.returncode, done.stderr) == (1, b"good.ll: error: can't write standard output: Broken pipe [io]\n")
-
-
-def test_the_docs_list_every_option():
-    documented = set(re.findall(r"--[a-z-]+", (ROOT / "docs/command-line.md").read_text()))
-    assert set(arguments._parser().long_options) <= documented

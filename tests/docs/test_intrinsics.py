@@ -7,10 +7,10 @@ from pathlib import Path
 import pytest
 
 from spirvgen.expand.intrinsics import RULES, markers
+from tests.docs.pages import PAGES
 
-PAGE = Path(__file__).parents[2] / "docs/intrinsics.md"
 LLVM_LIST = Path("/usr/include/llvm-22/llvm/IR/IntrinsicEnums.inc")
-ROWS = re.findall(r"(?m)^\| (`.*?) \| ([a-z ]+) \|", PAGE.read_text())
+ROWS = re.findall(r"(?m)^\| (`.*?) \| ([a-z ]+) \|", PAGES["intrinsics.md"].prose)
 RESULTS = {pattern: result for names, result in ROWS for pattern in re.findall("`(.*?)`", names)}
 EXPANDED = {op.removeprefix("llvm."): rule for op, rule in RULES.items() if op.startswith("llvm.")}
 SILENT = (markers.no_effect, markers.first_operand, markers.assume, markers.expect, markers.stack_mark)
