@@ -6,12 +6,14 @@ import gc
 from collections.abc import Sequence
 
 _INTERRUPTED = 130
+_COLLECTION_THRESHOLD = 200_000  # objects; importing makes fewer, and no garbage
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command on `argv`, or else on this process's arguments, and return its exit status."""
     try:
         if argv is None:
+            gc.set_threshold(_COLLECTION_THRESHOLD)
             from spirvgen.frontend import launch
 
             launch.ahead_of_time()

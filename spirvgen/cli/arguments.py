@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import argparse
+import os
 import re
 from collections.abc import Sequence
-from pathlib import Path
+from functools import partial
 from typing import Any, Final, NoReturn
 
 import spirvgen
@@ -19,6 +20,16 @@ _KEYWORDS: Final = (
     *("entries", "no_imports", "opt_level", "validate", "strip", "verify_each", "remarks"),
     *("matrix_default_layout", "matrix_allow_contract", "fuse_matrix_tile_size", "verify_matrix_attribute"),
 )
+
+
+class File(os.PathLike[str]):
+    """All that `compile` needs of a `pathlib.Path`, which takes longer to import than a kernel takes to compile."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    def __fspath__(self) -> str:
+        return self.name
 
 
 class _Parser(argparse.ArgumentParser):
@@ -51,6 +62,7 @@ def _parser() -> _Parser:
         description="Compile LLVM IR to SPIR-V.",
         epilog="Exit status: 0 done; 1 bad or inexpressible input; 2 wrong usage or a missing tool; 70 a bug of ours.",
         allow_abbrev=False,
+        formatter_class=partial(argparse.HelpFormatter, width=100),  # by default it imports `shutil` to ask
     )
     parser.add_argument("inputs", nargs="*", metavar="INPUT", help="IR text or bitcode; - is standard input")
     parser.add_argument("--version", action="version", version=f"spirvgen {spirvgen.__version__}")
@@ -117,4 +129,4 @@ def compile_keywords(arguments: argparse.Namespace) -> dict[str, Any]:
     )
     passes = [name for names in arguments.print_after for name in names.split(",")]
     flags = {name: getattr(arguments, name) for name in _KEYWORDS}
-    return {"target": target, "print_after": passes, "link": [Path(name) for name in arguments.link], **flags}
+    return {"target": target, "print_after": passes, "link": [File(name) for name in arguments.link], **flags}

@@ -7,11 +7,10 @@ import signal
 import sys
 from collections.abc import Iterator, Sequence
 from functools import partial
-from pathlib import Path
 from typing import Any, Final
 
 import spirvgen
-from spirvgen.cli.arguments import STANDARD_STREAM, compile_keywords, parse_arguments, wants_json
+from spirvgen.cli.arguments import STANDARD_STREAM, File, compile_keywords, parse_arguments, wants_json
 from spirvgen.cli.outputs import Outputs, plan_outputs, write_outputs
 from spirvgen.cli.reporting import Reporter
 from spirvgen.diagnostics import CompileError, InternalError, UsageError, error, usage_error
@@ -45,7 +44,7 @@ def _run(arguments: argparse.Namespace, reporter: Reporter) -> int:
         return 0
     keywords, inputs = compile_keywords(arguments), arguments.inputs or [STANDARD_STREAM]
     plans = plan_outputs(inputs, arguments)
-    sources = [_read_standard_input(arguments) if name == STANDARD_STREAM else Path(name) for name in inputs]
+    sources = [_read_standard_input(arguments) if name == STANDARD_STREAM else File(name) for name in inputs]
     status = failed = 0
     outcomes = _compile_all(sources, keywords, arguments.jobs)
     for done, (name, plan, outcome) in enumerate(zip(inputs, plans, outcomes, strict=True), 1):
@@ -91,7 +90,7 @@ def _write(plan: Outputs, result: spirvgen.Result, filetype: str) -> None:
     write_outputs(contents)
 
 
-def _compile_all(sources: list[bytes | Path], keywords: dict[str, Any], jobs: int) -> Iterator[Outcome]:
+def _compile_all(sources: list[bytes | File], keywords: dict[str, Any], jobs: int) -> Iterator[Outcome]:
     if jobs == 1 or len(sources) == 1:
         yield from map(partial(_compile_one, keywords), sources)
         return
@@ -107,7 +106,7 @@ def _compile_all(sources: list[bytes | Path], keywords: dict[str, Any], jobs: in
         pool.shutdown(cancel_futures=True)
 
 
-def _compile_one(keywords: dict[str, Any], source: bytes | Path) -> Outcome:
+def _compile_one(keywords: dict[str, Any], source: bytes | File) -> Outcome:
     try:
         return spirvgen.compile(source, **keywords)
     except CompileError as failure:

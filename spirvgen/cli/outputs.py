@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import argparse
 import os
-import shutil
+import stat
 import sys
 from collections.abc import Mapping
 from contextlib import suppress
-from pathlib import Path
 from typing import NamedTuple
 
 from spirvgen.cli.arguments import STANDARD_STREAM
@@ -56,35 +55,41 @@ def _destinations(inputs: list[str], flag: str, given: str | None, suffix: str) 
         return [given]
     if given is None:
         return [name if name == STANDARD_STREAM else os.path.splitext(name)[0] + suffix for name in inputs]
-    return [os.path.join(given, Path("stdin" if name == STANDARD_STREAM else name).stem + suffix) for name in inputs]
+    stems = ["stdin" if name == STANDARD_STREAM else os.path.splitext(os.path.basename(name))[0] for name in inputs]
+    return [os.path.join(given, stem + suffix) for stem in stems]
 
 
 def write_outputs(contents: Mapping[str, bytes]) -> None:
     """No file is replaced until all are written."""
-    drafts: dict[str, Path] = {}
+    drafts: dict[str, str] = {}
     name = ""
     try:
         for name, data in contents.items():
             if name == STANDARD_STREAM:
                 _write_standard_output(data)
             elif os.path.exists(name) and not os.path.isfile(name):  # such as /dev/null, which must not be replaced
-                Path(name).write_bytes(data)
+                _write(name, data)
             else:
-                folder = Path(os.path.realpath(name)).parent
-                folder.mkdir(parents=True, exist_ok=True)
-                drafts[name] = folder / f".spirvgen-{os.urandom(8).hex()}.tmp"
-                drafts[name].write_bytes(data)
+                folder = os.path.dirname(os.path.realpath(name))
+                os.makedirs(folder, exist_ok=True)
+                drafts[name] = os.path.join(folder, f".spirvgen-{os.urandom(8).hex()}.tmp")
+                _write(drafts[name], data)
                 with suppress(OSError):
-                    shutil.copymode(name, drafts[name])
+                    os.chmod(drafts[name], stat.S_IMODE(os.stat(name).st_mode))
         for name, draft in drafts.items():
-            draft.replace(os.path.realpath(name))
+            os.replace(draft, os.path.realpath(name))
     except OSError as failure:
         shown = "standard output" if name == STANDARD_STREAM else name
         raise error("io", f"can't write {shown}: {failure.strerror}") from None
     finally:
         for draft in drafts.values():
             with suppress(OSError):
-                draft.unlink()
+                os.unlink(draft)
+
+
+def _write(name: str, data: bytes) -> None:
+    with open(name, "wb") as file:
+        file.write(data)
 
 
 def _write_standard_output(data: bytes) -> None:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-import shutil
 import subprocess
 from typing import Final
 
@@ -21,6 +20,8 @@ def refuse_unvalidated(entry: grammar.Entry) -> None:
 
 
 def validate(binary: bytes, environment: str, version: int) -> None:
+    import shutil  # slow to import
+
     program = shutil.which("spirv-val")
     if program is None:
         fix = "install SPIRV-Tools, for example with `conda install -c conda-forge spirv-tools`"
