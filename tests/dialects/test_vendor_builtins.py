@@ -187,6 +187,6 @@ def test_every_formula_names_only_what_exists():
                 if prefix in ("ocl", "spirv"):
                     assert grammar.get(*(("OpenCL.std", rest) if prefix == "ocl" else ("Op", f"Op{rest}")))
                 elif prefix == "cl":
-                    assert opencl.find_lowering(rest, False, "i"), name
+                    assert opencl.rows_named(rest, False), name
                 else:
                     assert function in {*FORMS, *intrinsics.RULES, *CASTS, "ashr", "uno"}, name
