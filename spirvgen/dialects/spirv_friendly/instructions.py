@@ -29,6 +29,13 @@ def _row_for(rows: Mapping[str, _Row], name: str) -> _Row | None:
     return next((row for pattern, row in rows.items() if re.fullmatch(pattern, name)), None)
 
 
+def _check_count(entry: grammar.Entry, operands: Sequence[Value]) -> None:
+    """The selector checks too, but a rule of `expand` may take the operands apart before that."""
+    kinds = [kind for kind in entry.operands if not kind.startswith("IdResult")]
+    if len(operands) < sum(kind[-1] not in "?*" for kind in kinds):
+        raise error("operands", f"{entry.name} has too few operands")
+
+
 def core(call: Call, entry: grammar.Entry, suffixes: Sequence[str]) -> Value:
     if _NOT_CALLABLE.fullmatch(entry.name):
         raise unsupported(f"{entry.name} as a call")
@@ -37,6 +44,7 @@ def core(call: Call, entry: grammar.Entry, suffixes: Sequence[str]) -> Value:
     name, operands = SUCCESSORS.get(name, name), list(call.arguments)
     if call.type is VOID and "IdResult" in entry.operands:
         raise error("operands", f"{entry.name} has a result, but the call returns none")
+    _check_count(entry, operands)
     if name in ("UConvert", "SConvert", "FConvert") and operands and operands[0].type is call.type:
         return operands[0]
     kinds = [kind for kind in entry.operands if not kind.startswith("IdResult")]
@@ -77,6 +85,7 @@ def extended(call: Call, entry: grammar.Entry) -> Value:
         operands = [
             one if isinstance(one.type, PointerType) else call.builder.splat(one, call.type) for one in operands
         ]
+    _check_count(entry, operands)
     return call.emit(f"ocl.{entry.name}", operands, pointees=_pointees(call, entry.name))
 
 
