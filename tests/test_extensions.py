@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 import spirvgen
-from spirvgen.extensions import ONLY_ACCEPTED, effects
+from spirvgen.cli.extensions import ONLY_ACCEPTED, effects
 from tests.support import compile_ir
 
 CASES = sorted((Path(__file__).parent / "files" / "cases").glob("*.ll"))

@@ -21,6 +21,7 @@ STAGES = [
     "prelegalize",
     "debug_info",
     "selection",
+    "describe",
 ]
 
 

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from spirvgen.extensions import ONLY_ACCEPTED, effects
+from spirvgen.cli.extensions import ONLY_ACCEPTED, effects
 
 PAGE = Path(__file__).resolve().parent.parent / "docs" / "extensions.md"
 MARK = "<!-- python -m tools.extension_table -->\n"

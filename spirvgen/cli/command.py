@@ -38,7 +38,7 @@ def run(argv: Sequence[str] | None) -> int:
 def _run(arguments: argparse.Namespace, reporter: Reporter) -> int:
     """A batch goes on past a failure, and ends with the worst status."""
     if arguments.list_extensions:
-        from spirvgen.extensions import listing
+        from spirvgen.cli.extensions import listing
 
         write_outputs({STANDARD_STREAM: f"{listing().rstrip()}\n".encode()})
         return 0

@@ -10,7 +10,7 @@ from spirvgen.dialects.itanium import CType, demangle
 from spirvgen.ir.builder import Builder
 from spirvgen.ir.constants import i32
 from spirvgen.ir.types import I1, INPUT, FloatType, IntType, PointerType, TargetType, Type, VectorType
-from spirvgen.ir.values import Expression, Instruction, Value, Variable
+from spirvgen.ir.values import Instruction, Value, Variable
 from spirvgen.spirv import grammar
 
 
@@ -108,13 +108,6 @@ def _spelled(operation: str, name: str, is_unsigned: bool) -> str:
 def enumerant(kind: str, *names: str) -> Value:
     """An enumerant, or a mask of several, as an operand."""
     return i32(grammar.mask_of(kind, *names))
-
-
-def without_casts(pointer: Value) -> Value:
-    """A pointer as it was before any cast to another address space."""
-    while isinstance(pointer, Instruction | Expression) and pointer.op == "addrspacecast":
-        pointer = pointer.operands[0]
-    return pointer
 
 
 def decorate(value: Value, *decoration: object) -> Value:

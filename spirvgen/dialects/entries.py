@@ -5,11 +5,9 @@ from __future__ import annotations
 from spirvgen.context import Context
 from spirvgen.diagnostics import CompileError, Diagnostic, did_you_mean, unsupported
 from spirvgen.ir.builder import Builder
-from spirvgen.ir.cfg import postorder
-from spirvgen.ir.constants import leaves
-from spirvgen.ir.rewrite import globals_used_by
+from spirvgen.ir.cleanup import keep_reached
 from spirvgen.ir.types import VOID
-from spirvgen.ir.values import Alias, Argument, Block, Function, Value
+from spirvgen.ir.values import Argument, Block, Function, Value
 
 
 def choose_entries(context: Context) -> None:
@@ -24,10 +22,7 @@ def choose_entries(context: Context) -> None:
             function.convention = ""
     roots: list[Value] = [_make_kernel(context, defined[name]) for name in names]
     roots += [variable for variable in module.variables if variable.name in ("llvm.global_ctors", "llvm.global_dtors")]
-    reached = set(postorder(roots, _uses))
-    module.functions = [function for function in module.functions if function in reached]
-    module.variables = [variable for variable in module.variables if variable in reached]
-    module.aliases = [alias for alias in module.aliases if alias in reached]
+    keep_reached(module, roots)
     for alias in module.aliases:
         alias.linkage = "internal"
 
@@ -37,10 +32,6 @@ def _unknown(name: str, defined: list[str]) -> Diagnostic:
     fix = f"did you mean {mangled}?" if mangled else did_you_mean(name, defined)
     listed = ", ".join(defined[:8] + ["..."] * (len(defined) > 8)) or "none"
     return Diagnostic("entry", f"the module defines no function @{name}", fix or f"it defines {listed}")
-
-
-def _uses(symbol: Value) -> list[Value]:
-    return list(leaves([symbol.aliasee])) if isinstance(symbol, Alias) else globals_used_by(symbol)
 
 
 def _make_kernel(context: Context, function: Function) -> Function:

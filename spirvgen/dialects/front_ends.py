@@ -28,8 +28,10 @@ def adopt_front_end(context: Context) -> None:
     front_end = _detect(module)
     if front_end is None:
         return
-    from spirvgen.dialects.narrow_pointers import widen_pointers  # SPIR's IR needs neither
-    from spirvgen.dialects.vendor.calls import check_packet_reads, name_inline_assembly, prefer_own_library
+    from spirvgen.dialects.narrow_pointers import widen_pointers  # SPIR's IR needs none of these
+    from spirvgen.dialects.vendor.assembly import name_inline_assembly
+    from spirvgen.dialects.vendor.libraries import prefer_own_library
+    from spirvgen.dialects.vendor.packets import check_packet_reads
 
     context.has_flat_pointers = True
     for function in module.functions:

@@ -6,6 +6,7 @@ from typing import Final
 
 from spirvgen.context import Context
 from spirvgen.diagnostics import unsupported
+from spirvgen.ir.blame import blame
 from spirvgen.ir.cfg import Dominators, blocks_in_cycles
 from spirvgen.ir.types import PointerType
 from spirvgen.ir.values import Block, Function, Instruction, Scalar, Value
@@ -34,9 +35,7 @@ def check_allocas(context: Context, function: Function) -> None:
     for block in function.blocks:
         for phi in block.phis():
             if any(value in homes and dominators.dominates(block, homes[value]) for value in phi.operands):
-                failure = unsupported("an alloca in a loop whose memory is kept for a later turn", _FIX)
-                failure.locate(instruction=phi.source.strip())
-                raise failure
+                raise blame(phi, unsupported("an alloca in a loop whose memory is kept for a later turn", _FIX))
 
 
 def _has_fixed_size(alloca: Instruction) -> bool:

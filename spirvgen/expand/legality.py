@@ -120,9 +120,12 @@ class Legality:
                 self.is_native(field) and self.layout.offset(type, index) == self.native_layout.offset(type, index)
                 for index, field in enumerate(type.fields)
             )
+        self.check_in_memory(type)
+        return type not in WIDE_FLOATS and type.bits != 1 and self.is_legal(type)
+
+    def check_in_memory(self, type: Type) -> None:
         if isinstance(type, PointerType) and self.layout.pointer_bits(type.space) != self.layout.pointer_bits():
             raise unsupported(f"a `{type}` in memory, where the data layout gives it a width of its own,")
-        return type not in WIDE_FLOATS and type.bits != 1 and self.is_legal(type)
 
     def in_memory(self, type: Type) -> Type:
         """The type of a variable that holds a `type`: itself, or as many bytes."""

@@ -11,7 +11,7 @@ from spirvgen.expand.expander import Expander, Rule
 from spirvgen.expand.legality import is_standard
 from spirvgen.ir.addresses import byte_offset
 from spirvgen.ir.constants import known_bits
-from spirvgen.ir.types import GENERIC, PRIVATE, PointerType, Type, array_type, pointer_type, space_of, target_type
+from spirvgen.ir.types import GENERIC, PRIVATE, array_type, pointer_type, space_of, target_type
 from spirvgen.ir.values import Expression, Instruction, Scalar, Value
 from spirvgen.tablegen_data.spirv_types import SPECIALIZED_ARRAY
 
@@ -47,15 +47,10 @@ def alloca_of_bytes(x: Expander, alloca: Instruction) -> Value | None:
     return x.keep(memory)
 
 
-def _refuse_narrow_pointer(x: Expander, accessed: Type) -> None:
-    if isinstance(accessed, PointerType):
-        x.legality.is_native(accessed)  # which raises for a pointer that has a width of its own
-
-
 def load_special(x: Expander, load: Instruction) -> Value | None:
     if load.detail:
         return atomics.atomic_load(x, load)
-    _refuse_narrow_pointer(x, load.type)
+    x.legality.check_in_memory(load.type)
     return load_bits(x, load) if load.type.bits == 1 else None
 
 
@@ -63,7 +58,7 @@ def store_special(x: Expander, store: Instruction) -> Value | None:
     if store.detail:
         return atomics.atomic_store(x, store)
     type = store.operands[0].type
-    _refuse_narrow_pointer(x, type)
+    x.legality.check_in_memory(type)
     return store_bits(x, store) if type.bits == 1 else None
 
 

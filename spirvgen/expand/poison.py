@@ -11,9 +11,10 @@ from typing import Final
 from spirvgen.context import Context
 from spirvgen.ir.builder import Builder
 from spirvgen.ir.cfg import postorder
-from spirvgen.ir.constants import constant, known_bits, substitute, zero
+from spirvgen.ir.constants import constant, i32, known_bits, substitute, zero
 from spirvgen.ir.rewrite import rewrite
-from spirvgen.ir.types import I1, I8, I32, VOID
+from spirvgen.ir.transfers import transfer_bytes
+from spirvgen.ir.types import I8
 from spirvgen.ir.values import INBOUNDS, NINF, NNAN, NSW, NUW, Function, Instruction, Scalar, Undef, Value
 
 _POISONING_FLAGS: Final = NSW | NUW | INBOUNDS | NNAN | NINF
@@ -76,8 +77,7 @@ def _defuse(context: Context, b: Builder, instruction: Instruction) -> Value | N
         instruction.op = _SATURATING[op]
     elif op == "alloca" and all(isinstance(count, Scalar) for count in operands):
         size = context.module.layout.size(instruction.detail) * (known_bits(operands[0]) or 0 if operands else 1)
-        clear = (b.emit(instruction), constant(I8, 0), constant(I32, size), constant(I1, 0))
-        b.op("llvm.memset", VOID, *clear, detail=[{"align": instruction.align}])
+        transfer_bytes(b, "llvm.memset", b.emit(instruction), constant(I8, 0), i32(size), (instruction.align, 1))
         return instruction
     return None
 

@@ -7,13 +7,14 @@ from __future__ import annotations
 
 from spirvgen.context import Context
 from spirvgen.expand.expander import Expander
+from spirvgen.ir.call_graph import callers_in
 from spirvgen.ir.cfg import postorder
 from spirvgen.ir.constants import constant, zero
+from spirvgen.ir.forwarding import forwarder
 from spirvgen.ir.opcodes import TRAPS
 from spirvgen.ir.rewrite import Rewriter
 from spirvgen.ir.types import I8, PRIVATE, VOID, pointer_type
 from spirvgen.ir.values import ADDRESS_TAKEN, Argument, Block, Function, Instruction, Module, Value
-from spirvgen.simplify.symbols import forwarder
 
 
 def trap(x: Expander, instruction: Instruction) -> Value:
@@ -50,15 +51,12 @@ def propagate_traps(context: Context) -> None:
 
 def _callers(module: Module) -> dict[Function, list[Function]]:
     """For each function that this module calls, and does nothing else with."""
-    callers: dict[Function, list[Function]] = {}
     escaping: set[Value] = set()
     for function in module.functions:
         for instruction in function.instructions():
-            is_call = instruction.op == "call"
-            escaping.update(instruction.operands[is_call:])
-            if is_call and isinstance(callee := instruction.operands[0], Function):
-                callers.setdefault(callee, []).append(function)
-    return {one: found for one, found in callers.items() if one not in escaping and ADDRESS_TAKEN not in one.attributes}
+            escaping.update(instruction.operands[instruction.op == "call" :])
+    called = {function: callers for function, callers in callers_in(module).items() if callers}
+    return {one: found for one, found in called.items() if one not in escaping and ADDRESS_TAKEN not in one.attributes}
 
 
 def _take_over_export(function: Function) -> Function:

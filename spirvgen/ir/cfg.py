@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import TypeVar
 
 from spirvgen.ir.values import Block, Function
@@ -58,18 +58,23 @@ def predecessors(blocks: Sequence[Block]) -> dict[Block, list[Block]]:
     return parents
 
 
-def blocks_in_cycles(function: Function) -> set[Block]:
-    """By Kosaraju's algorithm: backwards from each block in reverse postorder lies just its own component."""
-    order = reverse_postorder(function)
-    parents = predecessors(order)
-    unplaced, cyclic = set(order), set()
-    for block in order:
-        if block in unplaced:
-            component = postorder([block], lambda one: [parent for parent in parents[one] if parent in unplaced])
+def cyclic_components(order: Sequence[_Node], parents: Mapping[_Node, Sequence[_Node]]) -> Iterator[list[_Node]]:
+    """The strongly connected components that have a cycle. `order` is the graph's reverse postorder.
+
+    By Kosaraju's algorithm: backwards from each node, in that order, lies just its own component.
+    """
+    unplaced = set(order)
+    for node in order:
+        if node in unplaced:
+            component = postorder([node], lambda one: [parent for parent in parents[one] if parent in unplaced])
             unplaced.difference_update(component)
-            if len(component) > 1 or block in block.successors:
-                cyclic.update(component)
-    return cyclic
+            if len(component) > 1 or node in parents[node]:
+                yield component
+
+
+def blocks_in_cycles(function: Function) -> set[Block]:
+    order = reverse_postorder(function)
+    return {block for component in cyclic_components(order, predecessors(order)) for block in component}
 
 
 class Dominators:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Final
 
 from spirvgen.ir.cfg import postorder
@@ -35,20 +36,33 @@ def replace_values(function: Function, replaced: dict[Value, Value]) -> None:
 
 
 def remove_dead_code(function: Function) -> None:
-    instructions = function.instructions()
-    roots: list[Value] = [
-        one for one in instructions if not (one.op in _WITHOUT_EFFECT or (one.op == "load" and is_plain(one)))
+    pending = [
+        one
+        for one in function.instructions()
+        if not (one.op in _WITHOUT_EFFECT or (one.op == "load" and is_plain(one)))
     ]
-    needed = set(postorder(roots, lambda value: value.operands if isinstance(value, Instruction) else ()))
+    needed = set(pending)
+    for instruction in pending:
+        for operand in instruction.operands:
+            if isinstance(operand, Instruction) and operand not in needed:
+                needed.add(operand)
+                pending.append(operand)
     for block in function.blocks:
         block.instructions = [one for one in block.instructions if one in needed]
 
 
+def keep_reached(module: Module, roots: Sequence[Value]) -> list[Value]:
+    """Drop all other symbols. Returns those that stay, each after what it uses."""
+    reached = postorder(roots, globals_used_by)
+    kept = set(reached)
+    module.functions = [function for function in module.functions if function in kept]
+    module.variables = [variable for variable in module.variables if variable in kept]
+    module.aliases = [alias for alias in module.aliases if alias in kept]
+    return reached
+
+
 def remove_dead_symbols(module: Module) -> None:
-    roots: list[Value] = [one for one in (*module.functions, *module.variables) if not _is_optional(one)]
-    needed = set(postorder(roots, globals_used_by))
-    module.functions = [function for function in module.functions if function in needed]
-    module.variables = [variable for variable in module.variables if variable in needed]
+    keep_reached(module, [*module.aliases, *(one for one in module.symbols() if not _is_optional(one))])
 
 
 def _is_optional(symbol: Global) -> bool:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from spirvgen.diagnostics import CompileError
 from spirvgen.ir.builder import Builder
 from spirvgen.ir.constants import NESTED, leaves, substitute
-from spirvgen.ir.values import Block, Constant, Function, Global, Instruction, Module, Value, Variable
+from spirvgen.ir.values import Alias, Block, Function, Global, Instruction, Module, Value, Variable
 
 
 class Rewriter(Builder):
@@ -97,8 +97,12 @@ def replace_constants(module: Module, replacements: Mapping[Value, Value]) -> No
 
 
 def globals_used_by(symbol: Value) -> list[Value]:
-    """The globals that a function's instructions or a variable's initializer name."""
-    used = symbol.operands() if isinstance(symbol, Function) else []
-    if isinstance(symbol, Variable) and symbol.initializer:
+    """The globals that a function's instructions, a variable's initializer or an alias name."""
+    used: list[Value] = []
+    if isinstance(symbol, Function):
+        used = symbol.constant_operands()
+    elif isinstance(symbol, Variable) and symbol.initializer:
         used = [symbol.initializer]
-    return [leaf for leaf in leaves([one for one in used if isinstance(one, Constant)]) if isinstance(leaf, Global)]
+    elif isinstance(symbol, Alias):
+        used = [symbol.aliasee]
+    return [leaf for leaf in leaves(used) if isinstance(leaf, Global)]

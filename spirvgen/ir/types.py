@@ -210,6 +210,16 @@ def member_types(composite: Type) -> Sequence[Type]:
     return [composite.element] * composite.count
 
 
+def types_within(types: Sequence[Type]) -> set[Type]:
+    """Those that are no aggregates, among `types` and inside them."""
+    pending, seen = list(types), set(types)
+    for type in pending:
+        inside = type.fields if isinstance(type, StructType) else (type.element,) if isinstance(type, ArrayType) else ()
+        pending += set(inside) - seen
+        seen.update(inside)
+    return {type for type in seen if not is_aggregate(type)}
+
+
 def is_aggregate(type: Type) -> bool:
     return isinstance(type, ArrayType | StructType)
 

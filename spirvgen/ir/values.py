@@ -315,6 +315,16 @@ class Function(Global):
         """Each value that the function uses, once, in the order of first use."""
         return list({value: None for block in self.blocks for one in block.instructions for value in one.operands})
 
+    def constant_operands(self) -> list[Value]:
+        """Those of `operands` that are constants or globals."""
+        found: dict[Value, None] = {}
+        for block in self.blocks:
+            for instruction in block.instructions:
+                for operand in instruction.operands:
+                    if isinstance(operand, Constant):
+                        found[operand] = None
+        return list(found)
+
 
 class Module:
     def __init__(self) -> None:

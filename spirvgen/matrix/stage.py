@@ -5,7 +5,8 @@ from __future__ import annotations
 from typing import Final
 
 from spirvgen.context import Context
-from spirvgen.diagnostics import CompileError, Diagnostic
+from spirvgen.diagnostics import error
+from spirvgen.ir.blame import blame
 from spirvgen.ir.values import Function
 from spirvgen.matrix.lowering import lower_function
 
@@ -18,7 +19,7 @@ def lower_matrices(context: Context, function: Function) -> None:
     if first and context.options.verify_matrix_attribute and ATTRIBUTE not in function.attributes:
         message = f'{first.op} is called in a function that lacks the attribute "{ATTRIBUTE}"'
         fix = "add the attribute, or leave out --verify-matrix-attribute"
-        raise CompileError(Diagnostic("matrix-attribute", message, fix, instruction=first.source.strip()))
+        raise blame(first, error("matrix-attribute", message, fix))
     if first:
         lower_function(context, function)
     function.attributes.pop(ATTRIBUTE, None)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from spirvgen.context import Context
 from spirvgen.diagnostics import CompileError
+from spirvgen.ir.blame import blame
 from spirvgen.ir.types import FunctionType, PointerType
 from spirvgen.ir.values import Function, Null, Undef, Variable
 
@@ -16,7 +17,7 @@ def bind_globals(context: Context) -> None:
         try:
             _declare_variable(context, variable)
         except CompileError as failure:
-            failure.locate(instruction=variable.source[:200] or f"@{variable.name}")
+            blame(variable, failure)
             raise
     for function in context.module.functions:
         context.function = function
@@ -50,7 +51,7 @@ def bind_values(context: Context, function: Function) -> None:
             try:
                 instruction.type_id = type_ids.get(instruction.annotation) or registry.type(instruction.annotation)
             except CompileError as failure:
-                failure.locate(instruction=instruction.source.strip())
+                blame(instruction, failure)
                 raise
     for constant in function.constants:
         registry.constant(constant)

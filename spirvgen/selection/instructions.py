@@ -8,6 +8,7 @@ from typing import Final
 from spirvgen.context import Context
 from spirvgen.diagnostics import CompileError, error, unsupported
 from spirvgen.ir import values
+from spirvgen.ir.blame import blame
 from spirvgen.ir.types import CONSTANT, GENERIC, INPUT, space_of
 from spirvgen.ir.values import Block, Function, Instruction, Scalar, Value
 from spirvgen.selection.aliasing import Aliasing
@@ -71,7 +72,7 @@ class Selector:
                 for decoration in instruction.decorations:
                     sections.decorate(instruction.id, *decoration)
             except CompileError as failure:
-                failure.locate(instruction=instruction.source.strip())
+                blame(instruction, failure)
                 raise
             if instruction.name:
                 sections.name(instruction.id, instruction.name)

@@ -5,17 +5,15 @@ from __future__ import annotations
 from typing import Final
 
 from spirvgen.context import Context
-from spirvgen.ir.cleanup import remove_dead_code, remove_dead_symbols
-from spirvgen.ir.promotion import promote_allocas
-from spirvgen.ir.types import GENERIC, ArrayType, StructType, Type, pointer_type
+from spirvgen.ir.cleanup import remove_dead_symbols
+from spirvgen.ir.types import GENERIC, pointer_type, types_within
 from spirvgen.ir.values import Function
 from spirvgen.simplify.inlining import inline_calls
-from spirvgen.simplify.splitting import split_allocas
+from spirvgen.simplify.variables import promote_variables
 
 # How many instructions inlining may copy: so many for each of the module's, and an allowance for small modules.
 _GROWTH: Final = 8
 _ALLOWANCE: Final = 20_000
-_MOST_ROUNDS: Final = 8  # each frees one more level of variables that point at variables
 
 
 def expose_pointers(context: Context) -> None:
@@ -29,22 +27,6 @@ def expose_pointers(context: Context) -> None:
     remove_dead_symbols(module)
 
 
-def promote_variables(context: Context, function: Function) -> None:
-    """Turn what allocas can be into SSA values."""
-    for _ in range(_MOST_ROUNDS):
-        has_split = split_allocas(context.module.layout, function)
-        promote_allocas(function)
-        remove_dead_code(function)
-        if not has_split:
-            break
-
-
 def _passes_flat_pointers(function: Function) -> bool:
     passed = [argument.attributes.get("byval", argument.type) for argument in function.arguments]
-    return any(map(_holds_flat_pointer, [function.result, *passed]))
-
-
-def _holds_flat_pointer(type: Type) -> bool:
-    if isinstance(type, StructType):
-        return any(map(_holds_flat_pointer, dict.fromkeys(type.fields)))
-    return _holds_flat_pointer(type.element) if isinstance(type, ArrayType) else type is pointer_type(GENERIC)
+    return pointer_type(GENERIC) in types_within([function.result, *passed])

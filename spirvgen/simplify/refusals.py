@@ -6,6 +6,7 @@ from typing import Final
 
 from spirvgen.context import Context
 from spirvgen.diagnostics import unsupported
+from spirvgen.ir.blame import blame
 from spirvgen.ir.constants import leaves
 from spirvgen.ir.opcodes import EXCEPTION_HANDLING
 from spirvgen.ir.types import VOID, TargetType
@@ -25,11 +26,8 @@ def refuse_inexpressible(context: Context) -> None:
         # Clang makes such an import of a constant sampler that is copied, and drivers crash on it.
         is_foreign_handle = variable.initializer is None and isinstance(variable.value_type, TargetType)
         if is_foreign_handle or " thread_local" in variable.source.partition('"')[0]:
-            failure = unsupported(
-                f"the {'imported handle' if is_foreign_handle else 'thread-local variable'} @{variable.name}"
-            )
-            failure.locate(instruction=variable.source[:200])
-            raise failure
+            kind = "imported handle" if is_foreign_handle else "thread-local variable"
+            raise blame(variable, unsupported(f"the {kind} @{variable.name}"))
     allowed = ("metadata", *["inline assembly"] * context.requirements.allows("Capability", "AsmINTEL"))
     summary = context.summary()
     is_foreign = any(isinstance(one, Foreign) and one.kind not in allowed for one in summary.constants)
@@ -45,6 +43,4 @@ def _check(function: Function, instructions: list[Instruction], allowed: tuple[s
         construct = _CONSTRUCTS.get(instruction.op) or next((kind for kind in kinds if kind not in allowed), None)
         if construct:
             is_assembly_call = (construct, instruction.op) == ("inline assembly", "call")
-            failure = unsupported(construct, _ASSEMBLY_FIX if is_assembly_call else None)
-            failure.locate(instruction=instruction.source.strip())
-            raise failure
+            raise blame(instruction, unsupported(construct, _ASSEMBLY_FIX if is_assembly_call else None))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from spirvgen.context import Context
 from spirvgen.diagnostics import unsupported
+from spirvgen.ir.addresses import traced_back
 from spirvgen.ir.builder import Builder
 from spirvgen.ir.constants import NESTED
 from spirvgen.ir.rewrite import rewrite
@@ -54,9 +55,7 @@ class _Casts:
 
     def _in_global_memory(self, b: Builder, pointer: Value) -> Value:
         """The same place in a copy of the constant variable that `pointer` is into."""
-        base = pointer
-        while isinstance(base, Instruction) and base.op == "getelementptr":
-            base = base.operands[0]
+        base = traced_back(pointer, "getelementptr")
         twin, size_type = self._twin(base), self.context.size_type
         if base is pointer:
             return twin

@@ -9,9 +9,10 @@ from spirvgen.diagnostics import unsupported
 from spirvgen.ir.builder import Builder
 from spirvgen.ir.cfg import postorder
 from spirvgen.ir.constants import known_bits, leaves, substitute
+from spirvgen.ir.forwarding import forwarder
 from spirvgen.ir.rewrite import replace_constants
 from spirvgen.ir.types import VOID
-from spirvgen.ir.values import Alias, Argument, Block, Composite, Function, Module, Value, Variable
+from spirvgen.ir.values import Alias, Block, Composite, Function, Module, Value, Variable
 
 _LIFETIME_MODES: Final = {"llvm.global_ctors": "Initializer", "llvm.global_dtors": "Finalizer"}
 
@@ -85,18 +86,3 @@ def _split_kernel(module: Module, kernel: Function) -> Function:
     kernel.modes, kernel.decorations = [], ()
     module.functions.append(entry)
     return entry
-
-
-def forwarder(name: str, linkage: str, target: Function) -> Function:
-    """A function that only calls `target`."""
-    arguments = [Argument(one.type, one.name, one.attributes) for one in target.arguments]
-    for argument, original in zip(arguments, target.arguments, strict=True):
-        argument.decorations = original.decorations
-    function = Function(name, target.result, arguments, linkage)
-    function.convention, function.modes = target.convention, list(target.modes)
-    function.result_attributes = target.result_attributes
-    builder = Builder(function)
-    builder.enter(Block())
-    result = builder.call(target, arguments)
-    builder.terminate("ret", [] if target.result is VOID else [result])
-    return function

@@ -6,13 +6,13 @@ from typing import Final
 
 from spirvgen.context import Context
 from spirvgen.diagnostics import error, unsupported
-from spirvgen.ir.cfg import postorder
+from spirvgen.ir.cleanup import keep_reached
 from spirvgen.ir.opcodes import TRAPS
 from spirvgen.ir.rewrite import globals_used_by
-from spirvgen.ir.types import INPUT, VOID, ArrayType, StructType, Type, space_of
+from spirvgen.ir.types import INPUT, VOID, space_of, types_within
 from spirvgen.ir.values import Function, Value, Variable
-from spirvgen.simplify.flat_pointers import promote_variables
 from spirvgen.simplify.inlining import inline_calls
+from spirvgen.simplify.variables import promote_variables
 
 # A pointer that was a number could be anyone's, and only a kernel can end the work-item.
 _NEEDING_THE_KERNEL: Final = frozenset({"inttoptr", "ptrtoint", *TRAPS})
@@ -44,11 +44,8 @@ def inline_into_kernels(context: Context) -> None:
 def _keep_reached(context: Context, kernels: list[Function]) -> list[Value]:
     """Nothing links to a shader, so what its kernels don't reach goes. Returns the rest, each after what it uses."""
     module = context.module
-    reached: list[Value] = postorder(kernels, globals_used_by)
-    kept = set(reached)
-    module.functions = [function for function in module.functions if function in kept]
-    module.variables = [variable for variable in module.variables if variable in kept]
-    for symbol in (*module.functions, *module.variables):
+    reached = keep_reached(module, kernels)
+    for symbol in module.symbols():
         symbol.linkage = "internal"
     return reached
 
@@ -67,10 +64,5 @@ def _has_plain_values(function: Function) -> bool:
     """Its own allocas may stay. A builtin may need an input."""
     types = [function.result, *(argument.type for argument in function.arguments)]
     ops = {instruction.op for instruction in function.instructions()}
-    return all(map(_is_plain, types)) and not any(op in _NEEDING_THE_KERNEL or op.startswith("spirv.") for op in ops)
-
-
-def _is_plain(type: Type) -> bool:
-    if isinstance(type, StructType):
-        return all(map(_is_plain, type.fields))
-    return _is_plain(type.element) if isinstance(type, ArrayType) else type.bits > 0 or type is VOID
+    are_numbers = all(type.bits or type is VOID for type in types_within(types))
+    return are_numbers and not any(op in _NEEDING_THE_KERNEL or op.startswith("spirv.") for op in ops)

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from spirvgen import UsageError
-from spirvgen.extensions import effects
+from spirvgen.cli.extensions import effects
 from tests.docs.commands import check_command
 from tests.docs.pages import PAGES, ROOT, Page, named_by, source_of
 

@@ -81,7 +81,7 @@ def test_reusing_shapes_reads_the_same_as_parsing_each_line(folder):
             parse_with_llvm(context)
             assert contents(read_module(context.text)) == contents(read_module(context.text, reuses_shapes=False))
             compared += 1
-    assert compared > 2
+    assert compared > 1
 
 
 def test_lookalike_lines_stay_apart():

@@ -9,10 +9,11 @@ from __future__ import annotations
 from typing import Final
 
 from spirvgen.diagnostics import unsupported
-from spirvgen.dialects.call import Call, without_casts
+from spirvgen.dialects.call import Call
 from spirvgen.dialects.opencl.groups import collective
 from spirvgen.dialects.opencl.memory import as_generic
 from spirvgen.dialects.opencl.signatures import HANDLES
+from spirvgen.ir.addresses import traced_back
 from spirvgen.ir.constants import i32, known_bits, zero
 from spirvgen.ir.types import GENERIC, I8, I32, VOID, IntType, PointerType, Type, array_type, pointer_type, struct_type
 from spirvgen.ir.values import Function, Null, Value
@@ -50,7 +51,7 @@ def build_range(call: Call, dimensions: int) -> Value:
 
 def _block(call: Call, kernel: Value, literal: Value) -> list[Value]:
     """The function, the literal that it takes, and the size and alignment with which every literal starts."""
-    b, function = call.builder, without_casts(kernel)
+    b, function = call.builder, traced_back(kernel, "addrspacecast")
     if not isinstance(function, Function) or function.result is not VOID or not function.arguments:
         raise unsupported(f"{call.name} of a block whose function is not known")
     function.convention = "spir_kernel"  # even if --entry has left it out: a driver enqueues nothing else

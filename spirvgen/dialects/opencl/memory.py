@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from spirvgen.diagnostics import unsupported
-from spirvgen.dialects.call import Call, enumerant, without_casts
+from spirvgen.dialects.call import Call, enumerant
 from spirvgen.dialects.opencl.signatures import HANDLES
+from spirvgen.ir.addresses import traced_back
 from spirvgen.ir.constants import constant, i32
 from spirvgen.ir.types import GENERIC, GLOBAL, I8, I32, LOCAL, VOID, Type, pointer_type, space_of
 from spirvgen.ir.values import Undef, Value
@@ -71,7 +72,7 @@ def async_copy_planes(call: Call) -> Value:
 def wait_for_copies(call: Call) -> Value:
     """Clang passes a generic pointer even in OpenCL C 1.2, whose devices have none."""
     count, events = call.arguments
-    operands = [enumerant("Scope", "Workgroup"), call.builder.resize(count, I32), without_casts(events)]
+    operands = [enumerant("Scope", "Workgroup"), call.builder.resize(count, I32), traced_back(events, "addrspacecast")]
     return call.emit("spirv.GroupWaitEvents", operands, pointees={2: HANDLES["event"]})
 
 

@@ -8,9 +8,8 @@ from typing import Final
 
 from spirvgen.context import Context
 from spirvgen.ir.builder import Builder
-from spirvgen.ir.cfg import postorder
+from spirvgen.ir.cfg import cyclic_components, postorder
 from spirvgen.ir.constants import i32
-from spirvgen.ir.cycles import cyclic_components
 from spirvgen.ir.types import I32
 from spirvgen.ir.values import Block, Function
 from spirvgen.loop_hints import loop_controls
