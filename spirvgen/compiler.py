@@ -150,7 +150,7 @@ def check_options(options: Options) -> None:
     if tile is not None and (not isinstance(tile, int) or tile < 1):
         raise usage_error(f"the matrix tile size is {tile!r}, not a positive integer")
     if options.print_after:
-        _check_names("pass", options.print_after, ["all", *(step.name for step in pipeline.PASSES)])
+        _check_names("pass", options.print_after, ["all", *{step.name: None for step in pipeline.PASSES}])
     _check_names("matrix layout", [options.matrix_default_layout], list(MATRIX_LAYOUTS))
     _check_names("kind of remark", options.remarks, list(REMARK_KINDS))
 

@@ -58,6 +58,9 @@ class Target:
             raise usage_error(
                 f"{triple!r} is no triple for SPIR-V kernels", "use spirv32 or spirv64, as in spirv64v1.4"
             )
+        if triple is not None and "vulkan" in triple and not ENVIRONMENTS[environment].is_shader:
+            message = f"the triple {triple} is for Vulkan, but the target environment is {environment}"
+            raise usage_error(message, "add --target-env=vulkan1.3")
         self.limits_for("")  # refuses versions that contradict each other
 
     @staticmethod
@@ -113,7 +116,8 @@ class Target:
 
 def _version(text: str) -> int:
     if text not in _VERSIONS:
-        raise usage_error(f"unknown SPIR-V version {text!r}", f"use one of {', '.join(_VERSIONS)}, as a string")
+        fix = f"use one of {', '.join(_VERSIONS)}" + ("" if isinstance(text, str) else ", as a string")
+        raise usage_error(f"unknown SPIR-V version {text!r}", fix)
     return _VERSIONS[text]
 
 

@@ -130,3 +130,9 @@ def test_the_table_for_vulkan_names_what_the_grammar_has_and_every_extension():
     ]
     assert [grammar.get("Capability", name).name for name in names] == names
     assert VULKAN_EXTENSIONS <= set(table.EXTENSIONS) <= set(grammar.extension_names())
+
+
+def test_a_vulkan_triple_is_not_taken_for_opencl():
+    with pytest.raises(spirvgen.UsageError, match=r"--target-env=vulkan1\.3"):
+        spirvgen.Target(triple="spirv64-unknown-vulkan1.3")
+    assert spirvgen.Target("vulkan1.3", triple="spirv64-unknown-vulkan1.3").environment == "vulkan1.3"

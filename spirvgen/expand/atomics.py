@@ -72,7 +72,7 @@ class _Word:
         self.x, self.access, self.value_type = x, access, type
         self.field = int_type(x.layout.bit_size(type))
         if self.field.bits > 64 or 8 * access.align < self.field.bits:
-            raise unsupported(f"an atomic access of {self.field.bits} bits that is aligned to {8 * access.align}")
+            raise unsupported(f"an atomic access of {self.field.bits} bits that is aligned to {8 * access.align} bits")
         self.type = self.field if self.field.bits >= 32 else I32
         self.is_whole = self.type is self.field
         self.pointer, self.shift = pointer, constant(self.type, 0)

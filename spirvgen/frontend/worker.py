@@ -60,7 +60,7 @@ def canonicalize(request: Request, cleanup: ExitStack) -> Answer:
             module = cleanup.enter_context(_in_one_convention(llvm, module, cleanup))
     except (RuntimeError, UnicodeDecodeError) as refusal:  # LLVM's own message may not decode
         reason = refusal.object.decode(errors="replace") if isinstance(refusal, UnicodeError) else str(refusal)
-        return Answer(_print(modules[-1]) if step == "verifier" else "", step, reason, culprit)
+        return Answer(_print(modules[-1]) if step == "verifier" else "", step, _unhidden(reason), culprit)
     if request.opt_level:
         _optimize(llvm, module, request.opt_level)
     return Answer(_print(module))
@@ -86,13 +86,17 @@ def hide_matrix_intrinsics(text: str, prefix: str = "llvm.matrix.") -> str:
     return re.sub(rf'(@"?)(?={prefix})llvm', r"\1LLVM", text)
 
 
+def _unhidden(text: str) -> str:
+    return text.replace("@LLVM.matrix.", "@llvm.matrix.")
+
+
 def _print(module: Any) -> str:
     module.name = ""  # LLVM doesn't escape it
     try:
         text = str(module)
     except UnicodeDecodeError as undecoded:  # nor the name of a garbage collector
         text = undecoded.object.decode(errors="replace")
-    return text.replace("@LLVM.matrix.", "@llvm.matrix.")
+    return _unhidden(text)
 
 
 def _definitions(module: Any) -> list[Any]:

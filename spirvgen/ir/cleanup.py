@@ -35,12 +35,12 @@ def replace_values(function: Function, replaced: dict[Value, Value]) -> None:
     function.observed = {marker: final.get(value, value) for marker, value in function.observed.items()}
 
 
+def _has_effect(instruction: Instruction) -> bool:
+    return not is_plain(instruction) if instruction.op == "load" else instruction.op not in _WITHOUT_EFFECT
+
+
 def remove_dead_code(function: Function) -> None:
-    pending = [
-        one
-        for one in function.instructions()
-        if not (one.op in _WITHOUT_EFFECT or (one.op == "load" and is_plain(one)))
-    ]
+    pending = [one for one in function.instructions() if _has_effect(one)]
     needed = set(pending)
     for instruction in pending:
         for operand in instruction.operands:

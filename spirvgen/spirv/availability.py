@@ -96,8 +96,8 @@ class Availability:
             return error("extension", f"{use} needs the extension {' or '.join(entry.extensions)}", flag)
         if entry.version > self.limits.highest_version:
             version, reason = grammar.version_text(entry.version), self.limits.version_reason
-            is_environment = reason.startswith("--target-env")
-            fix = "use --target-env=opencl" if is_environment else f"use --spirv-version={version}"
+            option = "--spirv-max-version" if reason.startswith("--spirv-max") else "--spirv-version"
+            fix = "use --target-env=opencl" if reason.startswith("--target-env") else f"use {option}={version}"
             return error("version", f"{use} needs SPIR-V {version}, which {reason} rules out", flag or fix)
         message = f"{use} needs the {entry.name} capability, which {self.limits.environment} lacks"
         return error("capability", message, "use --target-env=opencl")

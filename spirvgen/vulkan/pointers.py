@@ -24,6 +24,7 @@ from spirvgen.ir.types import (
     PointerType,
     Type,
     int_type,
+    pointer_type,
     space_of,
     struct_type,
 )
@@ -113,6 +114,7 @@ class _Lowering(Expander):
         for argument, offset in interface.offsets.items():
             if "byval" not in argument.attributes:
                 self.replaced[argument] = self._argument(offset, I64 if is_memory_pointer(argument) else argument.type)
+                self._note_pointee(argument)
                 continue
             size = argument_extent(self.context.native_layout, argument)[0]
             memory = self.objects.own.get(self.groups[argument]) or self.objects.pools[PRIVATE]
@@ -121,6 +123,12 @@ class _Lowering(Expander):
                 memory.store(self.add(self.resize(self.replaced[argument], I32), at), self.resize(part, I32), 4)
         base = self._hidden("globals", I64) if in_buffer else Undef(I64)
         self.replaced.update({variable: self.add(base, self.placement.in_buffer[variable]) for variable in in_buffer})
+
+    def _note_pointee(self, argument: Value) -> None:
+        """For reflection, so that a launcher can refuse an array of the wrong floats."""
+        accessed = {access.type.scalar for access in self.groups[argument].accesses} if argument in self.groups else ()
+        if len(accessed) == 1:
+            argument.annotation = pointer_type(space_of(argument.type), *accessed)
 
     def _argument(self, offset: int, type: Type) -> Value:
         memory, start = self.arguments

@@ -49,3 +49,10 @@ def test_lowering_drops_the_attribute():
     context = Context(GOOD.replace("%b) {", f'%b) {ATTRIBUTE} "other" {{'), spirvgen.Target("opencl"), Options())
     run_passes(context)
     assert [list(function.attributes) for function in context.module.definitions()] == [["other"]]
+
+
+def test_an_error_of_llvms_has_the_intrinsics_own_name():
+    call = "call <6 x float> @llvm.matrix.transpose.v6f32(<6 x float> zeroinitializer, i32 2, i32 5)"
+    with pytest.raises(spirvgen.CompileError) as failure:
+        compile_ir(f"define spir_kernel void @k() {{\n{call}\nret void\n}}")
+    assert "@LLVM" not in str(failure.value)

@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import pytest
 
@@ -100,3 +101,9 @@ def test_what_a_device_needs(body, needs):
 def test_an_extension_in_the_core_is_not_listed(environment, extensions):
     found = reflect("%x = load i1, ptr addrspace(1) %p\ncall void @llvm.assume(i1 %x)", environment)
     assert found.device_extensions == extensions and {"shaderExpectAssume", "maintenance4"} <= set(found.features)
+
+
+@pytest.mark.parametrize("environment", ["opencl", "vulkan1.3"])
+def test_floats_behind_a_pointer_are_deduced_without_metadata(environment):
+    [kernel] = compile_ir(Path(__file__).parents[2] / "examples/saxpy.ll", Target(environment)).kernels.values()
+    assert [one.scalar_type for one in kernel.arguments if one.kind == "buffer"] == ["float", "float"]

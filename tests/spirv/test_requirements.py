@@ -74,7 +74,7 @@ def test_asking_changes_nothing():
         ({}, "OpSubgroupShuffleINTEL", "extension", "SPV_INTEL_subgroups", "--spirv-extensions=SPV_INTEL_subgroups"),
         ({}, "OpKill", "capability", "only shaders have", ""),
         ({"spirv_version": "1.2"}, "OpCopyLogical", "version", "--spirv-version=1.2", "--spirv-version=1.4"),
-        ({"spirv_max_version": "1.2"}, "OpCopyLogical", "version", "--spirv-max-version=1.2", "1.4"),
+        ({"spirv_max_version": "1.2"}, "OpCopyLogical", "version", "--spirv-max-version=1.2", "max-version=1.4"),
         ({"triple": "spirv64v1.1"}, "OpCopyLogical", "version", "the triple's version 1.1", "1.4"),
         ({"environment": "opencl2.2"}, "OpCopyLogical", "version", "--target-env=opencl2.2", "--target-env=opencl"),
         ({"environment": "opencl1.2"}, "OpReadPipe", "capability", "Pipes capability, which opencl1.2", "--target-env"),
