@@ -10,14 +10,18 @@ MYPY = "mypy>=2.5,<2.6"
 # A class that inherits from a compiled one has to be compiled too. The public classes are not, so that they behave
 # alike in both builds.
 COMPILED = """
-    context.py  frontend/bodies.py  frontend/instructions.py  frontend/metadata.py  frontend/operands.py
-    frontend/reader.py  frontend/stage.py  frontend/syntax.py  ir/*.py  dialects/call*.py  dialects/kernels.py
-    dialects/handles.py  triggers.py  describe/reflect.py
-    dialects/opencl/arithmetic.py  dialects/opencl/images.py  dialects/opencl/work_items.py
-    matrix/emitter.py  matrix/lowering.py  simplify/*.py  expand/**/*.py  vulkan/*.py  vulkan/structure/*.py
-    emit_intrinsics/*.py  prelegalize/*.py  selection/*.py  spirv/*.py
+    context.py triggers.py ir/*.py emit_intrinsics/*.py prelegalize/*.py selection/*.py describe/reflect.py
+    frontend/bodies.py frontend/instructions.py frontend/metadata.py frontend/operands.py frontend/reader.py
+    frontend/syntax.py dialects/call.py dialects/calls.py dialects/handles.py dialects/kernels.py
+    dialects/opencl/arithmetic.py dialects/opencl/images.py dialects/opencl/work_items.py
+    matrix/emitter.py matrix/lowering.py simplify/constants.py simplify/inlining.py simplify/relocation.py
+    simplify/splitting.py expand/booleans.py expand/calls.py expand/expander.py expand/instructions.py
+    expand/legality.py expand/memory.py expand/phis.py expand/stage.py expand/traps.py
+    vulkan/image*.py vulkan/interface.py vulkan/pointers.py vulkan/prepare.py vulkan/provenance.py vulkan/storage.py
+    vulkan/structure/*.py spirv/availability.py spirv/grammar.py spirv/registry.py spirv/requirements.py
+    spirv/sections.py
 """
-INTERPRETED = "**/__init__.py  ir/interning.py  ir/printer.py  ir/verifier.py  spirv/binary.py  spirv/disassembler.py"
+INTERPRETED = "**/__init__.py ir/interning.py ir/printer.py ir/retype.py ir/rounding.py ir/verifier.py"
 
 
 def modules(patterns: str) -> set[str]:

@@ -132,7 +132,7 @@ def _located(context: Context, diagnostics: Sequence[Diagnostic]) -> tuple[Diagn
 
 
 def _sources(given: object) -> tuple[object, ...]:
-    is_many = isinstance(given, Iterable) and not isinstance(given, str | bytes | bytearray | memoryview)
+    is_many = isinstance(given, Iterable) and not isinstance(given, (str, bytes, bytearray, memoryview))
     return tuple(cast(Iterable[object], given)) if is_many else (given,)
 
 

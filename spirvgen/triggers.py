@@ -1,6 +1,6 @@
 """When a pass may have work to do. Any other time it is skipped, and not even imported.
 
-Running a pass without need does no harm, so a trigger errs on that side.
+A trigger errs on the side of running the pass. `tests/test_pipeline.py` checks that what they skip changes nothing.
 """
 
 from __future__ import annotations

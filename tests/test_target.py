@@ -133,6 +133,6 @@ def test_the_table_for_vulkan_names_what_the_grammar_has_and_every_extension():
 
 
 def test_a_vulkan_triple_is_not_taken_for_opencl():
-    with pytest.raises(spirvgen.UsageError, match=r"--target-env=vulkan1\.3"):
-        spirvgen.Target(triple="spirv64-unknown-vulkan1.3")
-    assert spirvgen.Target("vulkan1.3", triple="spirv64-unknown-vulkan1.3").environment == "vulkan1.3"
+    with pytest.raises(UsageError, match=r"--target-env=vulkan1\.3"):
+        Target(triple="spirv64-unknown-vulkan1.3")
+    assert Target("vulkan1.3", triple="spirv64-unknown-vulkan1.3").environment == "vulkan1.3"

@@ -71,7 +71,7 @@ class Records:
             is_restricted = isinstance(value.type, TargetType) and not isinstance(value, Argument)  # a sampled image is
             return value.id if is_available and not is_restricted else 0
         registry = self.writer.context.registry
-        is_plain = value.type.bits and all(isinstance(leaf, Scalar | Null) for leaf in leaves([value]))
+        is_plain = value.type.bits and all(isinstance(leaf, (Scalar, Null)) for leaf in leaves([value]))
         return registry.constant(value) if is_plain and (value.type in registry.type_ids or value.type is I32) else 0
 
 

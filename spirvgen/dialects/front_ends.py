@@ -102,7 +102,7 @@ def _settle_variables(context: Context) -> None:
         if variable.name in front_ends.LIBRARY_CONSTANTS and variable.value_type.bits:
             variable.initializer = Scalar(variable.value_type, front_ends.LIBRARY_CONSTANTS[variable.name])
             variable.linkage, variable.is_constant = "internal", True
-        is_blank = isinstance(variable.initializer, Null | Undef) or (
+        is_blank = isinstance(variable.initializer, (Null, Undef)) or (
             isinstance(variable.initializer, Scalar) and not variable.initializer.bits
         )
         if variable in used and is_blank and re.search(r"addrspace\(4\) externally_initialized", variable.source):

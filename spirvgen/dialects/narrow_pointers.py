@@ -30,7 +30,7 @@ def widen_pointers(context: Context) -> None:
 def _members(type: Type) -> tuple[Type, ...]:
     if isinstance(type, StructType):
         return type.fields
-    return (type.element,) if isinstance(type, ArrayType | VectorType) else ()
+    return (type.element,) if isinstance(type, (ArrayType, VectorType)) else ()
 
 
 class _NarrowPointers:

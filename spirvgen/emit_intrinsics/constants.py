@@ -6,24 +6,24 @@ from typing import Final
 
 from spirvgen.context import Context
 from spirvgen.ir.types import PointerType
-from spirvgen.ir.values import Constant, Function, Null, Scalar, Undef, Value
+from spirvgen.ir.values import Constant, Function, Instruction, Null, Scalar, Undef, Value
 
 _LANE_ACCESSES: Final = frozenset({"extractelement", "insertelement"})
 
 
 def track_constants(context: Context, function: Function) -> None:
-    """Two kinds are bound only where they are used: a number that may become a literal, and a null pointer."""
-    used: list[Value] = []
+    used: dict[Value, None] = {}
     for block in function.blocks:
         for instruction in block.instructions:
-            if "." in instruction.op:
-                used += [value for value in instruction.operands if not isinstance(value, Scalar)]
-            elif instruction.op in _LANE_ACCESSES and isinstance(instruction.operands[-1], Scalar):
-                used += instruction.operands[:-1]
-            else:
-                used += instruction.operands
-    function.constants = [
-        value
-        for value in dict.fromkeys(used)
-        if isinstance(value, Constant) and not (isinstance(value, Null | Undef) and isinstance(value.type, PointerType))
-    ]
+            for operand in instruction.operands:
+                if isinstance(operand, Constant) and operand not in used and not _is_bound_later(operand, instruction):
+                    used[operand] = None
+    function.constants = list(used)
+
+
+def _is_bound_later(constant: Constant, user: Instruction) -> bool:
+    """A number that may become a literal, and a null pointer, whose type its user decides."""
+    if isinstance(constant, Scalar):
+        is_lane = user.op in _LANE_ACCESSES and constant is user.operands[-1]
+        return "." in user.op or (is_lane and user.operands.count(constant) == 1)
+    return isinstance(constant, (Null, Undef)) and isinstance(constant.type, PointerType)

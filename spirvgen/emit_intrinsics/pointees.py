@@ -110,7 +110,7 @@ class _Deduction:
 
     def variable(self, variable: Variable) -> None:
         self.classes[variable] = _Pointee(variable.value_type)
-        if not variable.is_internal or not isinstance(variable.initializer, Null | Undef):
+        if not variable.is_internal or not isinstance(variable.initializer, (Null, Undef)):
             self.fix(variable, variable.value_type)
 
     def signature(self, function: Function) -> None:

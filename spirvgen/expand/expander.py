@@ -98,7 +98,7 @@ class Expander(Rewriter):
         types = self.legality.part_types(value.type)
         if isinstance(value, Scalar):
             return [Scalar(type, value.bits >> LIMB_BITS * index) for index, type in enumerate(types)]
-        if isinstance(value, Null | Undef):  # a number is zero even so, as the spare bits of an odd integer must be
+        if isinstance(value, (Null, Undef)):  # a number is zero even so, as the spare bits of an odd integer must be
             key = (value.__class__, value.type)
             if key not in self._blank_parts:
                 self._blank_parts[key] = [constants.zero(type) if type.bits else key[0](type) for type in types]

@@ -88,7 +88,7 @@ class Legality:
                 and self._may_be_lane(type.element)
             )
             return self.kind(type.element) if is_whole else VECTOR
-        if isinstance(type, ArrayType | StructType):
+        if isinstance(type, (ArrayType, StructType)):
             return LEGAL if self.is_native(type) else AGGREGATE
         if type is _EVENT and not self.has_aggregates:  # a shader's copies are done at once, so an event holds nothing
             return AGGREGATE
@@ -111,7 +111,7 @@ class Legality:
         return self._native[type]
 
     def _is_native(self, type: Type) -> bool:
-        if isinstance(type, ArrayType | StructType) and not self.has_aggregates:
+        if isinstance(type, (ArrayType, StructType)) and not self.has_aggregates:
             return False
         if isinstance(type, ArrayType):
             return type.count > 0 and self.is_native(type.element)

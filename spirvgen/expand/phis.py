@@ -19,7 +19,7 @@ def is_small_aggregate(legality: Legality, type: Type) -> bool:
 
 def split_aggregate_phis(legality: Legality, function: Function) -> None:
     for block in function.blocks:
-        phis = list(block.phis())
+        phis = block.phis()
         wholes = {phi: None for phi in phis if is_small_aggregate(legality, phi.type)}
         if wholes:
             merging, rebuilding = Builder(function), Builder(function)

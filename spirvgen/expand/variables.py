@@ -12,7 +12,6 @@ from spirvgen.ir.addresses import byte_offset
 from spirvgen.ir.blame import blame
 from spirvgen.ir.builder import Builder
 from spirvgen.ir.cfg import postorder
-from spirvgen.ir.constants import NESTED
 from spirvgen.ir.rewrite import globals_used_by
 from spirvgen.ir.types import (
     CONSTANT,
@@ -28,7 +27,7 @@ from spirvgen.ir.types import (
     space_of,
     struct_type,
 )
-from spirvgen.ir.values import Bytes, Composite, Expression, Function, Null, Scalar, Undef, Value, Variable
+from spirvgen.ir.values import Bytes, Composite, Compound, Expression, Function, Null, Scalar, Undef, Value, Variable
 
 _MOST_CONSTITUENTS: Final = 65_000  # a little under what one instruction holds
 _MOST_FIELDS: Final = 16_000  # and under what one struct has
@@ -86,7 +85,7 @@ class _Initializers:
         variable.align = variable.align or self.layout.align(type)
         if isinstance(initializer, Undef) and space_of(variable.type) == CONSTANT and not isinstance(type, TargetType):
             initializer = Null(type)  # without one, a driver takes the variable for an import
-        if initializer is None or isinstance(initializer, Null | Undef):
+        if initializer is None or isinstance(initializer, (Null, Undef)):
             variable.value_type = self.legality.in_memory(type)
             variable.initializer = initializer and initializer.__class__(variable.value_type)
         else:
@@ -101,9 +100,9 @@ class _Initializers:
         """The same constant, with SPIR-V's operations for LLVM's, and with every pointer pointing at bytes."""
         if isinstance(value, Variable):
             return Expression("spirv.Bitcast", value.type, [value])
-        if not isinstance(value, NESTED) or (isinstance(value, Expression) and value.op.startswith("spirv.")):
+        if not isinstance(value, Compound) or (isinstance(value, Expression) and value.op.startswith("spirv.")):
             return value
-        if isinstance(value, Composite):
+        if not isinstance(value, Expression):
             return Composite(value.type, [self._constant(operand) for operand in value.operands])
         if value.op == "getelementptr" and not isinstance(value.type, VectorType):
             offset = self._offset(value.detail, value.operands[1:])
@@ -141,11 +140,11 @@ class _Initializers:
     def _pieces(self, value: Value, offset: int) -> Iterator[tuple[int, bytes | Value]]:
         """The parts of `value` that need not be zero, with their offsets: as bytes, where those are known."""
         type, lanes = value.type, value.operands if isinstance(value, Composite) else [value]
-        if isinstance(value, Null | Undef):
+        if isinstance(value, (Null, Undef)):
             return
         if isinstance(value, Bytes):
             yield offset, value.data
-        elif type.bits and all(isinstance(lane, Scalar | Undef) for lane in lanes):  # which may be packed as bits
+        elif type.bits and all(isinstance(lane, (Scalar, Undef)) for lane in lanes):  # which may be packed as bits
             bits = sum(lane.bits << index * type.bits for index, lane in enumerate(lanes) if isinstance(lane, Scalar))
             if bits:
                 yield offset, bits.to_bytes(self.layout.store_size(type), "little")

@@ -72,7 +72,7 @@ def _mistake(kind: str, fix: str) -> CompileError:
 
 
 def _as_bytes(source: object) -> bytes:
-    if isinstance(source, bytes | bytearray | memoryview):
+    if isinstance(source, (bytes, bytearray, memoryview)):
         return bytes(source)
     if isinstance(source, os.PathLike):
         try:

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Final
 
 from spirvgen.ir.builder import Builder
 from spirvgen.ir.constants import known_bits, zero
 from spirvgen.ir.layout import DataLayout
 from spirvgen.ir.types import StructType, Type, array_type, int_type, member_type
 from spirvgen.ir.values import Expression, Instruction, Scalar, Value, Variable
+
+_DERIVING: Final = ("addrspacecast", "bitcast", "getelementptr")
 
 
 def byte_offset(
@@ -29,14 +32,14 @@ def byte_offset(
 
 def traced_back(pointer: Value, *through: str) -> Value:
     """The pointer that `pointer` is derived from by these operations alone."""
-    while isinstance(pointer, Instruction | Expression) and pointer.op in through:
+    while isinstance(pointer, (Instruction, Expression)) and pointer.op in through:
         pointer = pointer.operands[0]
     return pointer
 
 
 def constant_at(pointer: Value) -> Variable | None:
     """The constant at whose very start `pointer` points, as a string literal's does."""
-    while isinstance(pointer, Instruction | Expression) and pointer.op in ("addrspacecast", "bitcast", "getelementptr"):
+    while isinstance(pointer, (Instruction, Expression)) and pointer.op in _DERIVING:
         if any(known_bits(index) != 0 for index in pointer.operands[1:]):
             return None
         pointer = pointer.operands[0]

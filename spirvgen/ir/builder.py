@@ -129,7 +129,7 @@ class Builder:
         return [self.member(value, lane) for lane in range(value.type.count)]
 
     def compose(self, type: Type, members: Sequence[Value]) -> Value:
-        if all(isinstance(member, Scalar | Null | Undef | Composite) for member in members):
+        if all(isinstance(member, (Scalar, Null, Undef, Composite)) for member in members):
             return Composite(type, list(members))
         return self.op("compose", type, *members)
 

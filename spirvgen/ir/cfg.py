@@ -32,7 +32,11 @@ def postorder(roots: Iterable[_Node], successors: Callable[[_Node], Iterable[_No
 
 def reverse_postorder(function: Function) -> list[Block]:
     """The reachable blocks, each after its dominators, with the first arm of a branch before the second."""
-    return postorder(function.blocks[:1], lambda block: reversed(block.successors))[::-1]
+    return postorder(function.blocks[:1], _successors_backwards)[::-1]
+
+
+def _successors_backwards(block: Block) -> Sequence[Block]:
+    return block.successors[::-1]
 
 
 def order_blocks(function: Function) -> None:
@@ -53,8 +57,10 @@ def predecessors(blocks: Sequence[Block]) -> dict[Block, list[Block]]:
     """The parents of each block, once each."""
     parents: dict[Block, list[Block]] = {block: [] for block in blocks}
     for block in blocks:
-        for successor in dict.fromkeys(block.successors):
-            parents[successor].append(block)
+        for successor in block.successors:
+            known = parents[successor]
+            if not known or known[-1] is not block:
+                known.append(block)
     return parents
 
 
@@ -89,13 +95,14 @@ class Dominators:
         for block in order[1:]:
             self.children[self.parent[block]].append(block)
         # A block's subtree is a range of the tree's postorder, which makes a query constant-time.
-        self._span: dict[Block, range] = {}
+        self._span: dict[Block, tuple[int, int]] = {}
         for place, block in enumerate(postorder(order[:1], self.children.__getitem__)):
             below = self.children[block]
-            self._span[block] = range(self._span[below[0]].start if below else place, place + 1)
+            self._span[block] = self._span[below[0]][0] if below else place, place
 
     def dominates(self, above: Block, below: Block) -> bool:
-        return self._span[below][-1] in self._span[above]
+        first, last = self._span[above]
+        return first <= self._span[below][1] <= last
 
     def common(self, one: Block, other: Block) -> Block:
         """The nearest block that dominates both."""
@@ -112,7 +119,7 @@ class Dominators:
             changed = False
             for block in order[1:]:
                 # Latest first, so that the walk up the tree never starts over.
-                nearest, *others = (parent for parent in reversed(parents[block]) if parent in self.parent)
+                nearest, *others = [parent for parent in reversed(parents[block]) if parent in self.parent]
                 for other in others:
                     nearest = self.common(nearest, other)
                 changed |= self.parent.get(block) is not nearest

@@ -4,13 +4,10 @@ from __future__ import annotations
 
 import math
 import struct
-from collections.abc import Callable, Iterable, Iterator
-from typing import Final
+from collections.abc import Callable, Iterable
 
 from spirvgen.ir.types import I8, I32, FloatType, Type, VectorType, float_format, member_type, member_types
-from spirvgen.ir.values import Bytes, Composite, Expression, Null, Scalar, Undef, Value
-
-NESTED: Final = (Composite, Expression)
+from spirvgen.ir.values import Bytes, Composite, Compound, Expression, Null, Scalar, Undef, Value
 
 
 def constant(type: Type, bits: int) -> Value:
@@ -84,24 +81,25 @@ def known_bits(value: Value) -> int | None:
     return 0 if isinstance(value, Null) else None
 
 
-def leaves(values: Iterable[Value]) -> Iterator[Value]:
+def leaves(values: Iterable[Value]) -> list[Value]:
     """`values`, with each composite and expression replaced by what it is made of."""
-    pending = list(values)[::-1]
+    found, pending = [], list(values)
     while pending:
         value = pending.pop()
-        if isinstance(value, NESTED):
-            pending.extend(reversed(value.operands))
+        if isinstance(value, Compound):
+            pending += value.operands
         else:
-            yield value
+            found.append(value)
+    return found[::-1]
 
 
 def substitute(value: Value, replace: Callable[[Value], Value]) -> Value:
     """`value` with `replace` applied to each of its leaves."""
-    if not isinstance(value, NESTED):
+    if not isinstance(value, Compound):
         return replace(value)
     operands = [substitute(operand, replace) for operand in value.operands]
     if operands == value.operands:
         return value
-    if isinstance(value, Composite):
+    if not isinstance(value, Expression):
         return Composite(value.type, operands)
     return Expression(value.op, value.type, operands, value.detail, value.flags)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
 from typing import Final
 
 from spirvgen.ir.types import ArrayType, FloatType, IntType, PointerType, StructType, Type, VectorType
@@ -23,21 +24,28 @@ def align_at(align: int, offset: int) -> int:
     return min(align, offset & -offset) if offset else align
 
 
+@lru_cache(maxsize=32)
+def _parse(text: str) -> tuple[dict[str, dict[int, int]], dict[int, tuple[int, int]]]:
+    """The alignment for each kind of type and width, and the width and alignment of each address space's pointers."""
+    aligns: dict[str, dict[int, int]] = {"i": {}, "f": {}, "v": {}, "a": {}}
+    pointers: dict[int, tuple[int, int]] = {}
+    for spec in f"{_DEFAULTS}-{text}".split("-"):
+        head, *numbers = spec.split(":")
+        key = int("0" + "".join(filter(str.isdigit, head.partition("(")[0])))
+        if head[:1] == "p":
+            pointers[key] = int(numbers[0]), int(numbers[1]) // 8
+        elif head[:1] in aligns:
+            aligns[head[0]][key] = int(numbers[0]) // 8
+    return aligns, pointers
+
+
 class DataLayout:
     def __init__(self, text: str) -> None:
         self.text = text
         self.big_endian = "E" in text.split("-")
-        self._aligns: dict[str, dict[int, int]] = {"i": {}, "f": {}, "v": {}, "a": {}}
-        self._pointers: dict[int, tuple[int, int]] = {}
+        self._aligns, self._pointers = _parse(text)
         self._measured: dict[Type, tuple[int, int]] = {}
         self._offsets: dict[Type, list[int]] = {}
-        for spec in f"{_DEFAULTS}-{text}".split("-"):
-            head, *numbers = spec.split(":")
-            key = int("0" + "".join(filter(str.isdigit, head.partition("(")[0])))
-            if head[:1] == "p":
-                self._pointers[key] = int(numbers[0]), int(numbers[1]) // 8
-            elif head[:1] in self._aligns:
-                self._aligns[head[0]][key] = int(numbers[0]) // 8
 
     def pointer_bits(self, space: int = 0) -> int:
         return self._pointer(space)[0]
@@ -84,7 +92,7 @@ class DataLayout:
             aligns = self._aligns["i"]
             width = min((bits for bits in aligns if bits >= type.bits), default=max(aligns))
             return self.store_size(type), aligns[width]
-        if isinstance(type, FloatType | VectorType):
+        if isinstance(type, (FloatType, VectorType)):
             stated = self._aligns["f" if isinstance(type, FloatType) else "v"].get(self.bit_size(type))
             return self.store_size(type), stated or power_of_two_above(self.store_size(type))
         if isinstance(type, ArrayType):

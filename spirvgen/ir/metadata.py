@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any, Final, NamedTuple
+
+_NUMBER: Final = re.compile("[0-9]+")
 
 
 class Reference(NamedTuple):
@@ -50,7 +52,9 @@ class MetadataTable:
     def items(self, node: Any) -> list[Any]:
         """The resolved items of a tuple or of a reference to one; none for None."""
         node = self.resolve(node)
-        return [self.resolve(item) for item in node.items] if isinstance(node, Node) else []
+        if not isinstance(node, Node):
+            return []
+        return [item if isinstance(item, str) else self.resolve(item) for item in node.items]
 
     def named(self, name: str) -> list[Any]:
         """The nodes of named metadata, such as `opencl.ocl.version`."""
@@ -59,7 +63,7 @@ class MetadataTable:
     def attached(self, source: str, kind: str) -> Node | None:
         """The node that `!kind` attaches to the instruction, function or variable whose line is `source`."""
         at = source.rfind(f" !{kind} !")
-        found = re.compile(r"\d+").match(source, at + len(kind) + 4) if at > source.rfind('"') else None
+        found = _NUMBER.match(source, at + len(kind) + 4) if at >= 0 and at > source.rfind('"') else None
         node: Node | None = self.resolve(Reference(found[0])) if found else None
         return node
 

@@ -92,9 +92,9 @@ class Printer:
         if isinstance(value, Expression):
             parts = [_detail(value.detail), *map(self.typed, value.operands)]
             return f"{value.op} ({', '.join(filter(None, parts))})"
-        if isinstance(value, Null | Undef):
+        if isinstance(value, (Null, Undef)):
             return "null" if isinstance(value, Null) else "undef"
-        if isinstance(value, Bytes | Foreign):
+        if isinstance(value, (Bytes, Foreign)):
             return repr(value.data) if isinstance(value, Bytes) else value.text
         if value not in self._names:
             name = value.name

@@ -5,9 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from spirvgen.ir import types
-from spirvgen.ir.constants import NESTED
 from spirvgen.ir.types import ArrayType, PointerType, StructType, Type, VectorType
-from spirvgen.ir.values import Expression, Global, Instruction, Module, Value
+from spirvgen.ir.values import Compound, Expression, Global, Instruction, Module, Value
 
 
 def map_address_spaces(module: Module, spaces: Mapping[int, int]) -> set[int]:
@@ -48,11 +47,11 @@ class _Mapping:
             return
         self.done.add(value)
         value.type = value.annotation = self.type(value.type)
-        if isinstance(value, Instruction | Expression) and isinstance(value.detail, Type):
+        if isinstance(value, (Instruction, Expression)) and isinstance(value.detail, Type):
             value.detail = self.type(value.detail)
         elif isinstance(value, Instruction) and isinstance(value.detail, dict):
             value.detail = {index: self.type(pointee) for index, pointee in value.detail.items()}
-        for operand in value.operands if isinstance(value, NESTED) else ():
+        for operand in value.operands if isinstance(value, Compound) else ():
             if not isinstance(operand, Global):
                 self.value(operand)
 

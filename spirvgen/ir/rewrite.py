@@ -6,8 +6,8 @@ from collections.abc import Callable, Mapping
 
 from spirvgen.diagnostics import CompileError
 from spirvgen.ir.builder import Builder
-from spirvgen.ir.constants import NESTED, leaves, substitute
-from spirvgen.ir.values import Alias, Block, Function, Global, Instruction, Module, Value, Variable
+from spirvgen.ir.constants import leaves, substitute
+from spirvgen.ir.values import Alias, Block, Compound, Function, Global, Instruction, Module, Value, Variable
 
 
 class Rewriter(Builder):
@@ -92,7 +92,7 @@ def replace_constants(module: Module, replacements: Mapping[Value, Value]) -> No
             variable.initializer = substitute(variable.initializer, replace)
     for function in module.functions:
         for instruction in function.instructions():
-            if any(value in replacements or isinstance(value, NESTED) for value in instruction.operands):
+            if any(value in replacements or isinstance(value, Compound) for value in instruction.operands):
                 instruction.operands = [substitute(value, replace) for value in instruction.operands]
 
 

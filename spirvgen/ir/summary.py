@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from spirvgen.ir.cfg import postorder
-from spirvgen.ir.constants import NESTED
 from spirvgen.ir.types import Type
-from spirvgen.ir.values import Constant, Expression, Function, Global, Instruction, Module, Value
+from spirvgen.ir.values import Compound, Constant, Expression, Function, Global, Instruction, Module, Value
 
 
 class Summary:
@@ -21,7 +20,8 @@ class Summary:
             for block in function.blocks:
                 self._sweep(block.instructions, used)
         # Those in instructions and initializers, and what they are made of. A plain call's callee doesn't count.
-        self.constants = set(postorder(used, _members))
+        compounds: list[Value] = [one for one in used if isinstance(one, Compound)]
+        self.constants = used.union(postorder(compounds, _members))
         self.ops.update([constant.op for constant in self.constants if isinstance(constant, Expression)])
 
     def _sweep(self, instructions: list[Instruction], used: set[Value]) -> None:
@@ -45,7 +45,7 @@ class Summary:
 
 
 def _members(constant: Value) -> list[Value]:
-    return constant.operands if isinstance(constant, NESTED) else []
+    return constant.operands if isinstance(constant, Compound) else []
 
 
 def is_plain_call(call: Instruction) -> bool:
@@ -53,4 +53,6 @@ def is_plain_call(call: Instruction) -> bool:
     callee = call.operands[0]
     if not isinstance(callee, Function) or callee.variadic or callee.result is not call.type:
         return False
-    return [one.type for one in callee.arguments] == [one.type for one in call.operands[1:]]
+    if len(callee.arguments) != len(call.operands) - 1:
+        return False
+    return all(parameter.type is call.operands[index + 1].type for index, parameter in enumerate(callee.arguments))

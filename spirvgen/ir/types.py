@@ -199,14 +199,14 @@ WIDE_FLOATS: Final = (FloatType("x86_fp80", 80, 64), FloatType("fp128", 128, 112
 def member_type(composite: Type, index: int) -> Type:
     if isinstance(composite, StructType):
         return composite.fields[index]
-    assert isinstance(composite, ArrayType | VectorType), f"{composite} has no members"
+    assert isinstance(composite, (ArrayType, VectorType)), f"{composite} has no members"
     return composite.element
 
 
 def member_types(composite: Type) -> Sequence[Type]:
     if isinstance(composite, StructType):
         return composite.fields
-    assert isinstance(composite, ArrayType | VectorType), f"{composite} has no members"
+    assert isinstance(composite, (ArrayType, VectorType)), f"{composite} has no members"
     return [composite.element] * composite.count
 
 
@@ -221,7 +221,7 @@ def types_within(types: Sequence[Type]) -> set[Type]:
 
 
 def is_aggregate(type: Type) -> bool:
-    return isinstance(type, ArrayType | StructType)
+    return isinstance(type, (ArrayType, StructType))
 
 
 def space_of(pointer: Type) -> int:

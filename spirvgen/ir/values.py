@@ -5,7 +5,7 @@ There are no use lists. A pass that replaces values does so in one sweep, throug
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any, Final, NamedTuple
 
 from spirvgen.ir.layout import DataLayout
@@ -107,8 +107,8 @@ class Bytes(Constant):
         self.data = data
 
 
-class Composite(Constant):
-    """A vector, array or struct, by its members."""
+class Compound(Constant):
+    """A constant that is made of others."""
 
     __slots__ = ("operands",)
 
@@ -117,15 +117,20 @@ class Composite(Constant):
         self.operands = operands
 
 
-class Expression(Constant):
+class Composite(Compound):
+    """A vector, array or struct, by its members."""
+
+    __slots__ = ()
+
+
+class Expression(Compound):
     """An operation on constants. Its fields are those of `Instruction`."""
 
-    __slots__ = ("detail", "flags", "op", "operands")
+    __slots__ = ("detail", "flags", "op")
 
     def __init__(self, op: str, type: Type, operands: list[Value], detail: Any = None, flags: int = 0) -> None:
-        super().__init__(type)
+        super().__init__(type, operands)
         self.op = op
-        self.operands = operands
         self.detail = detail
         self.flags = flags
 
@@ -218,11 +223,11 @@ class Block(Value):
     def successors(self) -> Sequence[Block]:
         return self.instructions[-1].blocks
 
-    def phis(self) -> Iterator[Instruction]:
-        for instruction in self.instructions:
-            if instruction.op != "phi":
-                return
-            yield instruction
+    def phis(self) -> list[Instruction]:
+        count = 0
+        while count < len(self.instructions) and self.instructions[count].op == "phi":
+            count += 1
+        return self.instructions[:count]
 
 
 class Argument(Value):
@@ -297,7 +302,7 @@ class Function(Global):
         self.result_attributes: Attributes = {}
         self.modes: list[Decoration] = []  # how a kernel is to be run: ("LocalSize", 8, 8, 1)
         self.blocks: list[Block] = []
-        self.constants: list[Constant] = []
+        self.constants: list[Value] = []
         self.observed: dict[Instruction, Value] = {}  # for debug info: not uses, so a value may be gone
 
     @property
@@ -309,7 +314,10 @@ class Function(Global):
         return function_type(self.result, [argument.type for argument in self.arguments], self.variadic)
 
     def instructions(self) -> list[Instruction]:
-        return [instruction for block in self.blocks for instruction in block.instructions]
+        instructions: list[Instruction] = []
+        for block in self.blocks:
+            instructions += block.instructions
+        return instructions
 
     def operands(self) -> list[Value]:
         """Each value that the function uses, once, in the order of first use."""

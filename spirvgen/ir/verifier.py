@@ -74,7 +74,7 @@ def _verify_block_shape(block: Block) -> None:
     ops = [instruction.op for instruction in block.instructions]
     require(ops and ops[-1] in TERMINATORS, "a block has no terminator")
     require(TERMINATORS.isdisjoint(ops[:-1]), "a terminator is in the middle of a block")
-    require(ops.count("phi") == len(list(block.phis())), "a phi follows another instruction")
+    require(ops.count("phi") == len(block.phis()), "a phi follows another instruction")
 
 
 def _is_well_typed(instruction: Instruction, function: Function) -> bool:

@@ -91,7 +91,7 @@ class _Lowering(Emitter):
 
     def _can_wait(self, instruction: Instruction, source: Source) -> bool:
         """Whether to leave the work to the users, which has to give the same result and must not repeat much."""
-        if isinstance(source, Matrix | Splat) or (isinstance(source, View) and source.origin is None):
+        if isinstance(source, (Matrix, Splat)) or (isinstance(source, View) and source.origin is None):
             return True
         has_one_user = len(self.plan.users[instruction]) <= 1
         if isinstance(source, View):
@@ -193,7 +193,7 @@ class _Lowering(Emitter):
         return products.Product(left.element, shape, by_rows, multiply, first, second)
 
     def _in_memory(self, source: Source, by_rows: bool) -> Source:
-        is_ready = isinstance(source, View | Splat) and source.by_rows == by_rows
+        is_ready = isinstance(source, (View, Splat)) and source.by_rows == by_rows
         return source if is_ready else in_buffer(self, source, by_rows)
 
     def _lanewise(self, instruction: Instruction, shape: Shape) -> Source:

@@ -100,5 +100,5 @@ def _is_alloca(base: Value) -> bool:
 def _excludes(base: Value, other: Value) -> bool:
     """Whether `base` is memory that the different pointer `other` can't reach."""
     if _is_alloca(base) or (isinstance(base, Argument) and "noalias" in base.attributes):
-        return isinstance(other, Argument | Variable) or _is_alloca(other)
+        return isinstance(other, (Argument, Variable)) or _is_alloca(other)
     return isinstance(base, Variable) and isinstance(other, Variable)

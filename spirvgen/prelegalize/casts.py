@@ -47,7 +47,7 @@ class _Caster:
 
     def need(self, user: Instruction, index: int, wanted: Type) -> None:
         value = user.operands[index]
-        if isinstance(value, Null | Undef) and isinstance(wanted, PointerType):
+        if isinstance(value, (Null, Undef)) and isinstance(wanted, PointerType):
             typed = user.operands[index] = value.__class__(value.type)
             typed.annotation = wanted
             self.registry.constant(typed)
@@ -61,7 +61,7 @@ class _Caster:
     def need_pointee(self, user: Instruction, index: int, pointee: Type) -> None:
         type = user.operands[index].annotation
         assert isinstance(type, PointerType)
-        if type.pointee is not pointee or isinstance(user.operands[index], Null | Undef):
+        if type.pointee is not pointee or isinstance(user.operands[index], (Null, Undef)):
             self.need(user, index, pointer_type(type.space, pointee))
 
     def give(self, instruction: Instruction, actual: Type) -> None:

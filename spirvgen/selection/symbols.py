@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from typing import Final, TypeVar
 from zlib import crc32
 
@@ -45,10 +45,10 @@ def _set_private_functions_apart(context: Context) -> None:
         context.sections.name(function.id, f"{function.name}.{mark:08x}")
 
 
-def _matching(rows: Mapping[tuple[str, str | None], _Row], attributes: Attributes) -> Iterator[_Row]:
-    return (
+def _matching(rows: dict[tuple[str, str | None], _Row], attributes: Attributes) -> list[_Row]:
+    return [
         row for (name, argument), row in rows.items() if name in attributes and argument in (None, attributes[name])
-    )
+    ]
 
 
 def _select_function(selector: Selector, function: Function, section: list[int]) -> None:
@@ -69,10 +69,11 @@ def _select_function(selector: Selector, function: Function, section: list[int])
 def _decorate(context: Context, value: Value, implied: Sequence[Decoration]) -> None:
     """What the IR states as a decoration wins over what its attributes imply, and shaders have none of those."""
     context.sections.name(value.id, value.name)
-    stated = {decoration[0] for decoration in value.decorations if decoration[0] != "FuncParamAttr"}
-    for decoration in dict.fromkeys(
-        [*value.decorations, *(one for one in implied if one[0] not in stated and not context.is_shader)]
-    ):
+    decorations = () if context.is_shader else implied
+    if value.decorations:
+        stated = {decoration[0] for decoration in value.decorations if decoration[0] != "FuncParamAttr"}
+        decorations = list(dict.fromkeys([*value.decorations, *(one for one in decorations if one[0] not in stated)]))
+    for decoration in decorations:
         context.sections.decorate(value.id, *decoration)
 
 

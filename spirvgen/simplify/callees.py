@@ -39,12 +39,12 @@ class Callees:
 
     def _sources(self, value: Value) -> Collection[Value] | None:
         """The values that `value` is one of, or holds, or points into."""
-        if isinstance(value, Function | Null | Undef | Scalar):
+        if isinstance(value, (Function, Null, Undef, Scalar)):
             return []
         if isinstance(value, Variable):
             return [value.initializer] if value.is_constant and value.initializer else None
         if isinstance(value, Composite):
             return value.operands
-        if isinstance(value, Instruction | Expression) and value.op in _PASSED_ON:
+        if isinstance(value, (Instruction, Expression)) and value.op in _PASSED_ON:
             return value.operands[_PASSED_ON[value.op]]
         return self.slots.get(value)

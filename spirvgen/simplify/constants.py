@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from spirvgen.context import Context
-from spirvgen.ir.constants import NESTED
-from spirvgen.ir.values import Composite, Expression, Function, Global, Instruction, Null, Value
+from spirvgen.ir.values import Composite, Compound, Expression, Function, Global, Instruction, Null, Value
 
 
 def unfold_constants(context: Context, function: Function) -> None:
@@ -13,7 +12,7 @@ def unfold_constants(context: Context, function: Function) -> None:
     computed: list[Instruction] = []
 
     def unfold(value: Value) -> Value:
-        if not isinstance(value, NESTED) or (isinstance(value, Expression) and value.op.startswith("spirv.")):
+        if not isinstance(value, Compound) or (isinstance(value, Expression) and value.op.startswith("spirv.")):
             return value
         operands = [unfold(operand) for operand in value.operands]
         if isinstance(value, Expression) and value.op == "addrspacecast" and isinstance(operands[0], Null):
@@ -29,7 +28,7 @@ def unfold_constants(context: Context, function: Function) -> None:
         return computed[-1]
 
     for value in function.operands():
-        if isinstance(value, NESTED) and (result := unfold(value)) is not value:
+        if isinstance(value, Compound) and (result := unfold(value)) is not value:
             unfolded[value] = result
     if unfolded:
         for instruction in function.instructions():

@@ -64,7 +64,7 @@ def _examined(instruction: Instruction, twins: dict[Value, Value]) -> list[Value
 
 def _sources(pointer: Instruction) -> list[Value]:
     """Null and undefined pointers fit any space, as nothing may be accessed through them."""
-    return [one for one in pointer.operands if isinstance(one.type, PointerType) and not isinstance(one, Null | Undef)]
+    return [one for one in pointer.operands if isinstance(one.type, PointerType) and not isinstance(one, (Null, Undef))]
 
 
 def _solve(derived: list[Instruction]) -> dict[Instruction, int]:
@@ -101,6 +101,6 @@ def _make_twins(spaces: dict[Instruction, int]) -> dict[Value, Value]:
     for original, twin in copies.items():
         twin.name, twin.blocks = original.name, list(original.blocks)
         for operand in original.operands:
-            is_neutral = operand.type is _GENERIC_POINTER and isinstance(operand, Null | Undef)
+            is_neutral = operand.type is _GENERIC_POINTER and isinstance(operand, (Null, Undef))
             twin.operands.append(Null(twin.type) if is_neutral else twins.get(operand, operand))
     return twins

@@ -6,10 +6,9 @@ from spirvgen.context import Context
 from spirvgen.diagnostics import unsupported
 from spirvgen.ir.addresses import traced_back
 from spirvgen.ir.builder import Builder
-from spirvgen.ir.constants import NESTED
 from spirvgen.ir.rewrite import rewrite
 from spirvgen.ir.types import CONSTANT, GENERIC, GLOBAL, pointer_type, space_of
-from spirvgen.ir.values import Composite, Expression, Function, Instruction, Null, Undef, Value, Variable
+from spirvgen.ir.values import Composite, Compound, Expression, Function, Instruction, Null, Undef, Value, Variable
 
 
 def legalize_space_casts(context: Context) -> None:
@@ -21,7 +20,7 @@ def legalize_space_casts(context: Context) -> None:
 
 
 def _is_illegal(value: Value) -> bool:
-    if not (isinstance(value, Instruction | Expression) and value.op == "addrspacecast"):
+    if not (isinstance(value, (Instruction, Expression)) and value.op == "addrspacecast"):
         return False
     ends = {space_of(value.type), space_of(value.operands[0].type)}
     return CONSTANT in ends or GENERIC not in ends or len(ends) == 1
@@ -40,7 +39,7 @@ class _Casts:
         if not _is_illegal(cast):
             return None
         pointer = cast.operands[0]
-        if isinstance(pointer, Null | Undef):
+        if isinstance(pointer, (Null, Undef)):
             return pointer.__class__(cast.type)
         if pointer.type is cast.type:
             return pointer
@@ -72,10 +71,10 @@ class _Casts:
         return self.twins[variable]
 
     def constant(self, value: Value) -> Value:
-        if not isinstance(value, NESTED):
+        if not isinstance(value, Compound):
             return value
         operands = [self.constant(operand) for operand in value.operands]
-        if isinstance(value, Composite):
+        if not isinstance(value, Expression):
             return value if operands == value.operands else Composite(value.type, operands)
         if not _is_illegal(value):
             return Expression(value.op, value.type, operands, value.detail, value.flags)

@@ -67,7 +67,7 @@ class _Plan:
         instructions, scratch = function.instructions(), Builder(function)
         for instruction in instructions:
             self._locate(instruction, scratch)
-        for user in instructions:
+        for user in instructions if self.places else ():
             if user not in self.places and not self.places.keys().isdisjoint(user.operands):
                 for index, operand in enumerate(user.operands):
                     if (place := self.place_of(operand)) and not self._allows(user, index, place):
@@ -151,15 +151,15 @@ class _Splitter(Rewriter):
         self.variables: dict[Value, dict[int, Value]] = {}
 
     def visit(self, instruction: Instruction) -> Value:
-        op, operands, place_of = instruction.op, instruction.operands, self.plan.place_of
+        op, operands = instruction.op, instruction.operands
         if instruction in self.plan.slots:
             slots = self.plan.slots[instruction]
             variables = {at: self.alloca(type, self.plan.layout.align(type)) for at, type in slots.items()}
             self.variables[instruction] = variables
             variables[0].name = instruction.name
-        elif place_of(instruction):
+        elif self.plan.place_of(instruction):
             pass  # its users are all rewritten
-        elif not any(map(place_of, operands)):
+        elif not self.plan.slots or not any(self.plan.place_of(operand) for operand in operands):
             return self._forward(instruction) or self.emit(instruction)
         elif op == "load":
             return self._assemble(instruction.type, operands[0], 0)

@@ -202,10 +202,10 @@ class Registry:
             if value.type is I1:
                 return self._declare("OpConstantTrue" if value.bits else "OpConstantFalse", value.type_id)
             return self.number(value.bits, value.type)
-        if isinstance(value, Null | Undef):
+        if isinstance(value, (Null, Undef)):
             is_null = isinstance(value, Null) and not (isinstance(value.type, TargetType) and _has_no_null(value.type))
             return self._declare("OpConstantNull" if is_null else "OpUndef", value.type_id)
-        if isinstance(value, Composite | Bytes):
+        if isinstance(value, (Composite, Bytes)):
             ids = [self.constant(member) for member in members(value)]
             name = "OpConstantComposite" if self._specialized.isdisjoint(ids) else "OpSpecConstantComposite"
             return self._by_words(name, value.type_id, *ids)

@@ -31,7 +31,7 @@ def _candidates(choices: Sequence[Instruction]) -> dict[Value, list[Value]]:
     for choice in choices:
         for one in _alternatives(choice):
             users.setdefault(one, []).append(choice)
-    for end in (one for one in users if one not in found and not isinstance(one, Undef | Null)):
+    for end in (one for one in users if one not in found and not isinstance(one, (Undef, Null))):
         for choice in postorder(users[end], lambda value: users.get(value, ())):
             found[choice].append(end)
     return found

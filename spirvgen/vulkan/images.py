@@ -93,7 +93,7 @@ class _Images(Rewriter):
             return instruction
         if instruction.op in _RULES:
             return _RULES[instruction.op](self, instruction)
-        if any(map(_is_handle, (instruction, *instruction.operands))):
+        if _is_handle(instruction) or any(_is_handle(operand) for operand in instruction.operands):
             what = f"`{instruction.op}`" if "." in instruction.op else "keeping an image or a sampler in memory"
             raise unsupported(_UNKNOWABLE.get(instruction.op, what))
         return self.emit(instruction)

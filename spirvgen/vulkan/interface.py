@@ -33,7 +33,7 @@ def open_interfaces(context: Context) -> None:
 
 
 def _renumber(context: Context, first_free: int) -> None:
-    operands = (value for function in context.module.functions for value in function.operands())
+    operands = (value for function in context.module.functions for value in function.constant_operands())
     constants = [one for one in operands if isinstance(one, Expression) and one.op == "spirv.SpecConstant"]
     ids = {constant: constant.operands[0].bits for constant in constants if isinstance(constant.operands[0], Scalar)}
     colliding = sorted({id for id in ids.values() if id < first_free})

@@ -145,7 +145,7 @@ class Objects:
         if isinstance(root, Argument):
             type, align = root.attributes["byval"], max(4, int(root.attributes.get("align", 1)))
         else:
-            assert isinstance(root, Variable | Instruction)
+            assert isinstance(root, (Variable, Instruction))
             type, align = root.value_type if isinstance(root, Variable) else root.detail, root.align
         if isinstance(type, TargetType) and type.name == SPECIALIZED_ARRAY:
             raise unsupported("an alloca whose size is a specialization constant")

@@ -90,7 +90,7 @@ class Placement:
         elif isinstance(value, Composite):
             for index, member in enumerate(value.operands):
                 self._draw(member, image, offset + self.layout.offset(value.type, index))
-        elif isinstance(value, Scalar | Expression):
+        elif isinstance(value, (Scalar, Expression)):
             (number, bases), size = self._evaluate(value), self.layout.store_size(value.type)
             if bases and (bases, size) != (1, 8):
                 raise unsupported("an initializer that computes with the address of a mutable global")

@@ -74,12 +74,15 @@ class _Lowering(Expander):
         self.placement = placement
         self.interface = context.shader.kernels.get(function) or KernelInterface([], [])
         self.inputs = Inputs(self, inputs, workgroup_size(self.interface), self._hidden)
-        self.operands = function.operands()
+        self.constants = function.constant_operands()
         # The sweep replaces operands before we see them, so here is what the pointers were.
-        self.pointers = {
-            one: list(one.operands) for one in function.instructions() if any(map(is_memory_pointer, one.operands))
-        }
-        self.spaces = {one: space_of(one.type) for one in self.operands if is_memory_pointer(one)}
+        self.pointers: dict[Instruction, list[Value]] = {}
+        self.spaces: dict[Value, int] = {}
+        for instruction in function.instructions():
+            for operand in instruction.operands:
+                if is_memory_pointer(operand):
+                    self.pointers[instruction] = instruction.operands.copy()
+                    self.spaces[operand] = space_of(operand.type)
         self.numbers = {group: number for number, group in enumerate(dict.fromkeys(groups.values()))}
 
     def begin(self) -> None:
@@ -88,7 +91,7 @@ class _Lowering(Expander):
         self.context.module.variables += self.objects.variables
         self.replaced.update(self.objects.starts)
         self.replaced.update(
-            {one: Scalar(I64, 0) for one in self.operands if isinstance(one, Null | Undef) and is_memory_pointer(one)}
+            {one: Scalar(I64, 0) for one in self.constants if isinstance(one, (Null, Undef)) and is_memory_pointer(one)}
         )
         if self.function.is_kernel:
             interface.local_memory = self.objects.local_memory
@@ -97,9 +100,9 @@ class _Lowering(Expander):
     # Arguments
 
     def _receive_arguments(self) -> None:
-        interface, in_buffer = self.interface, [one for one in self.operands if one in self.placement.in_buffer]
+        interface, in_buffer = self.interface, [one for one in self.constants if one in self.placement.in_buffer]
         hidden = {
-            HIDDEN_ARGUMENT_OF.get(builtin_name(one) or "", "") for one in self.operands if isinstance(one, Variable)
+            HIDDEN_ARGUMENT_OF.get(builtin_name(one) or "", "") for one in self.constants if isinstance(one, Variable)
         }
         lay_out_block(self.context.native_layout, interface, hidden | ({"globals"} if in_buffer else set()))
         self.function.arguments = []

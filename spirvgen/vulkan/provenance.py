@@ -10,7 +10,7 @@ from typing import Final, NamedTuple
 
 from spirvgen.diagnostics import unsupported
 from spirvgen.ir.cfg import postorder
-from spirvgen.ir.types import DESCRIPTOR, I64, INPUT, PointerType, Type, space_of
+from spirvgen.ir.types import DESCRIPTOR, I64, INPUT, PointerType, Type
 from spirvgen.ir.values import Argument, Function, Instruction, Null, Undef, Value, Variable
 
 _DERIVING: Final = frozenset({"getelementptr", "phi", "select", "addrspacecast"})
@@ -37,8 +37,8 @@ class Group:
 
 def is_memory_pointer(value: Value) -> bool:
     """Inputs and descriptors are only ever loaded whole, so they keep their pointers."""
-    is_pointer = isinstance(value.type, PointerType) and not isinstance(value, Function)
-    return is_pointer and space_of(value.type) not in (INPUT, DESCRIPTOR)
+    type = value.type
+    return isinstance(type, PointerType) and type.space not in (INPUT, DESCRIPTOR) and not isinstance(value, Function)
 
 
 def accessed_operand(instruction: Instruction) -> int | None:
@@ -68,13 +68,14 @@ def find_groups(function: Function) -> dict[Value, Group]:
     groups = _connect(function, instructions)
     numbered = []
     for instruction in instructions:
-        accessed = accessed_operand(instruction)
         for index, operand in enumerate(instruction.operands):
-            if isinstance(operand, Null | Undef) and instruction in groups and is_memory_pointer(operand):
+            if not isinstance(operand.type, PointerType):
+                continue
+            if isinstance(operand, (Null, Undef)) and instruction in groups and is_memory_pointer(operand):
                 groups[instruction].is_exposed = True
             elif operand not in groups or instruction.op in _DERIVING:
                 continue
-            elif index == accessed:
+            elif index == accessed_operand(instruction):
                 groups[operand].accesses.append(_access(instruction, index))
             elif instruction.op == "ptrtoint":
                 numbered.append(groups[operand])
@@ -87,7 +88,8 @@ def find_groups(function: Function) -> dict[Value, Group]:
 
 
 def _connect(function: Function, instructions: list[Instruction]) -> dict[Value, Group]:
-    values = (*function.arguments, *instructions, *(one for one in function.operands() if isinstance(one, Variable)))
+    variables = [one for one in function.constant_operands() if isinstance(one, Variable)]
+    values = [*function.arguments, *instructions, *variables]
     neighbours: dict[Value, list[Value]] = {value: [] for value in values if is_memory_pointer(value)}
     for instruction in instructions:
         for operand in instruction.operands if instruction.op in _DERIVING and instruction in neighbours else ():
@@ -98,7 +100,7 @@ def _connect(function: Function, instructions: list[Instruction]) -> dict[Value,
     for pointer in neighbours:
         if pointer not in groups:
             groups.update(dict.fromkeys(postorder([pointer], neighbours.__getitem__), Group()))
-        if isinstance(pointer, Argument | Variable) or (isinstance(pointer, Instruction) and pointer.op == "alloca"):
+        if isinstance(pointer, (Argument, Variable)) or (isinstance(pointer, Instruction) and pointer.op == "alloca"):
             groups[pointer].roots.append(pointer)
         elif isinstance(pointer, Instruction) and pointer.op not in _DERIVING:
             groups[pointer].is_unknown = True

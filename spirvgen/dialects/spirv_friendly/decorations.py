@@ -31,7 +31,7 @@ def read_decorations(context: Context) -> None:
         if variable.name == "llvm.global.annotations" and isinstance(variable.initializer, Composite):
             for entry in variable.initializer.operands:
                 if isinstance(entry, Composite):
-                    reader.attach(next(leaves(entry.operands)), reader.annotated(entry.operands[1]))
+                    reader.attach(leaves(entry.operands)[0], reader.annotated(entry.operands[1]))
     for function in module.functions:
         if " !spirv." in function.source:
             reader.attach(function, reader.listed(function.source, "spirv.Decorations"))
@@ -64,7 +64,7 @@ class _Reader:
 
     def literals(self, node: Any) -> Decoration:
         items = [item.bits if isinstance(item, Scalar) else item for item in self.metadata.items(node)]
-        if not items or not isinstance(items[0], int) or not all(isinstance(item, int | str) for item in items):
+        if not items or not isinstance(items[0], int) or not all(isinstance(item, (int, str)) for item in items):
             raise error("operands", "a decoration in metadata must be its number, then numbers and strings")
         return tuple(items)
 
@@ -72,7 +72,7 @@ class _Reader:
         return list(map(self.literals, self.metadata.items(self.metadata.attached(source, kind))))
 
     def annotated(self, text_pointer: Value) -> list[Decoration]:
-        string = next(leaves([text_pointer]))
+        string = leaves([text_pointer])[0]
         if not (isinstance(string, Variable) and isinstance(string.initializer, Bytes)):
             return []
         text = string.initializer.data.partition(b"\0")[0].decode(errors="replace")

@@ -57,7 +57,7 @@ class _Loads:
     def _place(self, b: Builder, pointer: Value) -> _Place | None:
         if pointer in self.places:
             return self.places[pointer]
-        if not isinstance(pointer, Instruction | Expression) or pointer.op not in ("addrspacecast", "getelementptr"):
+        if not isinstance(pointer, (Instruction, Expression)) or pointer.op not in ("addrspacecast", "getelementptr"):
             return None
         base = pointer.operands[0]
         place = self._place(b, base) if isinstance(base, Expression) else self.places.get(base)

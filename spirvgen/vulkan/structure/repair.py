@@ -32,6 +32,7 @@ class Repair(Builder):
         self.variables = variables
         self.parents = predecessors(function.blocks)
         self.dominators = Dominators(function)
+        self.homes: dict[Value, Block] = {}  # of each instruction
         self.spilled: dict[Value, Value] = {}  # the variable of each value that has one
         self.writers: dict[Value, Collection[Block]] = {}  # of each variable
         self.readers: dict[Value, list[Block]] = defaultdict(list)
@@ -54,7 +55,7 @@ class Repair(Builder):
         for block, parents in self.parents.items():
             origins[block] = block if block in self.given else origins[parents[0]] if len(parents) == 1 else None
         for block, parents in self.parents.items():
-            for phi in list(block.phis()):
+            for phi in block.phis():
                 entries = dict(zip(phi.blocks, phi.operands, strict=True))
                 known = [entries[origin] for parent in parents if (origin := origins[parent]) in entries]
                 if len(known) == len(parents):
@@ -67,28 +68,29 @@ class Repair(Builder):
 
     def _repair_uses(self) -> None:
         """Where a definition no longer dominates a use, store it and load it again."""
-        homes: dict[Value, Block] = {one: block for block in self.function.blocks for one in block.instructions}
-
-        def is_cut_off(value: Value, block: Block) -> bool:
-            home = homes.get(value, block)
-            return home is not block and not self.dominators.dominates(home, block)
-
+        self.homes = {one: block for block in self.function.blocks for one in block.instructions}
         for block in self.function.blocks:
             instructions, block.instructions, self.block = block.instructions, [], block
             for user in instructions:
-                if user.op not in _NOT_USED_HERE and any(is_cut_off(one, block) for one in user.operands):
+                if any(self._is_cut_off(one, block) for one in user.operands) and user.op not in _NOT_USED_HERE:
                     is_header = block.instructions and block.instructions[-1].op in DECLARATIONS
                     declaration = [block.instructions.pop()] if is_header else []
-                    user.operands = [self._reload(one) if is_cut_off(one, block) else one for one in user.operands]
+                    user.operands = [
+                        self._reload(one) if self._is_cut_off(one, block) else one for one in user.operands
+                    ]
                     block.instructions += declaration
                 block.instructions.append(user)
         for phi in [phi for block in self.function.blocks for phi in block.phis()]:
             for index, (value, parent) in enumerate(zip(phi.operands, phi.blocks, strict=True)):
-                if is_cut_off(value, parent):
+                if self._is_cut_off(value, parent):
                     with before_branch(self, parent):
                         phi.operands[index] = self._reload(value)
         for value, variable in self.spilled.items():
-            self._write(variable, {homes[value]: value})
+            self._write(variable, {self.homes[value]: value})
+
+    def _is_cut_off(self, value: Value, user: Block) -> bool:
+        home = self.homes.get(value, user)
+        return home is not user and not self.dominators.dominates(home, user)
 
     def _reload(self, value: Value) -> Value:
         if value not in self.spilled:
