@@ -10,7 +10,8 @@ MYPY = "mypy>=2.5,<2.6"
 # A class that inherits from a compiled one has to be compiled too. The public classes are not, so that they behave
 # alike in both builds.
 COMPILED = """
-    context.py triggers.py ir/*.py emit_intrinsics/*.py prelegalize/*.py selection/*.py describe/reflect.py
+    context.py triggers.py ir/*.py emit_intrinsics/*.py prelegalize/*.py selection/*.py
+    describe/arguments.py describe/reflect.py describe/vulkan_needs.py frontend/stage.py
     frontend/bodies.py frontend/instructions.py frontend/metadata.py frontend/operands.py frontend/reader.py
     frontend/syntax.py dialects/call.py dialects/calls.py dialects/handles.py dialects/kernels.py
     dialects/opencl/arithmetic.py dialects/opencl/images.py dialects/opencl/work_items.py

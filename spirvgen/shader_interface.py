@@ -24,6 +24,10 @@ class KernelInterface:
         self.samplers: dict[int, tuple[int, int, int]] = {}
         self.local_memory = 0  # in bytes, without the `local` arguments
 
+    def place_of(self, argument: Argument) -> tuple[int | None, int | None, int | None]:
+        """Its offset, the id of its size and its binding. It has one of them."""
+        return self.offsets.get(argument), self.size_ids.get(argument), self.bindings.get(argument)
+
     @property
     def is_indirect(self) -> bool:
         """Whether the push constants hold just the address of the block."""

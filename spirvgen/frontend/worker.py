@@ -204,6 +204,14 @@ def _set_limit(name: str, limit: int) -> None:
         resource.setrlimit(kind, (limit, resource.getrlimit(kind)[1]))
 
 
+def _widen_pipe(descriptor: int) -> None:
+    """Most modules then pass in one piece, without the two processes taking turns."""
+    with suppress(ImportError, AttributeError, OSError):  # only Linux can, and it may refuse
+        import fcntl
+
+        fcntl.fcntl(descriptor, fcntl.F_SETPIPE_SZ, 1 << 19)
+
+
 def serve() -> None:
     """Answer requests until the parent closes the pipe, as it does by ending."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to handle
@@ -212,6 +220,8 @@ def serve() -> None:
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # nothing that LLVM prints may get into an answer
     _set_limit("RLIMIT_CORE", 0)
+    _widen_pipe(0)
+    _widen_pipe(answers.fileno())
     gc.disable()  # loading is faster so
     import llvmlite.binding as llvm
 

@@ -55,10 +55,11 @@ class Rewriter(Builder):
 
     def _sweep(self, instructions: list[Instruction]) -> None:
         replaced = self.replaced
-        untouched = replaced.keys().isdisjoint
         for instruction in instructions:
-            if not untouched(instruction.operands) and instruction.op != "phi":
-                instruction.operands = [replaced.get(value, value) for value in instruction.operands]
+            for operand in instruction.operands:
+                if operand in replaced and instruction.op != "phi":
+                    instruction.operands = [replaced.get(value, value) for value in instruction.operands]
+                    break
             self.source = instruction.source
             result = self.visit(instruction)
             if result is not instruction:

@@ -14,12 +14,12 @@ from spirvgen.spirv import grammar
 GENERATOR: Final = 0  # for a tool that has no number registered with Khronos
 
 
-class Words(Construct):  # type: ignore[misc]
-    """A section's words, written in bulk: one `Struct.build` for each instruction would take longer than compiling."""
+class Sections(Construct):  # type: ignore[misc]
+    """Lists of words, written in bulk: one `Struct.build` for each instruction would take longer than compiling."""
 
-    def _build(self, words: Sequence[int], stream: IO[bytes], context: Any, path: str) -> Sequence[int]:
-        stream.write(struct.pack(f"<{len(words)}I", *words))
-        return words
+    def _build(self, sections: Sequence[Sequence[int]], stream: IO[bytes], context: Any, path: str) -> None:
+        for words in sections:
+            stream.write(struct.pack(f"<{len(words)}I", *words))
 
 
 class Version(Adapter):  # type: ignore[misc]
@@ -45,5 +45,5 @@ INSTRUCTION: Final = Struct(
     "operands" / Array(this.word_count - 1, Int32ul),
 )
 # The same module twice: as it is written, and as it is read.
-SECTIONED_MODULE: Final = Struct("header" / HEADER, "sections" / GreedyRange(Words()))
+SECTIONED_MODULE: Final = Struct("header" / HEADER, "sections" / Sections())
 MODULE: Final = Struct("header" / HEADER, "instructions" / GreedyRange(INSTRUCTION), End)

@@ -85,6 +85,11 @@ class _Lowering(Expander):
                     self.spaces[operand] = space_of(operand.type)
         self.numbers = {group: number for number, group in enumerate(dict.fromkeys(groups.values()))}
 
+    def run(self) -> None:
+        super().run()
+        for table in (self.replaced, self.pointers, self.spaces, self.groups):
+            table.clear()  # this object is part of a cycle, and would keep the old instructions until a collection
+
     def begin(self) -> None:
         interface = self.interface
         self.objects = Objects(self, self.placement, list(self.numbers), interface.size_ids)
