@@ -17,14 +17,19 @@ from tools.benchmark.turns import best_times, llc_command, output_of
 JOBS = 2
 _LLC = f"llc-22 -O0, {JOBS} at a time"
 
+# Compiles files into a folder.
+Batch = Callable[[Sequence[Path], Path], None]
+
 
 def measure(settings: Settings) -> list[Row]:
     files = [settings.ir(program) for program in settings.programs]
-    batches = {f"spirvgen -j{JOBS}, {kind}": partial(_spirvgen, settings.build(kind)) for kind in builds.KINDS}
+    batches: dict[str, Batch] = {
+        f"spirvgen -j{JOBS}, {kind}": partial(_spirvgen, settings.build(kind)) for kind in builds.KINDS
+    }
     batches[_LLC] = _llc
     written: dict[str, int] = {}
 
-    def wall_time(name: str, batch: Callable[[Sequence[Path], Path], None]) -> float:
+    def wall_time(name: str, batch: Batch) -> float:
         with tempfile.TemporaryDirectory(prefix="spirvgen-batch-") as folder:
             start = time.perf_counter()
             batch(files, Path(folder))

@@ -15,7 +15,9 @@ import tempfile
 from collections.abc import Callable, Mapping
 from multiprocessing.connection import Connection
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar, cast
+
+Answer = TypeVar("Answer")
 
 _QUOTED_OUTPUT = 500  # characters of a child's last words that an error repeats
 
@@ -40,7 +42,7 @@ class Child:
         self._stop()
         self._scratch.cleanup()
 
-    def call(self, job: Callable[..., Any], *arguments: object) -> Any:
+    def call(self, job: Callable[..., Answer], *arguments: object) -> Answer:
         process = self._process or self._start()
         try:
             self._connection.send((job.__code__.co_filename, job.__name__, arguments))
@@ -48,7 +50,7 @@ class Child:
                 failure, answer = self._connection.recv()
                 if failure:
                     raise ChildFailed(failure)
-                return answer
+                return cast(Answer, answer)
             failure = f"took more than {self._timeout:g} s"
         except (EOFError, ConnectionError):
             last_words = self._log.read_text(errors="replace")[-_QUOTED_OUTPUT:]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import re
 import time
@@ -47,12 +48,19 @@ def cost_of_compiling(text: str, environment: str) -> dict[str, Any]:
     """The fields of a `scaling.Cost`. A peak can't be taken back, so a process serves for one input."""
     ours, workers = os.getpid(), _children()
     resident = {process: _memory(process, "VmRSS") for process in (ours, *workers)}
+    collections: list[float] = []  # when each starts, and when it stops
+    gc.callbacks.append(lambda phase, details: collections.append(time.process_time()))
     start = time.process_time() + sum(map(_processor_seconds, workers))
     result = spirvgen.compile(text, environment)
     seconds = time.process_time() + sum(map(_processor_seconds, workers)) - start
     growth = {process: _memory(process, "VmHWM") - before for process, before in resident.items()}
-    memory = growth.pop(ours)
-    return {"seconds": seconds, "memory": memory, "worker_memory": sum(growth.values()), "passes": dict(result.timings)}
+    return {
+        "seconds": seconds,
+        "collecting": sum(collections[1::2]) - sum(collections[::2]),
+        "memory": growth[ours],
+        "worker_memory": sum(growth[worker] for worker in workers),
+        "passes": dict(result.timings),
+    }
 
 
 def _children() -> list[int]:

@@ -40,12 +40,13 @@ def race(
 ) -> list[float]:
     """For each of two modules, the sum of the launches' best times. Fails if their results differ."""
     device, programs = _device(driver), [_program(driver, module) for module in modules]
-    compare_results(*([device.launch(program, launch) for launch in launches] for program in programs), tolerance)
+    first, second = ([device.launch(program, launch) for launch in launches] for program in programs)
+    compare_results(first, second, tolerance)
 
     def time_launch(program: cl.Program, launch: Launch) -> float:
         _, event = device.start(program, launch)  # on new buffers, as a kernel may change its own input
         event.wait()
-        return (event.profile.end - event.profile.start) / 1e9
+        return float(event.profile.end - event.profile.start) / 1e9
 
     totals = [0.0] * len(programs)
     for launch in launches:

@@ -7,7 +7,7 @@ input, to its peak. The two processes may peak at different moments, so their su
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from itertools import product
 from typing import NamedTuple
 
@@ -31,9 +31,10 @@ _NOTABLE_SHARE = 0.03  # of the time: a shorter pass is too noisy to name
 class Cost(NamedTuple):
     instructions: int
     seconds: float
+    collecting: float  # the part of those seconds that Python's garbage collector takes
     memory: int
     worker_memory: int
-    passes: Mapping[str, float]  # wall time
+    passes: Mapping[str, float]  # wall time, with any collection that falls in the pass
 
     @property
     def all_memory(self) -> int:
@@ -65,6 +66,16 @@ class Growth(NamedTuple):
         ]
 
 
+_COLUMNS: dict[str, Callable[[Growth], object]] = {
+    "instructions": lambda growth: growth.large.instructions,
+    "seconds": lambda growth: growth.large.seconds,
+    "in gc": lambda growth: f"{growth.large.collecting / growth.large.seconds:.0%}",
+    "time x": lambda growth: growth.time,
+    "memory x": lambda growth: growth.memory,
+    "our bytes each": lambda growth: growth.large.memory // growth.large.instructions,
+    "worker's": lambda growth: growth.large.worker_memory // growth.large.instructions,
+    "sum": lambda growth: growth.bytes_each,
+}
 # Each limit, by the property of `Growth` that it bounds.
 _TARGETS = {
     "time": (f"time at {FACTOR} times the input", "our own", MOST_GROWTH),
@@ -82,16 +93,11 @@ def measure(settings: Settings) -> list[Row]:
         except ChildFailed as failure:
             notes.append(f"{name}, {api} FAILED: {failure}")
             continue
-        large = growth.large
-        each = [memory // large.instructions for memory in (large.memory, large.worker_memory)]
-        lines.append(
-            [name, api, large.instructions, large.seconds, growth.time, growth.memory, *each, growth.bytes_each]
-        )
+        lines.append([name, api, *(cell(growth) for cell in _COLUMNS.values())])
         if steep := growth.steep_passes():
-            notes.append(f"{name}, {api}: {'; '.join(steep)}")
-    header = ["shape", "for", "instructions", "seconds", "time x", "memory x", "our bytes each", "worker's", "sum"]
-    title = f"{FACTOR} times the input, {settings.scaling_build} build; then the passes that grow by over {MOST_GROWTH}"
-    print_table(title, header, lines, labels=2)
+            notes.append(f"{name}, {api}, passes over x{MOST_GROWTH}: {'; '.join(steep)}")
+    title = f"{FACTOR} times the input, {settings.scaling_build} build"
+    print_table(title, ["shape", "for", *_COLUMNS], lines, labels=2)
     for note in notes:
         print(f"  {note}")
     return [_worst(growths[api], settings, api, figure) for figure, api in product(_TARGETS, _ENVIRONMENTS)]
@@ -106,12 +112,13 @@ def _worst(growths: Mapping[str, Growth], settings: Settings, api: str, figure: 
 
 
 def _growth(settings: Settings, shape: Shape, environment: str) -> Growth:
-    """The large input runs once. The best of several small ones would be luckier, so their median counts."""
+    """The large input runs once, amid the small ones. Their best would be luckier than it, so their median counts."""
     build, units = settings.build(settings.scaling_build), max(_WARM_UP, round(shape.units * settings.scale))
-    small = sorted(
-        (_cost(build, shape, units, environment) for _ in range(settings.repeats)), key=lambda one: one.seconds
-    )
-    return Growth(small[(len(small) - 1) // 2], _cost(build, shape, FACTOR * units, environment))
+    middle = settings.repeats // 2
+    sizes = [FACTOR * units if turn == middle else units for turn in range(settings.repeats + 1)]
+    costs = [_cost(build, shape, size, environment) for size in sizes]
+    large = costs.pop(middle)
+    return Growth(sorted(costs, key=lambda cost: cost.seconds)[middle], large)
 
 
 def _cost(build: builds.Build, shape: Shape, units: int, environment: str) -> Cost:
