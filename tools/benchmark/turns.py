@@ -17,10 +17,10 @@ _ENVIRONMENT = builds.clean_environment() | {"LLVM_DISABLE_SYMBOLIZATION": "1"}
 
 
 def best_times(contenders: Mapping[str, Contender], repeats: int) -> dict[str, float]:
-    """The best time of each contender that never fails. They take turns, and each round goes the other way."""
+    """The best time of each contender that never fails. They take turns, so none finds its own data cached."""
     best = dict.fromkeys(contenders, float("inf"))
-    for number in range(repeats):
-        for name in list(best)[:: -1 if number % 2 else 1]:
+    for _ in range(repeats):
+        for name in list(best):
             if (seconds := contenders[name]()) is None:
                 del best[name]
             else:
