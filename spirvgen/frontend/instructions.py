@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable
 from typing import Any, Final
 
@@ -42,7 +43,7 @@ class InstructionParser(OperandParser):
             tokens.pop()
         if tokens[-1] in _TAIL_MARKS:
             tokens.pop()
-        shape = Shape(tokens.pop(), self.names, self.flags())
+        shape = Shape(sys.intern(tokens.pop()), self.names, self.flags())
         shape.type, shape.operands, shape.detail = _FORMS[shape.op](self, shape)
         for index, operand in enumerate(shape.operands):
             if isinstance(operand, Local):

@@ -7,6 +7,7 @@ import os
 import re
 import signal
 import threading
+from collections.abc import Callable
 from typing import Final
 
 from spirvgen.diagnostics import CompileError, Diagnostic, UsageError, error
@@ -33,7 +34,7 @@ class _Process:
     def is_usable(self) -> bool:
         return self._process.poll() is None and self._optimizer_runs < _OPTIMIZER_RUNS
 
-    def ask(self, request: Request) -> Answer:
+    def ask(self, request: Request, meanwhile: Callable[[], None] | None) -> Answer:
         memory = limits.LLVM_MEMORY + limits.LLVM_MEMORY_PER_BYTE * sum(map(len, request.sources))
         self._optimizer_runs += bool(request.opt_level)
         try:
@@ -43,6 +44,8 @@ class _Process:
             self._log.seek(0)
             self._log.truncate()
             worker.send(self._requests, (limits.LLVM_SECONDS, memory, *request))
+            if meanwhile:
+                meanwhile()
             return Answer(*worker.receive(self._answers))
         except (EOFError, BrokenPipeError):
             raise self._cause_of_death(memory) from None
@@ -91,13 +94,14 @@ class Worker:
             with self._lock:
                 self._process = self._process or _Process()
 
-    def canonicalize(self, request: Request) -> Answer:
+    def canonicalize(self, request: Request, meanwhile: Callable[[], None] | None = None) -> Answer:
+        """`meanwhile` is called while LLVM works."""
         with self._lock:
             if self._process is None or not self._process.is_usable:
                 self.stop()
                 self._process = _Process()
             try:
-                return self._process.ask(request)
+                return self._process.ask(request, meanwhile)
             except BaseException:  # Ctrl-C too: the answer that is on its way must not reach the next caller
                 self.stop()
                 raise

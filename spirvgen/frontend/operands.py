@@ -6,7 +6,7 @@ import struct
 from typing import Any, Final
 
 from spirvgen.frontend.syntax import SyntaxParser, string_of, unescape
-from spirvgen.ir.constants import members, narrow_double
+from spirvgen.ir.constants import member, narrow_double
 from spirvgen.ir.opcodes import CASTS
 from spirvgen.ir.types import METADATA, FloatType, Type, vector_type
 from spirvgen.ir.values import (
@@ -65,13 +65,11 @@ class OperandParser(SyntaxParser):
         known = self._constants.get((type, word)) or self.globals.get(word)
         if known is not None:
             return known
-        if type is METADATA:
-            return self._metadata_operand(word)
-        simple = _simple_constant(type, word)
+        simple = None if type is METADATA else _simple_constant(type, word)
         if simple is not None:
             return self._constants.setdefault((type, word), simple)
         self.descend()
-        compound = self._compound_constant(type, word)
+        compound = self._metadata_operand(word) if type is METADATA else self._compound_constant(type, word)
         self.depth -= 1
         return compound
 
@@ -108,7 +106,8 @@ class OperandParser(SyntaxParser):
 
     def shufflevector(self) -> Parsed:
         *operands, mask = self.operand_list()
-        lanes = tuple(lane.bits if isinstance(lane, Scalar) else -1 for lane in members(mask))
+        picks = [member(mask, index) for index in range(mask.type.lanes)]
+        lanes = tuple(pick.bits if isinstance(pick, Scalar) else -1 for pick in picks)
         return vector_type(operands[0].type.scalar, len(lanes)), operands, lanes
 
     def _metadata_operand(self, word: str) -> Value:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from itertools import accumulate
 from typing import Final
@@ -12,6 +12,7 @@ from spirvgen.context import Context, Options
 from spirvgen.diagnostics import CompileError, Diagnostic, error
 from spirvgen.frontend import limits, worker
 from spirvgen.frontend.handles import HandleSpaces
+from spirvgen.frontend.head_start import HeadStart
 from spirvgen.frontend.inputs import load, other_language, source_name
 from spirvgen.frontend.isolation import WORKER
 from spirvgen.frontend.worker import Answer, Request
@@ -36,20 +37,28 @@ def parse_with_llvm(context: Context) -> None:
     layout = native_layout(context.target.pointer_bits_for(triple[1].decode(errors="replace") if triple else "") or 64)
     for one in inputs:
         one.prepare(layout, handles)
-    while (answer := _ask_llvm(context.options, inputs, layout)).refused_by:
+    head_start = HeadStart(
+        b"" if context.options.link or context.options.opt_level or handles.types else inputs[0].data
+    )
+    answer = _ask_llvm(context.options, inputs, layout, head_start.read)
+    while answer.refused_by:
         inputs[answer.culprit].repair(answer)
+        answer = _ask_llvm(context.options, inputs, layout)
     context.warnings += [warning for one in inputs for warning in one.warnings()]
     context.given_text, context.handle_types = inputs[0].text, handles.types
-    context.text = context.printed_text = answer.text
+    context.early_module = head_start.module_if_same(answer.text)
+    context.text = context.printed_text = head_start.text if context.early_module else answer.text
 
 
-def _ask_llvm(options: Options, inputs: list[_Input], layout: str) -> Answer:
+def _ask_llvm(
+    options: Options, inputs: list[_Input], layout: str, meanwhile: Callable[[], None] | None = None
+) -> Answer:
     request = Request([one.data for one in inputs], options.opt_level, layout)
     if not options.isolate:
         with ExitStack() as cleanup:
             return worker.canonicalize(request, cleanup)
     try:
-        return WORKER.canonicalize(request)
+        return WORKER.canonicalize(request, meanwhile)
     except CompileError as failure:
         if failure.diagnostics[0].code == "llvm-crash" and any(_nesting(one.text) > limits.NESTING for one in inputs):
             raise limits.too_deep() from None  # LLVM's parser has run out of stack

@@ -232,7 +232,9 @@ class SyntaxParser:
         if name not in self._attribute_groups:
             outer = self.tokens
             self.start(self.attribute_texts[name])
+            self.descend()
             self._attribute_groups[name], self.tokens = self.attributes(), outer
+            self.depth -= 1
         return self._attribute_groups[name]
 
     def _argument_of(self, attribute: str) -> object:
