@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from array import array
 from typing import Final
 
 from spirvgen.debug_info.graph import Graph
@@ -25,7 +26,7 @@ class Lines:
         self.writer = writer
         self.metadata = writer.context.module.metadata
         self.function = function
-        self.words: list[int] = []  # what is to go before the next instruction
+        self.words = array("I")  # what is to go before the next instruction
         self.line: tuple[int, int, int] | None = None
 
     def annotate(self) -> None:
@@ -45,7 +46,7 @@ class Lines:
                         self.move_to(self.metadata.attached(source, "dbg"))
                     if self.words:
                         block.instructions.append(Instruction("words", VOID, [], self.words))
-                        self.words = []
+                        self.words = array("I")
                 block.instructions.append(instruction)
 
     def enter(self, block: Block) -> None:

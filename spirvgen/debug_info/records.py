@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from array import array
 from collections.abc import Sequence
 from typing import Final
 
@@ -46,7 +47,7 @@ class Records:
         variable, location = (self.graph.metadata.resolve(Reference(name)) for name in found.group(1, 3))
         return variable, found[2].split(), location
 
-    def write(self, words: list[int], record: Instruction, variable: Node, expression: list[str]) -> None:
+    def write(self, words: array[int], record: Instruction, variable: Node, expression: list[str]) -> None:
         op, type = record.op, record.detail[0]
         described, value = self.graph.id_of(variable), self.observed.get(record)
         is_declaration = op == "dbg.declare"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from array import array
 from collections.abc import Sequence
 from typing import Final
 
@@ -75,7 +76,7 @@ class Writer:
     def enumerant(self, table: str, name: str) -> int:
         return self.number(grammar.get(table, name).number)
 
-    def instruction(self, section: list[int], name: str, operands: Sequence[int | str]) -> int:
+    def instruction(self, section: array[int], name: str, operands: Sequence[int | str]) -> int:
         if len(operands) > _MOST_OPERANDS:
             self.drop(f"what a {name} has no room for")
         words = [self.string(one) if isinstance(one, str) else one for one in operands[:_MOST_OPERANDS]]

@@ -60,7 +60,7 @@ class Selector:
 
     def block(self, block: Block) -> None:
         sections, rules = self.sections, self.rules
-        self.start("OpLabel", 1).append(block.id)
+        self.statement("OpLabel", [block])
         sections.name(block.id, block.name)
         for instruction in block.instructions:
             try:
@@ -77,33 +77,27 @@ class Selector:
             if instruction.name:
                 sections.name(instruction.id, instruction.name)
 
-    def start(self, name: str, length: int) -> list[int]:
-        """Begin an instruction. Returns the list to which the caller appends its `length` further words."""
-        opcode = self.opcodes.get(name)
-        if opcode is None:
-            opcode = self.opcodes[name] = self.context.requirements.require("Op", name).number
-        if length >= MAX_INSTRUCTION_WORDS:
-            raise too_long(opcode, length)
-        self.words.append(length + 1 << 16 | opcode)
-        return self.words
-
     def result(
         self, name: str, instruction: Instruction, operands: list[Value], literals: tuple[int, ...] = ()
     ) -> None:
-        words = self.start(name, 2 + len(operands) + len(literals))
-        words.append(instruction.type_id)
-        words.append(instruction.id)
-        for operand in operands:
-            words.append(operand.id)
-        if literals:
-            words += literals
+        self._write(name, [0, instruction.type_id, instruction.id], operands, literals)
 
     def statement(self, name: str, operands: list[Value], literals: tuple[int, ...] = ()) -> None:
-        words = self.start(name, len(operands) + len(literals))
+        self._write(name, [0], operands, literals)
+
+    def _write(self, name: str, words: list[int], operands: list[Value], literals: tuple[int, ...]) -> None:
+        """`words` are the first ones, with room for the opcode and the length."""
+        opcode = self.opcodes.get(name)
+        if opcode is None:
+            opcode = self.opcodes[name] = self.context.requirements.require("Op", name).number
         for operand in operands:
             words.append(operand.id)
         if literals:
             words += literals
+        if len(words) > MAX_INSTRUCTION_WORDS:
+            raise too_long(opcode, len(words) - 1)
+        words[0] = len(words) << 16 | opcode
+        self.words.fromlist(words)
 
     def operation(self, instruction: Instruction) -> None:
         names = OPERATIONS[instruction.op]

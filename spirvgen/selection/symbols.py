@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from array import array
 from collections.abc import Sequence
 from typing import Final, TypeVar
 from zlib import crc32
@@ -51,7 +52,7 @@ def _matching(rows: dict[tuple[str, str | None], _Row], attributes: Attributes) 
     ]
 
 
-def _select_function(selector: Selector, function: Function, section: list[int]) -> None:
+def _select_function(selector: Selector, function: Function, section: array[int]) -> None:
     context, sections = selector.context, selector.sections
     wanted = _matching(FUNCTION_CONTROLS, function.attributes)
     controls = [name for name in wanted if context.requirements.allows("FunctionControl", name)]

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-import struct
+import sys
+from array import array
 from collections.abc import Sequence
 from typing import IO, Any, Final
 
@@ -15,11 +16,14 @@ GENERATOR: Final = 0  # for a tool that has no number registered with Khronos
 
 
 class Sections(Construct):  # type: ignore[misc]
-    """Lists of words, written in bulk: one `Struct.build` for each instruction would take longer than compiling."""
+    """Arrays of words, written in bulk: one `Struct.build` for each instruction would take longer than compiling."""
 
-    def _build(self, sections: Sequence[Sequence[int]], stream: IO[bytes], context: Any, path: str) -> None:
+    def _build(self, sections: Sequence[array[int]], stream: IO[bytes], context: Any, path: str) -> None:
         for words in sections:
-            stream.write(struct.pack(f"<{len(words)}I", *words))
+            if sys.byteorder == "big":
+                words = words[:]
+                words.byteswap()
+            stream.write(words)
 
 
 class Version(Adapter):  # type: ignore[misc]

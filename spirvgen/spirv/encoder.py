@@ -21,7 +21,7 @@ def encode(sections: Sections) -> bytes:
     for hint, ids in sections.hints.items():
         if ids and requirements.allows("Decoration", hint):
             head, decoration = 3 << 16 | grammar.opcode("OpDecorate"), requirements.require("Decoration", hint).number
-            sections.annotations += [word for id in ids for word in (head, id, decoration)]
+            sections.annotations.fromlist([word for id in ids for word in (head, id, decoration)])
     for id, name, inputs, others in sections.kernels:
         interface = inputs + others if requirements.version >= _LISTS_ALL_VARIABLES else inputs
         sections.emit(

@@ -1,8 +1,9 @@
-"""A module under construction: a flat list of words for each section of the logical layout."""
+"""A module under construction: a flat array of words for each section of the logical layout."""
 
 from __future__ import annotations
 
 import struct
+from array import array
 from collections.abc import Callable, Sequence
 from typing import Any, Final
 
@@ -30,11 +31,11 @@ def too_long(opcode: int, operand_words: int) -> CompileError:
     return error("limit", f"an {name} needs {operand_words + 1} words, and SPIR-V allows {MAX_INSTRUCTION_WORDS}")
 
 
-def append(section: list[int], opcode: int, words: Sequence[int]) -> None:
+def append(section: array[int], opcode: int, words: Sequence[int]) -> None:
     if len(words) >= MAX_INSTRUCTION_WORDS:
         raise too_long(opcode, len(words))
     section.append((len(words) + 1) << 16 | opcode)
-    section += words
+    section.extend(words)
 
 
 class Sections:
@@ -44,25 +45,25 @@ class Sections:
         self.bound = 1  # the next id
         self.workgroup_size = 0  # the constant that is marked as that builtin, if one is
         self.source_file = 0  # the string that names it, if debug info does
-        self.capabilities: list[int] = []
-        self.extensions: list[int] = []
-        self.imports: list[int] = []
-        self.memory_model: list[int] = []
-        self.entry_points: list[int] = []
-        self.execution_modes: list[int] = []
-        self.sources: list[int] = []
-        self.names: list[int] = []
-        self.annotations: list[int] = []
-        self.globals: list[int] = []
-        self.declarations: list[int] = []
-        self.definitions: list[int] = []
+        self.capabilities = array("I")
+        self.extensions = array("I")
+        self.imports = array("I")
+        self.memory_model = array("I")
+        self.entry_points = array("I")
+        self.execution_modes = array("I")
+        self.sources = array("I")
+        self.names = array("I")
+        self.annotations = array("I")
+        self.globals = array("I")
+        self.declarations = array("I")
+        self.definitions = array("I")
         # These wait for the final version.
         self.kernels: list[tuple[int, str, list[int], list[int]]] = []  # id, name, inputs, other variables
         self.hints: dict[str, list[int]] = {}  # for a decoration, the ids that get it if it costs nothing
-        self._decorations: dict[tuple[Any, ...], tuple[int, list[int]]] = {}  # the words before and after the id
+        self._decorations: dict[tuple[Any, ...], tuple[int, array[int]]] = {}  # the words before and after the id
         self._instruction_sets: dict[str, int] = {}
 
-    def in_order(self) -> list[list[int]]:
+    def in_order(self) -> list[array[int]]:
         return [
             *(self.capabilities, self.extensions, self.imports, self.memory_model, self.entry_points),
             *(self.execution_modes, self.sources, self.names, self.annotations, self.globals),
@@ -73,7 +74,7 @@ class Sections:
         self.bound += 1
         return self.bound - 1
 
-    def emit(self, section: list[int], name: str, *operands: Any) -> None:
+    def emit(self, section: array[int], name: str, *operands: Any) -> None:
         """Append an instruction, and require it and each enumerant in it. See `operand_words`."""
         entry = self.requirements.require("Op", name)
         append(section, entry.number, self.operand_words(entry, operands))
@@ -132,7 +133,7 @@ class Sections:
             self.emit(self.annotations, name, id, *decoration)
             self._decorations[decoration] = self.annotations[start], self.annotations[start + 2 :]
         else:
-            self.annotations += (known[0], id)
+            self.annotations.extend((known[0], id))
             self.annotations += known[1]
 
     def name(self, id: int, name: str) -> None:
