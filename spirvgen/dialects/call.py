@@ -10,7 +10,7 @@ from spirvgen.dialects.itanium import CType, demangle
 from spirvgen.ir.builder import Builder
 from spirvgen.ir.constants import i32
 from spirvgen.ir.types import I1, INPUT, FloatType, IntType, PointerType, TargetType, Type, VectorType
-from spirvgen.ir.values import Instruction, Value, Variable
+from spirvgen.ir.values import Block, Instruction, Module, Value, Variable
 from spirvgen.spirv import grammar
 
 
@@ -28,9 +28,27 @@ class Callee:
         self.pointees = {index: type for index, type in stated if type}  # by argument, as the mangled name has them
 
 
-class Call:
-    """`inputs` are the module's builtin variables."""
+class Inputs:
+    """The module's builtin variables. They never change, so one load serves a whole block."""
 
+    def __init__(self, module: Module) -> None:
+        self._module = module
+        self._variables: dict[str, Variable] = {}
+        self._loads: dict[tuple[Block, str, Type], Value] = {}
+
+    def read(self, builder: Builder, name: str, type: Type) -> Value:
+        if name not in self._variables:
+            variable = self._variables[name] = Variable(f"__spirv_BuiltIn{name}", type, INPUT, "external")
+            variable.is_constant = True
+            variable.decorations = (("BuiltIn", name),)
+            self._module.variables.append(variable)
+        key = builder.block, name, type
+        if key not in self._loads:
+            self._loads[key] = builder.load(type, self._variables[name], 0)
+        return self._loads[key]
+
+
+class Call:
     def __init__(
         self,
         context: Context,
@@ -38,7 +56,7 @@ class Call:
         callee: Callee,
         arguments: list[Value],
         flags: int,
-        inputs: dict[str, Variable],
+        inputs: Inputs,
     ) -> None:
         self.context = context
         self.builder = builder
@@ -89,12 +107,7 @@ class Call:
         return value if value.type.scalar is I1 else self.builder.icmp("ne", value, 0)
 
     def read_input(self, name: str, type: Type) -> Value:
-        if name not in self.inputs:
-            variable = self.inputs[name] = Variable(f"__spirv_BuiltIn{name}", type, INPUT, "external")
-            variable.is_constant = True
-            variable.decorations = (("BuiltIn", name),)
-            self.context.module.variables.append(variable)
-        return self.builder.load(type, self.inputs[name], 0)
+        return self.inputs.read(self.builder, name, type)
 
 
 Lowering = Callable[[Call], Value | None]  # None leaves the call as it is

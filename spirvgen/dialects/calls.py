@@ -8,10 +8,10 @@ from typing import Final
 
 from spirvgen.context import Context
 from spirvgen.dialects import opencl, spirv_friendly, vendor
-from spirvgen.dialects.call import Call, Callee, Lowering
+from spirvgen.dialects.call import Call, Callee, Inputs, Lowering
 from spirvgen.ir.rewrite import Rewriter
 from spirvgen.ir.types import Type
-from spirvgen.ir.values import Function, Instruction, Value, Variable
+from spirvgen.ir.values import Function, Instruction, Value
 
 # An overloaded intrinsic's name ends in its types: .i32, .v4f32, .p1, .sl_i32i1s
 _TYPE_SUFFIXES: Final = re.compile(r"\.(?:[ipf]\d+|bf16|(?:nx)?v\d+\w+|a\d+\w+|sl?_.*|tspirv.*|ppcf128)(?:\..*)?$")
@@ -38,12 +38,12 @@ def _intrinsic_named(symbol: str) -> str | None:
 
 def map_calls(context: Context) -> None:
     """A function that the module defines is no builtin, whatever its name."""
-    inputs: dict[str, Variable] = {}
+    inputs = Inputs(context.module)
     context.for_each_function(lambda function: _Mapping(context, function, inputs).run())
 
 
 class _Mapping(Rewriter):
-    def __init__(self, context: Context, function: Function, inputs: dict[str, Variable]) -> None:
+    def __init__(self, context: Context, function: Function, inputs: Inputs) -> None:
         super().__init__(function)
         self.context = context
         self.inputs = inputs

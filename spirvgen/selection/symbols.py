@@ -61,7 +61,7 @@ def _select_function(selector: Selector, function: Function, section: array[int]
     _describe_function(context, function)
     for argument in function.arguments:
         append(section, _PARAMETER, (argument.type_id, argument.id))
-        _describe_argument(context, argument)
+        _describe_argument(context, argument, is_import=not function.blocks)
     for block in function.blocks:
         selector.block(block)
     sections.emit(section, "OpFunctionEnd")
@@ -78,8 +78,10 @@ def _decorate(context: Context, value: Value, implied: Sequence[Decoration]) -> 
         context.sections.decorate(value.id, *decoration)
 
 
-def _describe_argument(context: Context, argument: Argument) -> None:
+def _describe_argument(context: Context, argument: Argument, is_import: bool) -> None:
     implied: list[Decoration] = [*_matching(PARAMETER_DECORATIONS, argument.attributes)]
+    if is_import and argument.attributes.get("captures") == "none":  # in a body, a driver sees that for itself
+        implied.append(("FuncParamAttr", "NoCapture"))
     if "align" in argument.attributes and isinstance(argument.type, PointerType):
         implied.append(("Alignment", int(argument.attributes["align"])))
     _decorate(context, argument, implied)

@@ -75,7 +75,6 @@ PARAMETER_DECORATIONS: Final[dict[tuple[str, str | None], tuple[str, ...]]] = {
     ("byval", None): ("FuncParamAttr", "ByVal"),
     ("sret", None): ("FuncParamAttr", "Sret"),
     ("noalias", None): ("FuncParamAttr", "NoAlias"),
-    ("captures", "none"): ("FuncParamAttr", "NoCapture"),
     ("readonly", None): ("FuncParamAttr", "NoWrite"),
     ("volatile", None): ("Volatile",),
 }
