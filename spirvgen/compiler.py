@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import gc
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import cast
 
-from spirvgen import pipeline
+from spirvgen import collector, pipeline
 from spirvgen.context import MATRIX_LAYOUTS, REMARK_KINDS, Context, Options
 from spirvgen.diagnostics import CompileError, Diagnostic, did_you_mean, usage_error
 from spirvgen.frontend.inputs import source_name
@@ -92,16 +91,12 @@ def compile(
         WORKER.start()
     check_options(options)
     context = Context(source, target if isinstance(target, Target) else Target(str(target)), options)
-    # Nearly all that a compile allocates lives until its end, so the cyclic collector would walk it in vain.
-    was_collecting = gc.isenabled()
-    gc.disable()
-    try:
+    with collector.paused():
         pipeline.preload(context.is_shader)
-        return _compile(context, validate)
-    finally:
-        context.release()
-        if was_collecting:
-            gc.enable()
+        try:
+            return _compile(context, validate)
+        finally:
+            context.release()
 
 
 def _compile(context: Context, validate: bool) -> Result:

@@ -1,12 +1,13 @@
 """The table of passes, and what the loop skips."""
 
 import gc
+import os
 from pathlib import Path
 
 import pytest
 
 import spirvgen
-from spirvgen import pipeline, triggers
+from spirvgen import collector, pipeline, triggers
 from spirvgen.ir.values import Instruction
 from tests.samples import BAD, GOOD
 from tools import fingerprints
@@ -46,6 +47,16 @@ def test_the_collector_is_left_as_it_was(was_enabled):
         assert gc.isenabled() == was_enabled
     finally:
         gc.enable()
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="it forks")
+def test_a_child_that_is_forked_during_a_compile_collects():
+    with collector.paused():
+        assert not gc.isenabled()
+        child = os.fork()
+        if not child:
+            os._exit(gc.isenabled())
+    assert os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == 1
 
 
 def test_the_ir_is_freed_without_the_collector():

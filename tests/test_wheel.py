@@ -1,4 +1,4 @@
-"""The wheel holds all that compiling needs, and works far from the checkout."""
+"""Both wheels hold all that compiling needs, work far from the checkout, and give the same bytes."""
 
 import os
 import shutil
@@ -9,14 +9,17 @@ from pathlib import Path
 import pytest
 
 from tests.support import compile_ir
+from tools import clang, toolchain
 
 ROOT = Path(__file__).parent.parent
 SAXPY = ROOT / "examples/saxpy.ll"
+PIP = (sys.executable, "-m", "pip")
+OFFLINE = ("--no-deps", "--no-index")
 
 
 def run(*command, **options):
     finished = subprocess.run(command, capture_output=True, **options)
-    assert finished.returncode == 0, finished.stderr.decode()
+    assert finished.returncode == 0, (finished.stdout + finished.stderr).decode()
     return finished.stdout
 
 
@@ -24,20 +27,47 @@ def files_in(package):
     return {path.relative_to(package) for path in package.rglob("*.*") if path.suffix != ".pyc"}
 
 
-def test_the_wheel_installs_and_compiles(tmp_path):
+def install(folder, wheel_tag, **variables):
+    """Returns where the package is, and the options with which a process imports it from there."""
     pytest.importorskip("setuptools", minversion="70.1")  # the first that makes a wheel with no download
-    source, site = tmp_path / "source", tmp_path / "site"
-    for folder in ("spirvgen", "tools"):  # a copy, as a build leaves litter
-        shutil.copytree(ROOT / folder, source / folder, ignore=shutil.ignore_patterns("__pycache__"))
-    for file in ("pyproject.toml", "README.md"):
-        shutil.copy(ROOT / file, source)
-    pip, offline = (sys.executable, "-m", "pip"), ("--no-deps", "--no-index")
-    run(*pip, "wheel", *offline, "--no-build-isolation", "--no-cache-dir", "--wheel-dir", tmp_path, source)
-    run(*pip, "install", *offline, "--no-compile", "--target", site, *tmp_path.glob("spirvgen-*-py3-none-any.whl"))
-    assert files_in(site / "spirvgen") == files_in(source / "spirvgen")
-    assert not (site / "tools").exists()
+    source, site = folder / "source", folder / "site"
+    for name in ("spirvgen", "tools"):  # a copy, as a build leaves litter
+        shutil.copytree(ROOT / name, source / name, ignore=shutil.ignore_patterns("__pycache__"))
+    for name in ("pyproject.toml", "setup.py", "README.md"):
+        shutil.copy(ROOT / name, source)
+    options = ("--no-build-isolation", "--no-cache-dir", "--wheel-dir", folder)
+    run(*PIP, "wheel", *OFFLINE, *options, source, env=os.environ | variables)
+    [wheel] = folder.glob(f"spirvgen-*-{wheel_tag}.whl")
+    run(*PIP, "install", *OFFLINE, "--no-compile", "--target", site, wheel)
+    return site, {"cwd": folder, "env": os.environ | {"PYTHONPATH": str(site)}}
 
-    elsewhere = {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": str(site)}}
-    location = run(sys.executable, "-c", "import spirvgen; print(spirvgen.__file__)", **elsewhere)
-    assert Path(location.decode().strip()).is_relative_to(site)
+
+def file_of(module, **options):
+    return Path(run(sys.executable, "-c", f"import {module}; print({module}.__file__)", **options).decode().strip())
+
+
+def test_the_plain_wheel_needs_no_c_compiler(tmp_path):
+    site, elsewhere = install(tmp_path, "py3-none-any", SPIRVGEN_MYPYC="", CC="false")
+    assert files_in(site / "spirvgen") == files_in(ROOT / "spirvgen")
+    assert not (site / "tools").exists()
+    assert file_of("spirvgen", **elsewhere).is_relative_to(site)
     assert run(site / "bin/spirvgen", SAXPY, "-o", "-", **elsewhere) == compile_ir(SAXPY).binary
+
+
+def test_the_compiled_wheel_gives_the_same_bytes(tmp_path):
+    toolchain.find("gcc")
+    site, elsewhere = install(tmp_path, "cp*", SPIRVGEN_MYPYC="1", MYPYC_OPT_LEVEL="0")  # a third of the time
+    hot = file_of("spirvgen.frontend.bodies", **elsewhere)
+    assert hot.is_relative_to(site)
+    assert hot.suffix != ".py"
+
+    from_clang = tmp_path / "from-clang"
+    from_clang.mkdir()
+    for number, path in enumerate([*ROOT.glob("examples/*.cl"), *ROOT.glob("tests/kernels/*.cl")]):
+        for level, options in (("O0", ["-g"]), ("O2", [])):
+            text = clang.emit_llvm(path.read_text(), level=level, options=["-cl-std=CL2.0", *options])
+            (from_clang / f"{number}-{level}.ll").write_bytes(text)
+    command = (sys.executable, "-P", ROOT / "tools/fingerprints.py", ROOT / "tests", ROOT / "examples", from_clang)
+    plain = run(*command, env=os.environ | {"PYTHONPATH": str(ROOT)}).splitlines()
+    assert len(plain) > 400
+    assert run(*command, **elsewhere).splitlines() == plain

@@ -22,7 +22,6 @@ from tools import clang, toolchain
 from tools.drivers import DRIVERS
 
 # One thread finds a quiet moment on a busy machine far more often than all of them do at once.
-_ONE_THREAD = {"POCL_CPU_MAX_CU_COUNT": "1", "DPCPP_CPU_NUM_CUS": "1"}
 _KERNEL = """
 #define GLOBAL __attribute__((address_space(1)))
 typedef float matrix __attribute__((matrix_type(N, N)));
@@ -79,7 +78,7 @@ def contenders(size: int, contract: bool) -> dict[str, bytes]:
 
 def best_times(driver: str, modules: dict[str, bytes], size: int, elements: int, rounds: int) -> dict[str, float]:
     """Nanoseconds for each product. This loads the driver, so it runs in a process of its own."""
-    os.environ.update(_ONE_THREAD, PYOPENCL_NO_CACHE="1", POCL_KERNEL_CACHE="0")
+    os.environ.update(toolchain.ONE_THREAD, PYOPENCL_NO_CACHE="1", POCL_KERNEL_CACHE="0")
     os.sched_setaffinity(0, [max(os.sched_getaffinity(0))])
     warnings.filterwarnings("ignore", "Non-empty compiler output")
     import pyopencl as cl

@@ -90,6 +90,8 @@ VULKAN = Prefix(
 )
 VULKAN_HEADERS = Prefix("vulkan-headers", {"libvulkan-headers": "1.4.341.0"})  # to check the runtime's structures
 
+ONE_THREAD = {"POCL_CPU_MAX_CU_COUNT": "1", "DPCPP_CPU_NUM_CUS": "1"}  # for timing a kernel on an OpenCL driver
+
 _INSTALLERS = ("micromamba", "mamba", "conda")
 _DRIVER_PREFIXES = {"pocl": POCL, "intel": INTEL}
 _SYSTEM_DRIVERS = Path("/etc/OpenCL/vendors")
@@ -98,6 +100,7 @@ _SYSTEM_DATA = Path("/usr/share")
 _FROM_CONDA = "run `python -m tools.toolchain` with micromamba, mamba or conda on PATH"
 # By how a program's name starts: the prefix that holds it, if any, and how to get it.
 _SOURCES: dict[str, tuple[Prefix | None, str]] = {
+    "gcc": (None, "install a C compiler, such as Debian's gcc"),
     "spirv-": (TOOLS, f"{_FROM_CONDA}, or install SPIRV-Tools"),
     "llvm-spirv": (POCL, _FROM_CONDA),
     "glslang": (VULKAN, f"{_FROM_CONDA}, or install glslang"),

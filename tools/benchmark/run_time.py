@@ -18,7 +18,6 @@ from tools.corpus_cases import CASES, Frame
 
 _FRAME = Frame(scale=5)  # most launches then take milliseconds: long enough to time, and often undisturbed
 _SECONDS_A_REPEAT = 0.5  # for each case
-_ONE_THREAD = {"POCL_CPU_MAX_CU_COUNT": "1", "DPCPP_CPU_NUM_CUS": "1"}
 _NO_LITTER = {"POCL_CACHE_DIR": "pocl", "POCL_KERNEL_CACHE": "0", "PYOPENCL_NO_CACHE": "1"}
 
 
@@ -29,7 +28,7 @@ def measure(settings: Settings) -> list[Row]:
 def _measure_on(driver: str, settings: Settings) -> Row:
     """A kernel that llc gets wrong is left out. One that fails from our module spoils the figure."""
     programs = {program.name: program for program in settings.programs}
-    environment = {**os.environ, **toolchain.driver_environment(driver), **_ONE_THREAD, **_NO_LITTER}
+    environment = {**os.environ, **toolchain.driver_environment(driver), **toolchain.ONE_THREAD, **_NO_LITTER}
     ours, theirs, notes, is_spoiled = {}, {}, [], False
     with Child(sys.executable, environment | {"PYTHONPATH": str(builds.ROOT)}) as child:
         for case in (case for case in CASES if case.program in programs and driver in case.drivers):

@@ -57,6 +57,10 @@ class Growth(NamedTuple):
     def bytes_each(self) -> int:
         return self.large.all_memory // self.large.instructions
 
+    @property
+    def own_bytes_each(self) -> int:
+        return self.large.memory // self.large.instructions
+
     def steep_passes(self) -> list[str]:
         least = _NOTABLE_SHARE * sum(self.large.passes.values())
         return [
@@ -72,7 +76,7 @@ _COLUMNS: dict[str, Callable[[Growth], object]] = {
     "in gc": lambda growth: f"{growth.large.collecting / growth.large.seconds:.0%}",
     "time x": lambda growth: growth.time,
     "memory x": lambda growth: growth.memory,
-    "our bytes each": lambda growth: growth.large.memory // growth.large.instructions,
+    "our bytes each": lambda growth: growth.own_bytes_each,
     "worker's": lambda growth: growth.large.worker_memory // growth.large.instructions,
     "sum": lambda growth: growth.bytes_each,
 }
@@ -80,6 +84,7 @@ _COLUMNS: dict[str, Callable[[Growth], object]] = {
 _TARGETS = {
     "time": (f"time at {FACTOR} times the input", "our own", MOST_GROWTH),
     "memory": (f"memory at {FACTOR} times the input", "our own", MOST_GROWTH),
+    "own_bytes_each": ("bytes an instruction, in the caller", "peak memory", MOST_BYTES),
     "bytes_each": ("bytes an instruction, with the worker's", "peak memory", MOST_BYTES),
 }
 

@@ -20,6 +20,7 @@ TARGET = "llvmlite's SPIR-V target, O0"
 FLOOR = "floor: LLVM parses, verifies, prints"
 TRANSLATOR = "llvm-spirv-19, a process"
 LLC = "llc-22 -O0, a process"
+IN_TURN = "no head start"  # as for bitcode, or text that LLVM didn't print: our reader waits for LLVM
 
 # Each contender of ours: its build, and what it compiles for.
 _OURS = {
@@ -33,6 +34,9 @@ _PAIRS = (
     (PURE, TARGET, 1.8),
     (COMPILED, TRANSLATOR, 0.33),
     (PURE, TRANSLATOR, None),
+    (f"{COMPILED}, {IN_TURN}", TARGET, None),
+    (f"{PURE}, {IN_TURN}", TARGET, None),
+    (f"{COMPILED}, {IN_TURN}", TRANSLATOR, None),
     (COMPILED, LLC, None),
     (PURE, LLC, None),
     (f"{COMPILED}, Vulkan", COMPILED, 2),
@@ -77,6 +81,12 @@ def _times(settings: Settings) -> dict[str, dict[str, float]]:
                 **{
                     name: partial(_time_in, children[kind], compile_jobs.time_spirvgen, text, environment)
                     for name, (kind, environment) in _OURS.items()
+                },
+                **{
+                    f"{kind}, {IN_TURN}": partial(
+                        _time_in, children[kind], compile_jobs.time_spirvgen, text.partition("\n")[2], "opencl"
+                    )
+                    for kind in builds.KINDS
                 },
                 **{name: partial(_time_in, children[name], job, text) for name, job in _IN_LLVMLITE.items()},
                 TRANSLATOR: partial(time_process, translator, old_bitcode, "-o", "-"),
