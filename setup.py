@@ -9,24 +9,26 @@ from setuptools import Extension, setup
 MYPY = "mypy>=2.5,<2.6"
 # A class that inherits from a compiled one has to be compiled too. The public classes are not, so that they behave
 # alike in both builds.
-COMPILED = """
-    context.py triggers.py ir/*.py emit_intrinsics/*.py prelegalize/*.py selection/*.py
-    describe/arguments.py describe/reflect.py describe/vulkan_needs.py frontend/stage.py
-    frontend/bodies.py frontend/instructions.py frontend/metadata.py frontend/operands.py frontend/reader.py
-    frontend/syntax.py dialects/call.py dialects/calls.py dialects/handles.py dialects/kernels.py
-    dialects/opencl/arithmetic.py dialects/opencl/images.py dialects/opencl/work_items.py
-    matrix/emitter.py matrix/lowering.py simplify/constants.py simplify/inlining.py simplify/relocation.py
-    simplify/splitting.py expand/booleans.py expand/calls.py expand/expander.py expand/instructions.py
-    expand/legality.py expand/memory.py expand/phis.py expand/stage.py expand/traps.py
-    vulkan/image*.py vulkan/interface.py vulkan/pointers.py vulkan/prepare.py vulkan/provenance.py vulkan/storage.py
-    vulkan/structure/*.py spirv/availability.py spirv/grammar.py spirv/registry.py spirv/requirements.py
-    spirv/sections.py
-"""
-INTERPRETED = "**/__init__.py ir/interning.py ir/printer.py ir/retype.py ir/rounding.py ir/verifier.py"
+COMPILED = {
+    ".": "context triggers",
+    "ir": "addresses builder cfg cleanup constants folding layout metadata promotion rewrite summary types values",
+    "frontend": "bodies instructions metadata operands reader stage syntax",
+    "dialects": "call calls front_ends handles kernels opencl/arithmetic opencl/images opencl/work_items",
+    "matrix": "emitter lowering",
+    "simplify": "constants inlining refusals relocation splitting symbols",
+    "expand": "booleans calls expander instructions legality memory phis poison stage traps variables",
+    "vulkan": "image_choices images interface pointers prepare provenance storage structure/[a-z]*",
+    "emit_intrinsics": "[a-z]*",
+    "prelegalize": "[a-z]*",
+    "selection": "[a-z]*",
+    "spirv": "availability encoder grammar registry requirements sections",
+    "describe": "arguments reflect vulkan_needs",
+}
 
 
-def modules(patterns: str) -> set[str]:
-    return {path.as_posix() for pattern in patterns.split() for path in Path("spirvgen").glob(pattern)}
+def hot_modules() -> list[str]:
+    patterns = [f"{folder}/{name}.py" for folder, names in COMPILED.items() for name in names.split()]
+    return sorted(path.as_posix() for pattern in patterns for path in Path("spirvgen").glob(pattern))
 
 
 def extensions() -> list[Extension]:
@@ -34,8 +36,8 @@ def extensions() -> list[Extension]:
         setup(setup_requires=[MYPY])  # pip stops here, installs it, and runs this file again
     from mypyc.build import mypycify
 
-    hot = sorted(modules(COMPILED) - modules(INTERPRETED))
-    return mypycify(hot, opt_level=os.environ.get("MYPYC_OPT_LEVEL", "2"), debug_level="0", group_name="spirvgen.hot")
+    level = os.environ.get("MYPYC_OPT_LEVEL", "2")
+    return mypycify(hot_modules(), opt_level=level, debug_level="0", group_name="spirvgen.hot")
 
 
 setup(ext_modules=extensions() if os.environ.get("SPIRVGEN_MYPYC") == "1" else [])

@@ -169,7 +169,7 @@ def run_passes(context: Context) -> None:
             context.timings[step.name] = time.perf_counter() - start
             if step.check:
                 checks.append(step.check)
-            if step.name in options.print_after or "all" in options.print_after:
+            if options.print_after and (step.name in options.print_after or "all" in options.print_after):
                 print(f"; after {step.name}\n{_dump(context)}", file=sys.stderr)
             if options.verify_each and not context.text:
                 _load("stage_checks.verify")(context, checks)

@@ -66,7 +66,7 @@ class Lines:
             self.write_line()
 
     def write_line(self) -> None:
-        append(self.words, _LINE if self.line else _NO_LINE, self.line or ())
+        append(self.words, _LINE if self.line else _NO_LINE, list(self.line or ()))
 
 
 class Scopes(Lines):

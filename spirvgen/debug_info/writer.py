@@ -82,7 +82,7 @@ class Writer:
         words = [self.string(one) if isinstance(one, str) else one for one in operands[:_MOST_OPERANDS]]
         void, result = self.void(), self.sections.new_id()
         number = grammar.get(INSTRUCTION_SET, name).number
-        append(section, _EXT_INST, (void, result, self.sections.instruction_set(INSTRUCTION_SET), number, *words))
+        append(section, _EXT_INST, [void, result, self.sections.instruction_set(INSTRUCTION_SET), number, *words])
         return result
 
     def declare(self, name: str, *operands: int | str) -> int:

@@ -19,7 +19,7 @@ Rule = Callable[["Expander", Instruction], Value | None]
 
 
 class Rules(NamedTuple):
-    by_operation: Mapping[str, Sequence[Rule]]  # tried first and in order, whatever the types
+    by_operation: dict[str, list[Rule]]  # tried first and in order, whatever the types
     by_kind: Mapping[int, Mapping[str, Rule]]  # for an instruction with an illegal type; "*" is for any operation
     lanewise: frozenset[str]  # operations that treat each lane alone
 
@@ -51,30 +51,29 @@ class Expander(Rewriter):
         super().run()
 
     def emit(self, instruction: Instruction) -> Value:
-        kinds, op = self.legality.kinds, instruction.op
-        try:
-            kind = kinds[instruction.type]
-            for operand in instruction.operands:
-                if kinds[operand.type] > kind:
-                    kind = kinds[operand.type]
-        except KeyError:
-            kind = max(self.legality.kind(value.type) for value in (instruction, *instruction.operands))
-        is_lanewise = kind == VECTOR and op in self.rules.lanewise
-        rules = () if is_lanewise else self.rules.by_operation.get(op, ())
-        if kind:
-            for_kind = self.rules.by_kind[kind]
-            last_resort = for_kind.get("lanewise" if is_lanewise else op) or for_kind.get("*")
-            rules = (*rules, last_resort) if last_resort else rules
-        for rule in rules:
-            result = rule(self, instruction)
-            if result is not None:
-                self.context.expansions[rule] += 1
-                return result
+        legality, op = self.legality, instruction.op
+        kind = legality.kind(instruction.type)
+        for operand in instruction.operands:
+            if operand.type is not instruction.type:
+                kind = max(kind, legality.kind(operand.type))
+        rules = self._rules_for_kind(op, kind) if kind else self.rules.by_operation.get(op)
+        if rules:
+            for rule in rules:
+                result = rule(self, instruction)
+                if result is not None:
+                    self.context.expansions[rule] += 1
+                    return result
         if kind > STORED:
-            illegal = (one.type for one in (instruction, *instruction.operands) if kinds[one.type] == kind)
-            raise unsupported(f"`{op}` on the type {next(illegal)}")
+            illegal = [one.type for one in (instruction, *instruction.operands) if legality.kind(one.type) == kind]
+            raise unsupported(f"`{op}` on the type {illegal[0]}")
         self.block.instructions.append(instruction)
         return instruction
+
+    def _rules_for_kind(self, op: str, kind: int) -> list[Rule]:
+        is_lanewise, for_kind = kind == VECTOR and op in self.rules.lanewise, self.rules.by_kind[kind]
+        rules = [] if is_lanewise else self.rules.by_operation.get(op, [])
+        last_resort = for_kind.get("lanewise" if is_lanewise else op) or for_kind.get("*")
+        return [*rules, last_resort] if last_resort else rules
 
     def keep(self, instruction: Instruction) -> Value:
         """Emit an instruction that is known to be legal, past all rules."""

@@ -44,12 +44,12 @@ def select_composite(x: Expander, select: Instruction) -> Value | None:
 
 
 def lane_index(x: Expander, access: Instruction) -> Value | None:
-    *operands, index = access.operands
-    if isinstance(index, Undef) or (isinstance(index, Scalar) and index.bits >= operands[0].type.lanes):
+    vector, index = access.operands[0].type, access.operands[-1]
+    if isinstance(index, Undef) or (isinstance(index, Scalar) and index.bits >= vector.lanes):
         return Undef(access.type)
-    if index.type is I32 or (is_standard(index.type) and x.is_legal(operands[0].type) and index.type.bits > 8):
+    if index.type is I32 or (is_standard(index.type) and x.is_legal(vector) and index.type.bits > 8):
         return None
-    return x.redo(access, access.type, *operands, x.resize(index, I32))
+    return x.redo(access, access.type, *access.operands[:-1], x.resize(index, I32))
 
 
 def switch_on_odd_type(x: Expander, switch: Instruction) -> Value | None:

@@ -63,15 +63,16 @@ class Legality:
         # A shader has no long vectors, and sees memory only as numbers.
         self.longest_vector = 4 if context.is_shader else 16
         self.has_aggregates = not context.is_shader
-        self.kinds: dict[Type, int] = {}
+        self._kinds: dict[Type, int] = {}
         self._native: dict[Type, bool] = {}
         self._part_types: dict[Type, Sequence[Type]] = {}
         self._part_counts: dict[Type, int] = {}
 
     def kind(self, type: Type) -> int:
-        if type not in self.kinds:
-            self.kinds[type] = self._classify(type)
-        return self.kinds[type]
+        kind = self._kinds.get(type)
+        if kind is None:
+            kind = self._kinds[type] = self._classify(type)
+        return kind
 
     def is_legal(self, type: Type) -> bool:
         return self.kind(type) <= STORED

@@ -17,7 +17,7 @@ from spirvgen.tablegen_data.spirv_types import SPECIALIZED_ARRAY
 
 
 def address_in_bytes(x: Expander, instruction: Instruction) -> Value | None:
-    pointer, *indices = instruction.operands
+    pointer, indices = instruction.operands[0], instruction.operands[1:]
     if not indices:
         return pointer
     if x.legality.is_native(instruction.detail) and all(is_standard(index.type) for index in indices):

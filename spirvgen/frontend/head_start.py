@@ -17,6 +17,8 @@ from spirvgen.ir.values import Module
 _LONGEST: Final = 4 << 20
 _LONG_VECTOR: Final = rb"<(?![0-9]{1,2} x )[^{a-z]"
 _OTHER_RELEASE: Final = rb"clang version (?!22\.)"
+# LLVM reorders a block's parents in its comment, and resets an intrinsic's attributes, which renumbers the groups.
+_UNSTABLE: Final = re.compile(r'([;#](?:(?<=#)[0-9]+|(?<=;) [^"\n]*\n(?:declare [^@\n]*@llvm\..*)?))')
 
 
 class HeadStart:
@@ -40,11 +42,9 @@ class HeadStart:
 
 
 def _gist(text: str) -> object:
-    """All that the reader heeds. LLVM reorders a block's parents, and resets an intrinsic's attributes, which
-    renumbers the groups."""
-    groups = dict(re.findall(r"\nattributes (#[0-9]+) = (.*)", text))
-    headers = re.findall(r"\nde(?:fine|clare) (?![^(]*@llvm\.).*", text)
-    attributes = [[groups.get(name) for name in re.findall("#[0-9]+", header)] for header in headers]
-    text = re.sub(r"\n(?:; Function Attrs:.*(?=\nde)|attributes #.*)", "", text)
-    text = re.sub(r': +; preds = [^"\n]*\n', ":\n", text)
-    return re.sub("#[0-9]+", "#", text), attributes
+    """All that the reader heeds, with each attribute group spelled out where it is named."""
+    before, _, rest = text.partition("\nattributes ")
+    table, _, after = rest.partition("\n\n")
+    groups = dict(line.removeprefix("attributes ").split(" = ", 1) for line in table.splitlines())
+    pieces = _UNSTABLE.split(before)
+    return pieces[::2], [groups.get(name) for name in pieces[1::2]], after

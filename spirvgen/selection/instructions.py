@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Final
 
 from spirvgen.context import Context
@@ -41,7 +41,7 @@ _MOST_CASES: Final = 16383
 
 
 class Selector:
-    def __init__(self, context: Context, rules: Mapping[str, Callable[[Selector, Instruction], None]]) -> None:
+    def __init__(self, context: Context, rules: dict[str, Callable[[Selector, Instruction], None]]) -> None:
         self.context = context
         self.rules = rules
         self.sections = context.sections

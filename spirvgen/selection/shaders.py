@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Final
 
 from spirvgen.ir.types import DEVICE, LOCAL, space_of
@@ -44,7 +44,7 @@ def _access_chain(selector: Selector, instruction: Instruction) -> None:
     selector.result("OpAccessChain", instruction, [variable, index])
 
 
-RULES: Final[Mapping[str, Callable[[Selector, Instruction], None]]] = {
+RULES: Final[dict[str, Callable[[Selector, Instruction], None]]] = {
     **instructions.RULES,
     **dict.fromkeys(["fadd", "fsub", "fmul", "fdiv"], _arithmetic),
     **dict.fromkeys(["fptrunc", "fpext", "sitofp", "uitofp", "fptosi", "fptoui"], _arithmetic),

@@ -60,7 +60,7 @@ def _select_function(selector: Selector, function: Function, section: array[int]
     sections.emit(section, "OpFunction", function.type_id, function.id, mask, type_id)
     _describe_function(context, function)
     for argument in function.arguments:
-        append(section, _PARAMETER, (argument.type_id, argument.id))
+        append(section, _PARAMETER, [argument.type_id, argument.id])
         _describe_argument(context, argument, is_import=not function.blocks)
     for block in function.blocks:
         selector.block(block)

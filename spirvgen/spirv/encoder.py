@@ -36,6 +36,6 @@ def encode(sections: Sections) -> bytes:
     for capability in declarations.capabilities:
         append(sections.capabilities, grammar.opcode("OpCapability"), [capability.number])
     for extension in declarations.extensions:
-        append(sections.extensions, grammar.opcode("OpExtension"), string_words(extension))
+        append(sections.extensions, grammar.opcode("OpExtension"), list(string_words(extension)))
     header = {"version": declarations.version, "generator": GENERATOR, "bound": sections.bound}
     return bytes(SECTIONED_MODULE.build({"header": header, "sections": sections.in_order()}))

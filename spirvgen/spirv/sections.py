@@ -31,11 +31,11 @@ def too_long(opcode: int, operand_words: int) -> CompileError:
     return error("limit", f"an {name} needs {operand_words + 1} words, and SPIR-V allows {MAX_INSTRUCTION_WORDS}")
 
 
-def append(section: array[int], opcode: int, words: Sequence[int]) -> None:
+def append(section: array[int], opcode: int, words: list[int]) -> None:
     if len(words) >= MAX_INSTRUCTION_WORDS:
         raise too_long(opcode, len(words))
     section.append((len(words) + 1) << 16 | opcode)
-    section.extend(words)
+    section.fromlist(words)
 
 
 class Sections:
@@ -60,7 +60,7 @@ class Sections:
         # These wait for the final version.
         self.kernels: list[tuple[int, str, list[int], list[int]]] = []  # id, name, inputs, other variables
         self.hints: dict[str, list[int]] = {}  # for a decoration, the ids that get it if it costs nothing
-        self._decorations: dict[tuple[Any, ...], tuple[int, array[int]]] = {}  # the words before and after the id
+        self._decorations: dict[tuple[Any, ...], list[int]] = {}  # the words of each, for some id
         self._instruction_sets: dict[str, int] = {}
 
     def in_order(self) -> list[array[int]]:
@@ -131,14 +131,14 @@ class Sections:
         if known is None:
             start, name = len(self.annotations), "OpDecorateString" if decoration[0] == "UserSemantic" else "OpDecorate"
             self.emit(self.annotations, name, id, *decoration)
-            self._decorations[decoration] = self.annotations[start], self.annotations[start + 2 :]
+            self._decorations[decoration] = self.annotations[start:].tolist()
         else:
-            self.annotations.extend((known[0], id))
-            self.annotations += known[1]
+            known[1] = id
+            self.annotations.fromlist(known)
 
     def name(self, id: int, name: str) -> None:
         if name and self.keep_names:
-            append(self.names, _OP_NAME, (id, *string_words(name[:_LONGEST_NAME].replace("\0", " "))))
+            append(self.names, _OP_NAME, [id, *string_words(name[:_LONGEST_NAME].replace("\0", " "))])
 
     def instruction_set(self, name: str) -> int:
         if name not in self._instruction_sets:

@@ -1,5 +1,7 @@
 """Operands, as the grammar turns them into words, and what the encoder settles last."""
 
+from array import array
+
 import pytest
 
 from spirvgen import CompileError, Target
@@ -32,9 +34,9 @@ def test_a_number_has_its_low_word_first():
     ],
 )
 def test_words(instruction, words):
-    section = []
+    section = array("I")
     new_sections().emit(section, *instruction)
-    assert section == words
+    assert section.tolist() == words
 
 
 @pytest.mark.parametrize(
@@ -56,7 +58,7 @@ def test_words(instruction, words):
 )
 def test_bad_operands(instruction, complaint):
     with pytest.raises(CompileError, match=complaint):
-        new_sections().emit([], *instruction)
+        new_sections().emit(array("I"), *instruction)
 
 
 @pytest.mark.parametrize(

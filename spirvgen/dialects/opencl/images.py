@@ -44,6 +44,8 @@ def _sources(state: Value) -> Sequence[Value]:
 
 def sampler_of(b: Builder, state: Value) -> Value:
     """SPIR-V has only constant samplers, so a state that is known only at run time chooses among those."""
+    if isinstance(state, Scalar):
+        return _constant_sampler(state.bits)
     ends = [value for value in postorder([state], _sources) if not _sources(value)]
     states = [value.bits for value in ends if isinstance(value, Scalar)]
     if not states or len(states) < len(ends):
