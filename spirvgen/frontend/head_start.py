@@ -18,7 +18,7 @@ _LONGEST: Final = 4 << 20
 _LONG_VECTOR: Final = rb"<(?![0-9]{1,2} x )[^{a-z]"
 _OTHER_RELEASE: Final = rb"clang version (?!22\.)"
 # LLVM reorders a block's parents in its comment, and resets an intrinsic's attributes, which renumbers the groups.
-_UNSTABLE: Final = re.compile(r'([;#](?:(?<=#)[0-9]+|(?<=;) [^"\n]*\n(?:declare [^@\n]*@llvm\..*)?))')
+_UNSTABLE: Final = r'; [^"\n]*\n(?:declare [^@\n]*@llvm\..*)?'
 
 
 class HeadStart:
@@ -46,5 +46,5 @@ def _gist(text: str) -> object:
     before, _, rest = text.partition("\nattributes ")
     table, _, after = rest.partition("\n\n")
     groups = dict(line.removeprefix("attributes ").split(" = ", 1) for line in table.splitlines())
-    pieces = _UNSTABLE.split(before)
+    pieces = re.split("(#[0-9]+)", re.sub(_UNSTABLE, ";", before))
     return pieces[::2], [groups.get(name) for name in pieces[1::2]], after

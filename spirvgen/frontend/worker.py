@@ -212,6 +212,12 @@ def _widen_pipe(descriptor: int) -> None:
         fcntl.fcntl(descriptor, fcntl.F_SETPIPE_SZ, 1 << 19)
 
 
+def _spare_the_caller() -> None:
+    """It has work of its own after sending a request, and Linux would wake us by taking its core."""
+    with suppress(AttributeError, OSError):
+        os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
+
+
 def serve() -> None:
     """Answer requests until the parent closes the pipe, as it does by ending."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to handle
@@ -220,6 +226,7 @@ def serve() -> None:
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # nothing that LLVM prints may get into an answer
     _set_limit("RLIMIT_CORE", 0)
+    _spare_the_caller()
     _widen_pipe(0)
     _widen_pipe(answers.fileno())
     gc.disable()  # loading is faster so
