@@ -31,4 +31,4 @@ else:
         return globals().setdefault(name, getattr(import_module(f"spirvgen.{homes.get(name, 'diagnostics')}"), name))
 
     def __dir__() -> list[str]:
-        return sorted(__all__)
+        return sorted({*globals(), *__all__})

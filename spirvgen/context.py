@@ -61,7 +61,7 @@ class Context:
         self.early_module: Module | None = None  # the same, if it was read while LLVM worked
         self.handle_types: Mapping[int, Type] = {}  # what the text's pointers stand for, in some address spaces
         self.omitted: Collection[str] = ()  # what the reader is to leave out, after an attempt that failed
-        # For diagnostics to find their lines in: the input if it is text, and `text` for good.
+        # For diagnostics to find their lines in: the input if it is text, and `text` for good, which the IR quotes.
         self.given_text, self.printed_text = b"", ""
         self.binary = b""  # the result, once it is encoded
         self.warnings: list[Diagnostic] = []

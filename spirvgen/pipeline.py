@@ -22,7 +22,7 @@ class Pass:
     each: it takes a function too, and is called for each definition.
     when: what it has to wait for; by default it always runs.
     only: "opencl" or "vulkan".
-    edits: it may change instructions or initializers, which outdates the module's summary.
+    edits: it may add to what the module holds, which outdates the summary. To take away does no harm.
     check: of the last pass of a stage, the name in `stage_checks` of what holds from here on.
     """
 

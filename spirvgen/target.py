@@ -123,7 +123,10 @@ def _version(text: str) -> int:
 
 def _items(names: Iterable[str]) -> list[str]:
     """The items of a list, or of a string with commas."""
-    return list(filter(None, map(str.strip, names.split(",") if isinstance(names, str) else names)))
+    items = names.split(",") if isinstance(names, str) else list(names)
+    if not all(isinstance(item, str) for item in items):
+        raise usage_error(f"{items!r} is not a list of names")
+    return list(filter(None, map(str.strip, items)))
 
 
 def _capability_set(names: Iterable[str]) -> tuple[str, ...]:

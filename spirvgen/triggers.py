@@ -5,17 +5,19 @@ A trigger errs on the side of running the pass. `tests/test_pipeline.py` checks 
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from typing import Final
 
 from spirvgen.context import Context
-from spirvgen.ir.types import GENERIC, LOCAL, PRIVATE, PointerType, pointer_type, space_of
+from spirvgen.ir.types import GENERIC, LOCAL, PRIVATE, pointer_type, space_of
 from spirvgen.ir.values import Composite, Expression, Function, Global, Undef, Value
 from spirvgen.tablegen_data.spirv_friendly import EXTRA_SPACES, KERNEL_HINTS
 
 Trigger = Callable[[Context], bool]
 
 _HOMELESS: Final = (pointer_type(PRIVATE), pointer_type(GENERIC))  # for a variable or a kernel's buffer
+_EXTRA_SPACE: Final = rf"\([{''.join(map(str, EXTRA_SPACES))}]\)"  # as in `addrspace(5)`, wherever that stands
 
 
 def holds(*ops: str) -> Trigger:
@@ -47,8 +49,7 @@ def decorations(context: Context) -> bool:
 
 
 def extra_spaces(context: Context) -> bool:
-    scalars = [type.scalar for type in context.summary().types]
-    return any(isinstance(type, PointerType) and type.space in EXTRA_SPACES for type in scalars)
+    return re.search(_EXTRA_SPACE, context.printed_text) is not None
 
 
 def matrices(context: Context) -> bool:

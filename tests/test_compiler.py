@@ -95,3 +95,11 @@ def test_an_error_in_a_library_names_it(tmp_path):
 def test_a_library_that_disagrees_with_the_module(library):
     with pytest.raises(spirvgen.CompileError, match=r"\[link\]"):
         spirvgen.compile(CALLER + '!llvm.module.flags = !{!0}\n!0 = !{i32 1, !"abi", i32 1}', link=[library])
+
+
+def test_aliases_that_nest_too_deeply_are_a_limit():
+    step = "@a{1} = internal alias i8, getelementptr (i8, ptr addrspace(1) @a{0}, i64 1)\n".format
+    chain = "@a0 = addrspace(1) global [200 x i8] zeroinitializer\n" + "".join(step(n, n + 1) for n in range(101))
+    with pytest.raises(spirvgen.CompileError, match="100 levels"):
+        spirvgen.compile(chain)
+    assert spirvgen.compile(chain.rpartition("@a101 =")[0]).binary

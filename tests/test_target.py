@@ -136,3 +136,8 @@ def test_a_vulkan_triple_is_not_taken_for_opencl():
     with pytest.raises(UsageError, match=r"--target-env=vulkan1\.3"):
         Target(triple="spirv64-unknown-vulkan1.3")
     assert Target("vulkan1.3", triple="spirv64-unknown-vulkan1.3").environment == "vulkan1.3"
+
+
+def test_a_name_must_be_a_string():
+    with pytest.raises(UsageError, match="not a list of names"):
+        Target(extensions=[1])

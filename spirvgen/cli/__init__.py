@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import gc
+import sys
 from collections.abc import Sequence
 
 _INTERRUPTED = 130
@@ -12,7 +13,7 @@ _COLLECTION_THRESHOLD = 200_000  # objects; importing makes fewer, and no garbag
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command on `argv`, or else on this process's arguments, and return its exit status."""
     try:
-        if argv is None:
+        if argv is None and "spirvgen.frontend.isolation" not in sys.modules:  # else it is too late to gain anything
             gc.set_threshold(_COLLECTION_THRESHOLD)
             from spirvgen.frontend import launch
 

@@ -29,7 +29,7 @@ class Callee:
 
 
 class Inputs:
-    """The module's builtin variables. They never change, so one load serves a whole block."""
+    """The module's builtin variables. They never change, so the first load in a block serves for the rest."""
 
     def __init__(self, module: Module) -> None:
         self._module = module

@@ -17,9 +17,8 @@ from spirvgen.ir.values import Block, Function, Instruction, Value
 # LLVM breaks a switch, an invoke and a landingpad over several lines.
 _CONTINUATION: Final = re.compile(r"\n  (?:  +(?![# ])|(?=\]))")
 _NAME: Final = re.compile(r'(%(?:[-a-zA-Z0-9_$.]+|"[^"\n]*"))')
-_LOCATION: Final = re.compile(
-    r', !dbg ![0-9]+(?=[^"\n]{0,200}$)', re.MULTILINE
-)  # it would make each line unlike any other
+# It would make each line unlike any other. Only a few attachments follow it, and no string.
+_LOCATION: Final = re.compile(r', !dbg ![0-9]+(?=[^"\n]{0,200}$)', re.MULTILINE)
 _HOLE: Final = "\0"
 _BATCH: Final = 1 << 16  # characters to cut up at a time, which bounds the memory for the pieces
 

@@ -13,12 +13,15 @@ from typing import Final
 from spirvgen.frontend.reader import read_module
 from spirvgen.ir.values import Module
 
-# Nothing has vouched for the text yet, so these bound the memory that it can take: a splat costs a word for each lane.
+# Nothing has vouched for the text yet, so the memory that it can take has to be bounded.
 _LONGEST: Final = 4 << 20
-_LONG_VECTOR: Final = rb"<(?![0-9]{1,2} x )[^{a-z]"
-_OTHER_RELEASE: Final = rb"clang version (?!22\.)"
+_NOT_FOR_US: Final = (
+    rb"<(?![0-9]{1,2} x )[^{a-z]",  # a vector of 100 lanes or more, since a splat costs a word for each
+    rb'%""',  # a struct with an empty name, which would be spelled out wherever it is used
+    rb"clang version (?!22\.)",  # LLVM would upgrade it
+)
 # LLVM reorders a block's parents in its comment, and resets an intrinsic's attributes, which renumbers the groups.
-_UNSTABLE: Final = r'; [^"\n]*\n(?:declare [^@\n]*@llvm\..*)?'
+_UNSTABLE: Final = r'; [^";\n]*\n(?:declare [^@\n]*@llvm\..*)?'
 
 
 class HeadStart:
@@ -32,7 +35,7 @@ class HeadStart:
         data = self._data
         if not data.startswith(b"; ModuleID") or len(data) > _LONGEST:
             return
-        if not re.search(_LONG_VECTOR, data) and not re.search(_OTHER_RELEASE, data):
+        if not any(re.search(pattern, data) for pattern in _NOT_FOR_US):
             with suppress(Exception):  # whatever is wrong with the text, LLVM will say it better
                 self.text = data.decode()
                 self._module, self._gist = read_module(self.text), _gist(self.text.partition("\n")[2])
@@ -45,6 +48,6 @@ def _gist(text: str) -> object:
     """All that the reader heeds, with each attribute group spelled out where it is named."""
     before, _, rest = text.partition("\nattributes ")
     table, _, after = rest.partition("\n\n")
-    groups = dict(line.removeprefix("attributes ").split(" = ", 1) for line in table.splitlines())
+    groups = dict(line.removeprefix("attributes ").partition(" = ")[::2] for line in table.split("\n"))
     pieces = re.split("(#[0-9]+)", re.sub(_UNSTABLE, ";", before))
     return pieces[::2], [groups.get(name) for name in pieces[1::2]], after

@@ -53,7 +53,7 @@ def parse_with_llvm(context: Context) -> None:
 def _ask_llvm(
     options: Options, inputs: list[_Input], layout: str, meanwhile: Callable[[], None] | None = None
 ) -> Answer:
-    request = Request([one.data for one in inputs], options.opt_level, layout)
+    request = Request([one.data for one in inputs], int(options.opt_level), layout)
     if not options.isolate:
         with ExitStack() as cleanup:
             return worker.canonicalize(request, cleanup)

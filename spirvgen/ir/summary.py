@@ -10,13 +10,11 @@ from spirvgen.ir.values import Compound, Constant, Expression, Function, Global,
 class Summary:
     def __init__(self, module: Module) -> None:
         self.ops: set[str] = set()  # of instructions and of constant expressions
-        self.types: set[Type] = set()  # of instructions, arguments and symbols
+        self.types: set[Type] = set()  # of instructions
         self.callees: set[Value] = set()  # of the plain calls
         self.has_other_calls = False
         used: set[Value] = {variable.initializer for variable in module.variables if variable.initializer}
-        self.types.update([variable.type for variable in module.variables])
         for function in module.functions:
-            self.types.update([value.type for value in (function, *function.arguments)])
             for block in function.blocks:
                 self._sweep(block.instructions, used)
         # Those in instructions and initializers, and what they are made of. A plain call's callee doesn't count.

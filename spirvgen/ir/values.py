@@ -182,8 +182,8 @@ class Instruction(Value):
     | words                        | SPIR-V that is selected as it is      |                         |
 
     `compose` builds a vector or an aggregate from its members, and `loop` holds a loop's hints: both are ours.
-    `source` is the line of LLVM IR that
-    the instruction came from, or was expanded from: errors quote it, and metadata attachments are looked up in it.
+    `source` is the line of LLVM IR that the instruction came from, or was expanded from: errors quote it, and metadata
+    attachments are looked up in it.
     """
 
     __slots__ = ("align", "blocks", "detail", "flags", "op", "operands", "source")

@@ -6,13 +6,15 @@ from typing import Final
 
 from spirvgen.context import Context
 from spirvgen.diagnostics import unsupported
+from spirvgen.frontend import limits
+from spirvgen.ir.blame import blame
 from spirvgen.ir.builder import Builder
 from spirvgen.ir.cfg import postorder
 from spirvgen.ir.constants import known_bits, leaves, substitute
 from spirvgen.ir.forwarding import forwarder
 from spirvgen.ir.rewrite import replace_constants
 from spirvgen.ir.types import VOID
-from spirvgen.ir.values import Alias, Block, Composite, Function, Module, Value, Variable
+from spirvgen.ir.values import Alias, Block, Composite, Compound, Function, Module, Value, Variable
 
 _LIFETIME_MODES: Final = {"llvm.global_ctors": "Initializer", "llvm.global_dtors": "Finalizer"}
 
@@ -68,7 +70,11 @@ def _run_as_kernel(context: Context, name: str, table: Composite) -> None:
 def _resolve_aliases(context: Context) -> None:
     module = context.module
     targets: dict[Value, Value] = {}
+    depths: dict[Value, int] = {}
     for alias in postorder(module.aliases, lambda one: [x for x in leaves([one.aliasee]) if isinstance(x, Alias)]):
+        depths[alias] = _depth(alias.aliasee, depths)
+        if depths[alias] > limits.NESTING:
+            raise blame(alias, limits.too_deep())
         target = targets[alias] = substitute(alias.aliasee, lambda leaf: targets.get(leaf, leaf))
         if isinstance(target, Function) and not alias.is_internal:
             module.functions.append(forwarder(alias.name, alias.linkage, target))
@@ -76,6 +82,13 @@ def _resolve_aliases(context: Context) -> None:
             context.warn("alias", f"the alias @{alias.name} works inside the module, but can't be exported")
     module.aliases = []
     replace_constants(module, targets)
+
+
+def _depth(constant: Value, of_aliases: dict[Value, int]) -> int:
+    """How deeply it will nest, once the aliases in it are replaced."""
+    if isinstance(constant, Compound):
+        return 1 + max([_depth(operand, of_aliases) for operand in constant.operands], default=0)
+    return of_aliases.get(constant, 0)
 
 
 def _split_kernel(module: Module, kernel: Function) -> Function:

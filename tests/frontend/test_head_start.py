@@ -60,6 +60,16 @@ def test_text_that_llvm_changes_is_read_again(old, new):
     assert outcome(edited) == outcome(text)
 
 
+@pytest.mark.parametrize(
+    "lines",
+    ['declare void @f() #0\nattributes #0 = { "form\\0Cfeed" }', '@s = constant [6 x i8] c"a; #1;"'],
+    ids=["raw attribute", "string"],
+)
+def test_what_only_looks_like_a_line_break_or_a_comment(lines):
+    text = f"{HEADER}{lines}\n".encode()
+    assert spirvgen.compile(text) == spirvgen.compile(without_head_start(text))
+
+
 def test_mutants_end_as_they_do_without_it():
     seed = clang.emit_llvm(LOOP)
     mutants = [b"; ModuleID = '-'\n" + fuzz.mutate(seed, random.Random(number)) for number in range(60)]
@@ -75,9 +85,19 @@ def test_mutants_end_as_they_do_without_it():
         "define void @f() {\n  call void @f(" + "metadata " * 200_000 + "i32 0)\n}",
         "define void @f() {\n  shufflevector i8 0, i8 0, [99999999999 x i8] zeroinitializer\n  ret\n}",
         "@g = global <60000 x i8> splat (i8 1)",
+        '%"" = type { i8 }\n@g = global %"" zeroinitializer',
         "define void @f() {\n  br label",
     ],
-    ids=["own group", "chain of groups", "own struct", "deep metadata", "huge mask", "long splat", "cut short"],
+    ids=[
+        "own group",
+        "chain of groups",
+        "own struct",
+        "deep metadata",
+        "huge mask",
+        "long splat",
+        "unnamed struct",
+        "cut short",
+    ],
 )
 def test_hostile_text_is_given_up(text):
     head_start = HeadStart(f"{HEADER}{text}\n".encode())
