@@ -18,6 +18,8 @@ from spirvgen.target import Target
 
 @dataclass(frozen=True)
 class Result:
+    """A compiled module."""
+
     binary: bytes = field(repr=False)
     reflection: Reflection
     warnings: tuple[Diagnostic, ...]

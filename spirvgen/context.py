@@ -62,7 +62,8 @@ class Context:
         self.handle_types: Mapping[int, Type] = {}  # what the text's pointers stand for, in some address spaces
         self.omitted: Collection[str] = ()  # what the reader is to leave out, after an attempt that failed
         # For diagnostics to find their lines in: the input if it is text, and `text` for good, which the IR quotes.
-        self.given_text, self.printed_text = b"", ""
+        self.given_text: str | bytes = ""
+        self.printed_text = ""
         self.binary = b""  # the result, once it is encoded
         self.warnings: list[Diagnostic] = []
         self.remarks: list[Diagnostic] = []  # of the kinds that `options.remarks` asks for, with the severity "remark"
@@ -83,12 +84,9 @@ class Context:
         self.registry = Registry(self.sections, module.triple)
 
     def release(self) -> None:
-        """Take the IR's cycles apart, so that its memory is free at once."""
+        """Free the IR without the collector."""
         for function in self.module.functions if hasattr(self, "module") else ():
-            for block in function.blocks:
-                for phi in block.phis():
-                    phi.operands.clear()
-                block.instructions.clear()
+            function.drop_body()
 
     def summary(self) -> Summary:
         """Of the module as the last pass left it."""

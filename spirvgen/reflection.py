@@ -55,6 +55,8 @@ class ConstantSampler:
 
 @dataclass(frozen=True)
 class Kernel:
+    """An entry point, and how to launch it."""
+
     name: str
     arguments: tuple[Argument, ...]
     workgroup_size: tuple[int, ...] | None = None  # if the kernel fixes it
@@ -89,6 +91,8 @@ class Globals:
 
 @dataclass(frozen=True)
 class Reflection:
+    """What a module needs of a device, and its kernels."""
+
     environment: str
     spirv_version: str
     pointer_bits: int

@@ -40,8 +40,9 @@ def test_ten_times_the_units_are_ten_times_the_instructions(shape):
 def test_a_cost_holds_the_memory_of_both_processes(child):
     shape = SHAPES["instructions"]
     child.call(compile_jobs.time_spirvgen, shape.text(1), "opencl")
-    cost = scaling.Cost(0, **child.call(compile_jobs.cost_of_compiling, shape.text(1000), "opencl"))
+    cost = scaling.cost_in(child, shape.text(1000), "opencl")
     assert min(cost.memory, cost.worker_memory) > len(shape.text(1000))
+    assert cost.memory <= cost.all_memory <= 1.1 * (cost.memory + cost.worker_memory)
     assert "read" in cost.passes
 
 

@@ -59,7 +59,8 @@ def test_a_child_that_is_forked_during_a_compile_collects():
     assert os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == 1
 
 
-def test_the_ir_is_freed_without_the_collector():
+@pytest.mark.parametrize("environment", ["opencl", "vulkan1.3"])
+def test_the_ir_is_freed_without_the_collector(environment):
     def instructions():
         return sum(isinstance(one, Instruction) for one in gc.get_objects())
 
@@ -67,7 +68,7 @@ def test_the_ir_is_freed_without_the_collector():
     gc.disable()
     try:
         before = instructions()
-        spirvgen.compile(TESTS.parent / "examples/saxpy.ll")
+        spirvgen.compile(TESTS.parent / "examples/saxpy.ll", environment)
         assert instructions() == before
     finally:
         gc.enable()

@@ -21,6 +21,7 @@ _NAME: Final = re.compile(r'(%(?:[-a-zA-Z0-9_$.]+|"[^"\n]*"))')
 _LOCATION: Final = re.compile(r', !dbg ![0-9]+(?=[^"\n]{0,200}$)', re.MULTILINE)
 _HOLE: Final = "\0"
 _BATCH: Final = 1 << 16  # characters to cut up at a time, which bounds the memory for the pieces
+_MOST_SHAPES: Final = 1 << 12  # likewise, where few lines are alike
 
 
 class BodyReader:
@@ -52,6 +53,8 @@ class BodyReader:
     def _read_lines(self, function: Function, text: str) -> None:
         outlines, names = self._cut_out_names(text)
         shapes, at = self._shapes, 0
+        if len(shapes) > _MOST_SHAPES:
+            shapes.clear()
         instructions = function.blocks[-1].instructions if function.blocks else []
         for line, outline in zip(text.split("\n"), outlines):  # noqa: B905 (`strict` is slow under mypyc)
             shape = shapes.get(outline)

@@ -25,8 +25,12 @@ class _Line(NamedTuple):
 class Places:
     """`given` is the input, unless that was bitcode, and `printed` is the text that instructions are quoted from."""
 
-    def __init__(self, given: bytes, printed: str, metadata: MetadataTable | None = None, is_optimized: bool = False):
-        self._given = _outline(given.decode(errors="replace"))
+    def __init__(
+        self, given: str | bytes, printed: str, metadata: MetadataTable | None = None, is_optimized: bool = False
+    ):
+        self._given = _outline(
+            given.removeprefix("\ufeff") if isinstance(given, str) else given.decode(errors="replace")
+        )
         self._printed = _outline(printed)
         self._metadata = metadata
         self._is_optimized = is_optimized

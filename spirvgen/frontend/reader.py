@@ -116,15 +116,16 @@ class _ModuleReader:
         variable.is_constant = "constant" in words
         parser.globals[token] = variable
         self.module.variables.append(variable)
-        rest = parser.tokens
+        is_defined = "external" not in words and "extern_weak" not in words
+        return variable, partial(self._initializer, variable, is_defined, len(parser.tokens))
 
-        def read_initializer() -> None:
-            parser.tokens = rest
-            if "external" not in words and "extern_weak" not in words:
-                variable.initializer = parser.value(value_type)
-            variable.align = int(parser.attributes().get("align", 0))
-
-        return variable, read_initializer
+    def _initializer(self, variable: Variable, is_defined: bool, tokens_left: int) -> None:
+        """The line is split again, since the tokens of all variables would take more room than the variables."""
+        self.parser.start(variable.source)
+        del self.parser.tokens[tokens_left:]
+        if is_defined:
+            variable.initializer = self.parser.value(variable.value_type)
+        variable.align = int(self.parser.attributes().get("align", 0))
 
     def _alias(self, token: str, linkage: str) -> _Symbol:
         parser = self.parser

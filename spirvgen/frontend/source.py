@@ -45,7 +45,9 @@ def parse_with_llvm(context: Context) -> None:
         inputs[answer.culprit].repair(answer)
         answer = _ask_llvm(context.options, inputs, layout)
     context.warnings += [warning for one in inputs for warning in one.warnings()]
-    context.given_text, context.handle_types = inputs[0].text, handles.types
+    context.handle_types = handles.types
+    source = context.source  # if it is a `str` with line breaks, it serves as it is, which saves a copy
+    context.given_text = source if isinstance(source, str) and "\n" in source else inputs[0].text
     context.early_module = head_start.module_if_same(answer.text)
     context.text = context.printed_text = head_start.text if context.early_module else answer.text
 

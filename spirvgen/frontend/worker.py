@@ -18,6 +18,7 @@ from typing import IO, Any, Final, NamedTuple
 
 BITCODE_MAGIC: Final = (b"BC\xc0\xde", b"\xde\xc0\x17\x0b")
 OUT_OF_TIME: Final = 124  # the worker's exit status
+_LARGE: Final = 1 << 20  # characters of IR
 # Clang calls these on any address space, but LLVM's verifier allows only 0: they go through it under another name.
 MATRIX_ACCESS: Final = "llvm.matrix.column.major."
 HIDDEN_MATRIX_ACCESS: Final = "LLVM.matrix.column.major."
@@ -172,14 +173,15 @@ def receive(stream: IO[bytes]) -> Any:
     return marshal.loads(_read(stream, int.from_bytes(_read(stream, 8), "little")))
 
 
-def _read(stream: IO[bytes], size: int) -> bytes:
-    chunks = []
-    while size:
-        chunks.append(stream.read(min(size, 1 << 20)))
-        if not chunks[-1]:
+def _read(stream: Any, size: int) -> bytearray:
+    data = bytearray(size)
+    room = memoryview(data)
+    while room:
+        count = stream.readinto(room)
+        if not count:
             raise EOFError
-        size -= len(chunks[-1])
-    return b"".join(chunks)
+        room = room[count:]
+    return data
 
 
 class _Watchdog(threading.Thread):
@@ -218,6 +220,14 @@ def _spare_the_caller() -> None:
         os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
 
 
+def _give_memory_back() -> None:
+    """The caller is about to need as much, and glibc would keep it."""
+    import ctypes
+
+    with suppress(AttributeError, OSError, TypeError):
+        ctypes.CDLL(None).malloc_trim(0)
+
+
 def serve() -> None:
     """Answer requests until the parent closes the pipe, as it does by ending."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to handle
@@ -248,6 +258,10 @@ def serve() -> None:
             answer = canonicalize(Request(*request), cleanup)
             watchdog.deadline = float("inf")
             send(answers, answer)
+        is_large = len(answer.text) > _LARGE
+        del request, answer
+        if is_large:
+            _give_memory_back()
 
 
 if __name__ == "__main__":

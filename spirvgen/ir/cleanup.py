@@ -55,6 +55,9 @@ def keep_reached(module: Module, roots: Sequence[Value]) -> list[Value]:
     """Drop all other symbols. Returns those that stay, each after what it uses."""
     reached = postorder(roots, globals_used_by)
     kept = set(reached)
+    for function in module.functions:
+        if function not in kept:
+            function.drop_body()
     module.functions = [function for function in module.functions if function in kept]
     module.variables = [variable for variable in module.variables if variable in kept]
     module.aliases = [alias for alias in module.aliases if alias in kept]

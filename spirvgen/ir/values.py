@@ -313,6 +313,14 @@ class Function(Global):
     def signature(self) -> FunctionType:
         return function_type(self.result, [argument.type for argument in self.arguments], self.variadic)
 
+    def drop_body(self) -> None:
+        """Take its cycles apart too, so that its memory is free at once."""
+        for block in self.blocks:
+            for phi in block.phis():
+                phi.operands = []
+            block.instructions = []
+        self.blocks = []
+
     def instructions(self) -> list[Instruction]:
         instructions: list[Instruction] = []
         for block in self.blocks:

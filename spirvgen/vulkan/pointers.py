@@ -53,12 +53,14 @@ def lower_pointers(context: Context) -> None:
     module.variables = [variable for variable in module.variables if space_of(variable.type) == DESCRIPTOR]
     inputs: dict[str, Variable] = {}
     legality = Legality(context)
-    context.for_each_function(lambda one: _Lowering(context, legality, one, groups[one], placement, inputs).run())
+    context.for_each_function(lambda one: _Lowering(context, legality, one, groups.pop(one), placement, inputs).run())
     module.variables += [*inputs.values(), *placement.tables()]
 
 
 class _Lowering(Expander):
     """What it builds goes through the rules, as it may be of any type. What it leaves alone is legal already."""
+
+    __deletable__ = ("arguments", "inputs", "objects")  # for mypyc
 
     def __init__(
         self,
@@ -87,12 +89,12 @@ class _Lowering(Expander):
 
     def run(self) -> None:
         super().run()
-        for table in (self.replaced, self.pointers, self.spaces, self.groups):
-            table.clear()  # this object is part of a cycle, and would keep the old instructions until a collection
+        del self.objects, self.inputs, self.arguments  # they refer back to us, and the collector is paused
 
     def begin(self) -> None:
         interface = self.interface
         self.objects = Objects(self, self.placement, list(self.numbers), interface.size_ids)
+        self.arguments: tuple[Memory, Value] = self.objects.device, Undef(I64)  # their block: none yet
         self.context.module.variables += self.objects.variables
         self.replaced.update(self.objects.starts)
         self.replaced.update(
@@ -116,7 +118,7 @@ class _Lowering(Expander):
         type = struct_type([I32] * (2 if interface.is_indirect else interface.block_size // 4), name=BLOCK)
         pushed = Variable("arguments", type, PUSH_CONSTANT)
         self.context.module.variables.append(pushed)
-        self.arguments: tuple[Memory, Value] = ArrayMemory(self, pushed, type, I32), i32(0)
+        self.arguments = ArrayMemory(self, pushed, type, I32), i32(0)
         if interface.is_indirect:
             self.arguments = self.objects.device, self._argument(0, I64)
         for argument, offset in interface.offsets.items():

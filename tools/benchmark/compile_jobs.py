@@ -11,6 +11,8 @@ from typing import Any
 
 import spirvgen
 
+_held: list[str] = []
+
 
 def time_spirvgen(text: str, environment: str) -> float:
     start = time.perf_counter()
@@ -44,16 +46,22 @@ def time_llvm_floor(text: str) -> float:
     return time.perf_counter() - start
 
 
-def cost_of_compiling(text: str, environment: str) -> dict[str, Any]:
-    """The fields of a `scaling.Cost`. A peak can't be taken back, so a process serves for one input."""
+def hold(text: str) -> list[int]:
+    """Keep the input for `cost_of_compiling`. Returns this process and its worker."""
+    _held.append(text)
+    return [os.getpid(), *_children()]
+
+
+def cost_of_compiling(environment: str) -> dict[str, Any]:
+    """Most fields of a `scaling.Cost`. A peak can't be taken back, so a process serves for one input."""
     ours, workers = os.getpid(), _children()
-    resident = {process: _memory(process, "VmRSS") for process in (ours, *workers)}
+    resident = {process: memory_of(process, "VmRSS") for process in (ours, *workers)}
     collections: list[float] = []  # when each starts, and when it stops
     gc.callbacks.append(lambda phase, details: collections.append(time.process_time()))
     start = time.process_time() + sum(map(_processor_seconds, workers))
-    result = spirvgen.compile(text, environment)
+    result = spirvgen.compile(_held[-1], environment)
     seconds = time.process_time() + sum(map(_processor_seconds, workers)) - start
-    growth = {process: _memory(process, "VmHWM") - before for process, before in resident.items()}
+    growth = {process: memory_of(process, "VmHWM") - before for process, before in resident.items()}
     return {
         "seconds": seconds,
         "collecting": sum(collections[1::2]) - sum(collections[::2]),
@@ -67,7 +75,7 @@ def _children() -> list[int]:
     return [int(child) for file in Path("/proc/self/task").glob("*/children") for child in file.read_text().split()]
 
 
-def _memory(process: int, field: str) -> int:
+def memory_of(process: int, field: str) -> int:
     [kibibytes] = re.findall(rf"{field}:\s*(\d+) kB", Path(f"/proc/{process}/status").read_text())
     return 1024 * int(kibibytes)
 

@@ -1,13 +1,14 @@
 """How time and memory grow with ten times the input. It reads `/proc`, so it needs Linux.
 
 Time is the processor's, ours and the worker's together. Memory is the rise of a warm process, which already holds the
-input, to its peak. The two processes may peak at different moments, so their sum is an upper bound.
+input, to its peak. The two processes peak at different moments, so their sum is sampled too, every few milliseconds.
 """
 
 from __future__ import annotations
 
 import re
 from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor, wait
 from itertools import product
 from typing import NamedTuple
 
@@ -25,6 +26,7 @@ MOST_BYTES = 1024  # for each instruction
 
 _ENVIRONMENTS = {"OpenCL": "opencl", "Vulkan": target_of(VULKAN).environment}
 _WARM_UP = 4  # units of a shape: enough to load what it needs, and too few to leave room in the heap
+_SAMPLING_SECONDS = 0.004
 _NOTABLE_SHARE = 0.03  # of the time: a shorter pass is too noisy to name
 
 
@@ -35,10 +37,7 @@ class Cost(NamedTuple):
     memory: int
     worker_memory: int
     passes: Mapping[str, float]  # wall time, with any collection that falls in the pass
-
-    @property
-    def all_memory(self) -> int:
-        return self.memory + self.worker_memory
+    all_memory: int  # of both at one moment
 
 
 class Growth(NamedTuple):
@@ -51,15 +50,12 @@ class Growth(NamedTuple):
 
     @property
     def memory(self) -> float:
-        return self.large.all_memory / max(self.small.all_memory, 1)
+        small, large = (cost.memory + cost.worker_memory for cost in (self.small, self.large))
+        return large / max(small, 1)
 
     @property
     def bytes_each(self) -> int:
         return self.large.all_memory // self.large.instructions
-
-    @property
-    def own_bytes_each(self) -> int:
-        return self.large.memory // self.large.instructions
 
     def steep_passes(self) -> list[str]:
         least = _NOTABLE_SHARE * sum(self.large.passes.values())
@@ -76,15 +72,14 @@ _COLUMNS: dict[str, Callable[[Growth], object]] = {
     "in gc": lambda growth: f"{growth.large.collecting / growth.large.seconds:.0%}",
     "time x": lambda growth: growth.time,
     "memory x": lambda growth: growth.memory,
-    "our bytes each": lambda growth: growth.own_bytes_each,
+    "our bytes each": lambda growth: growth.large.memory // growth.large.instructions,
     "worker's": lambda growth: growth.large.worker_memory // growth.large.instructions,
-    "sum": lambda growth: growth.bytes_each,
+    "together": lambda growth: growth.bytes_each,
 }
 # Each limit, by the property of `Growth` that it bounds.
 _TARGETS = {
     "time": (f"time at {FACTOR} times the input", "our own", MOST_GROWTH),
     "memory": (f"memory at {FACTOR} times the input", "our own", MOST_GROWTH),
-    "own_bytes_each": ("bytes an instruction, in the caller", "peak memory", MOST_BYTES),
     "bytes_each": ("bytes an instruction, with the worker's", "peak memory", MOST_BYTES),
 }
 
@@ -117,20 +112,36 @@ def _worst(growths: Mapping[str, Growth], settings: Settings, api: str, figure: 
 
 
 def _growth(settings: Settings, shape: Shape, environment: str) -> Growth:
-    """The large input runs once, amid the small ones. Their best would be luckier than it, so their median counts."""
+    """The two sizes take turns, and the median of each counts: the best of the smaller would be the luckier."""
     build, units = settings.build(settings.scaling_build), max(_WARM_UP, round(shape.units * settings.scale))
-    middle = settings.repeats // 2
-    sizes = [FACTOR * units if turn == middle else units for turn in range(settings.repeats + 1)]
-    costs = [_cost(build, shape, size, environment) for size in sizes]
-    large = costs.pop(middle)
-    return Growth(sorted(costs, key=lambda cost: cost.seconds)[middle], large)
+    turns = [
+        [_cost(build, shape, size, environment) for size in (units, FACTOR * units)] for _ in range(settings.repeats)
+    ]
+    return Growth(
+        *(sorted(costs, key=lambda cost: cost.seconds)[len(costs) // 2] for costs in zip(*turns, strict=True))
+    )
 
 
 def _cost(build: builds.Build, shape: Shape, units: int, environment: str) -> Cost:
-    text = shape.text(units)
     with Child(build.python, builds.clean_environment()) as child:
         child.call(compile_jobs.time_spirvgen, shape.text(_WARM_UP), environment)
-        return Cost(count_instructions(text), **child.call(compile_jobs.cost_of_compiling, text, environment))
+        return cost_in(child, shape.text(units), environment)
+
+
+def cost_in(child: Child, text: str, environment: str) -> Cost:
+    processes = child.call(compile_jobs.hold, text)
+
+    def resident() -> int:
+        return sum(compile_jobs.memory_of(process, "VmRSS") for process in processes)
+
+    before = peak = resident()
+    with ThreadPoolExecutor(1) as waiter:
+        job = waiter.submit(child.call, compile_jobs.cost_of_compiling, environment)
+        while not wait([job], _SAMPLING_SECONDS).done:
+            peak = max(peak, resident())
+    fields = job.result()
+    together = max(peak - before, fields["memory"], fields["worker_memory"])  # the samples may miss a peak
+    return Cost(count_instructions(text), **fields, all_memory=together)
 
 
 def count_instructions(text: str) -> int:
