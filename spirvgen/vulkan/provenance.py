@@ -10,9 +10,10 @@ from typing import Final, NamedTuple
 
 from spirvgen.diagnostics import unsupported
 from spirvgen.ir.cfg import postorder
-from spirvgen.ir.types import DESCRIPTOR, I64, INPUT, PointerType, Type
+from spirvgen.ir.types import CONSTANT, DESCRIPTOR, GENERIC, GLOBAL, I64, INPUT, LOCAL, PRIVATE, PointerType, Type
 from spirvgen.ir.values import Argument, Function, Instruction, Null, Undef, Value, Variable
 
+_MEMORY: Final = (PRIVATE, GLOBAL, CONSTANT, LOCAL, GENERIC)
 _DERIVING: Final = frozenset({"getelementptr", "phi", "select", "addrspacecast"})
 
 
@@ -62,15 +63,27 @@ def _access(instruction: Instruction, pointer: int) -> Access:
     return Access(type, type.bits * type.lanes // 8, "Load" not in instruction.op, is_atomic)
 
 
+def _check_space(value: Value) -> None:
+    """An input or a descriptor can only be named."""
+    type = value.type
+    if not isinstance(type, PointerType) or type.space in _MEMORY or isinstance(value, Function):
+        return
+    if type.space not in (INPUT, DESCRIPTOR) or not isinstance(value, Variable):
+        raise unsupported(f"a pointer to address space {type.space}")
+
+
 def find_groups(function: Function) -> dict[Value, Group]:
     """The group of each pointer but null ones."""
     instructions = function.instructions()
+    for argument in function.arguments:
+        _check_space(argument)
     groups = _connect(function, instructions)
     numbered = []
     for instruction in instructions:
         for index, operand in enumerate(instruction.operands):
             if not isinstance(operand.type, PointerType):
                 continue
+            _check_space(operand)
             if isinstance(operand, (Null, Undef)) and instruction in groups and is_memory_pointer(operand):
                 groups[instruction].is_exposed = True
             elif operand not in groups or instruction.op in _DERIVING:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Final
 
+from spirvgen.diagnostics import error
 from spirvgen.expand.expander import Expander, Rule
 from spirvgen.expand.intrinsics.integers import bounds
 from spirvgen.ir.constants import constant, float_constant
@@ -27,8 +28,13 @@ _TO_INTEGRAL: Final = {"RTE": "llvm.rint", "RTP": "llvm.ceil", "RTN": "llvm.floo
 
 
 def _rounding(cast: Instruction) -> str | None:
-    modes = (decoration[1] for decoration in cast.decorations if decoration[0] == "FPRoundingMode")
-    return next((grammar.get("FPRoundingMode", mode).name for mode in modes), None)
+    for name, *mode in cast.decorations:
+        if name == "FPRoundingMode":
+            entry = grammar.find(name, mode[0]) if mode else None
+            if entry is None:
+                raise error("operands", f"{mode[0] if mode else 'nothing'} is no FPRoundingMode")
+            return entry.name
+    return None
 
 
 def _saturates(cast: Instruction) -> bool:
