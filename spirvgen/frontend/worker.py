@@ -18,7 +18,7 @@ from typing import IO, Any, Final, NamedTuple
 
 BITCODE_MAGIC: Final = (b"BC\xc0\xde", b"\xde\xc0\x17\x0b")
 OUT_OF_TIME: Final = 124  # the worker's exit status
-_LARGE: Final = 1 << 20  # characters of IR
+_LARGE: Final = 1 << 20  # bytes of IR
 # Clang calls these on any address space, but LLVM's verifier allows only 0: they go through it under another name.
 MATRIX_ACCESS: Final = "llvm.matrix.column.major."
 HIDDEN_MATRIX_ACCESS: Final = "LLVM.matrix.column.major."
@@ -162,9 +162,11 @@ def _optimize(llvm: Any, module: Any, level: int) -> None:
 
 def send(stream: IO[bytes], message: tuple[Any, ...]) -> None:
     data = marshal.dumps(tuple(message))
-    pending = memoryview(len(data).to_bytes(8, "little") + data)
-    while pending:
-        pending = pending[stream.write(pending) :]
+    size = len(data).to_bytes(8, "little")
+    for part in (size, data) if len(data) > _LARGE else (size + data,):  # a second write is cheaper than a large copy
+        pending = memoryview(part)
+        while pending:
+            pending = pending[stream.write(pending) :]
     stream.flush()
 
 
