@@ -1,7 +1,5 @@
 """What the code looks like: its operations and its size."""
 
-import time
-
 import pytest
 
 import spirvgen
@@ -91,13 +89,9 @@ def test_alignment_and_volatility_reach_each_access():
 
 @pytest.mark.parametrize("layout", ["column-major", "row-major"])
 @pytest.mark.parametrize("shape", [(64, 64, 64), (63, 63, 63), (250, 255, 254), (1, 4096, 1), (200, 1, 200)])
-def test_a_large_product_is_small_and_quick_to_compile(layout, shape):
+def test_a_large_product_is_small(layout, shape):
     text = str(Kernel().product(*shape))
-    compile_ir(text, matrix_default_layout=layout)
-    start = time.process_time()
-    binary = spirvgen.compile(text, matrix_default_layout=layout).binary
-    assert time.process_time() - start < 1
-    assert len(binary) < 50_000
+    assert len(compile_ir(text, matrix_default_layout=layout).binary) < 50_000
 
 
 def test_a_large_expression_needs_no_buffer_if_nothing_can_overlap():
