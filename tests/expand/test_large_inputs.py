@@ -1,6 +1,6 @@
 """Inputs that are too large to keep as files."""
 
-import time
+import cProfile
 
 import numpy as np
 import pytest
@@ -75,10 +75,11 @@ def long_phi(count):
 
 
 @pytest.mark.parametrize("body", [lane_chain, members_of_zero, long_phi])
-def test_time_is_not_quadratic(body):
-    def seconds(count):
-        start = time.process_time()
-        spirvgen.compile(module(body(count)), target=spirvgen.Target("opencl"))
-        return time.process_time() - start
+def test_the_number_of_calls_is_not_quadratic(body):
+    def calls(count):
+        with cProfile.Profile() as profile:
+            spirvgen.compile(module(body(count)))
+        return sum(entry.callcount for entry in profile.getstats())
 
-    assert seconds(2000) < 40 * seconds(100) + 0.5
+    calls(10)  # which imports what the others need
+    assert calls(2000) < 25 * calls(100)
