@@ -140,7 +140,7 @@ PASSES: Final = [
     Pass("describe-source", "debug_info.stage.describe_source", when=triggers.debug_info),
     Pass("select", "selection.symbols.select_functions"),
     Pass("select-entry-points", "selection.entry_points.select_entry_points"),
-    Pass("encode", "selection.entry_points.encode_module"),
+    Pass("encode", "selection.encoding.encode_module"),
     # Describe
     Pass("reflect", "describe.reflect.reflect"),
     Pass("check-imports", "describe.imports.check_imports", when=triggers.imports),

@@ -8,13 +8,12 @@ from spirvgen.ir.builder import Builder
 from spirvgen.ir.constants import leaves
 from spirvgen.ir.opcodes import TERMINATORS
 from spirvgen.ir.rewrite import replace_constants, rewrite
-from spirvgen.ir.values import Global, Instruction, Module, Undef, Value
+from spirvgen.ir.values import Instruction, Module, Undef, Value
 
 
 def omit(module: Module, omitted: Collection[str]) -> None:
     """`omitted` holds the text of instructions, and `@name` for symbols, whose users go with them."""
-    symbols: list[Global] = [*module.functions, *module.variables]
-    gone: dict[Value, Value] = {symbol: Undef(symbol.type) for symbol in symbols if f"@{symbol.name}" in omitted}
+    gone: dict[Value, Value] = {one: Undef(one.type) for one in module.symbols() if f"@{one.name}" in omitted}
     module.functions = [function for function in module.functions if function not in gone]
     module.variables = [variable for variable in module.variables if variable not in gone]
 

@@ -12,7 +12,6 @@ from spirvgen.ir.rewrite import globals_used_by
 from spirvgen.ir.types import I32, INPUT, space_of, vector_type
 from spirvgen.ir.values import CONTRACT, Composite, Function, Global, Scalar, Undef, Value, Variable
 from spirvgen.spirv import grammar
-from spirvgen.spirv.encoder import encode
 
 _CONTRACTIBLE: Final = frozenset({"fadd", "fsub", "fmul"})
 
@@ -39,10 +38,6 @@ def select_entry_points(context: Context) -> None:
         if not context.is_shader:
             _record_argument_types(context, kernel)
     context.function = None
-
-
-def encode_module(context: Context) -> None:
-    context.binary = encode(context.sections)
 
 
 def _size_by_builtin(context: Context, size: Sequence[Value]) -> None:

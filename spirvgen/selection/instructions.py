@@ -14,7 +14,7 @@ from spirvgen.ir.values import Block, Function, Instruction, Scalar, Value
 from spirvgen.selection.aliasing import Aliasing
 from spirvgen.selection.builtins import Builtins
 from spirvgen.spirv import grammar
-from spirvgen.spirv.sections import MAX_INSTRUCTION_WORDS, number_words, too_long
+from spirvgen.spirv.sections import append, number_words
 from spirvgen.tablegen_data.instructions import COMPARISONS, OPERATIONS
 
 ALIGNED: Final[int] = grammar.mask_of("MemoryAccess", "Aligned")
@@ -80,13 +80,13 @@ class Selector:
     def result(
         self, name: str, instruction: Instruction, operands: list[Value], literals: tuple[int, ...] = ()
     ) -> None:
-        self._write(name, [0, instruction.type_id, instruction.id], operands, literals)
+        self._write(name, [instruction.type_id, instruction.id], operands, literals)
 
     def statement(self, name: str, operands: list[Value], literals: tuple[int, ...] = ()) -> None:
-        self._write(name, [0], operands, literals)
+        self._write(name, [], operands, literals)
 
     def _write(self, name: str, words: list[int], operands: list[Value], literals: tuple[int, ...]) -> None:
-        """`words` are the first ones, with room for the opcode and the length."""
+        """`words` are those before the operands."""
         opcode = self.opcodes.get(name)
         if opcode is None:
             opcode = self.opcodes[name] = self.context.requirements.require("Op", name).number
@@ -94,10 +94,7 @@ class Selector:
             words.append(operand.id)
         if literals:
             words += literals
-        if len(words) > MAX_INSTRUCTION_WORDS:
-            raise too_long(opcode, len(words) - 1)
-        words[0] = len(words) << 16 | opcode
-        self.words.fromlist(words)
+        append(self.words, opcode, words)
 
     def operation(self, instruction: Instruction) -> None:
         names = OPERATIONS[instruction.op]

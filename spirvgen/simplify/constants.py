@@ -27,8 +27,8 @@ def unfold_constants(context: Context, function: Function) -> None:
             return value
         return computed[-1]
 
-    for value in function.operands():
-        if isinstance(value, Compound) and (result := unfold(value)) is not value:
+    for value in function.constant_operands():
+        if (result := unfold(value)) is not value:
             unfolded[value] = result
     if unfolded:
         for instruction in function.instructions():

@@ -7,7 +7,7 @@ from array import array
 from collections.abc import Callable, Sequence
 from typing import Any, Final
 
-from spirvgen.diagnostics import CompileError, error
+from spirvgen.diagnostics import error
 from spirvgen.spirv import grammar
 from spirvgen.spirv.requirements import Requirements
 
@@ -26,14 +26,10 @@ def number_words(bits: int, width: int) -> list[int]:
     return [bits >> shift & 0xFFFFFFFF for shift in range(0, width, 32)]
 
 
-def too_long(opcode: int, operand_words: int) -> CompileError:
-    name = grammar.get("Op", opcode).name
-    return error("limit", f"an {name} needs {operand_words + 1} words, and SPIR-V allows {MAX_INSTRUCTION_WORDS}")
-
-
 def append(section: array[int], opcode: int, words: list[int]) -> None:
     if len(words) >= MAX_INSTRUCTION_WORDS:
-        raise too_long(opcode, len(words))
+        name = grammar.get("Op", opcode).name
+        raise error("limit", f"an {name} needs {len(words) + 1} words, and SPIR-V allows {MAX_INSTRUCTION_WORDS}")
     section.append((len(words) + 1) << 16 | opcode)
     section.fromlist(words)
 
