@@ -62,7 +62,8 @@ def test_a_child_that_is_forked_during_a_compile_collects():
 @pytest.mark.parametrize("environment", ["opencl", "vulkan1.3"])
 def test_the_ir_is_freed_without_the_collector(environment):
     def instructions():
-        return sum(isinstance(one, Instruction) for one in gc.get_objects())
+        # `isinstance` asks each object for its class, which raises for a weak proxy that another test left dead.
+        return sum(issubclass(type(one), Instruction) for one in gc.get_objects())
 
     gc.collect()
     gc.disable()
