@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import TypeVar
 
@@ -95,14 +96,14 @@ class Dominators:
         for block in order[1:]:
             self.children[self.parent[block]].append(block)
         # A block's subtree is a range of the tree's postorder, which makes a query constant-time.
-        self._span: dict[Block, tuple[int, int]] = {}
+        self.span: dict[Block, tuple[int, int]] = {}
         for place, block in enumerate(postorder(order[:1], self.children.__getitem__)):
             below = self.children[block]
-            self._span[block] = self._span[below[0]][0] if below else place, place
+            self.span[block] = self.span[below[0]][0] if below else place, place
 
     def dominates(self, above: Block, below: Block) -> bool:
-        first, last = self._span[above]
-        return first <= self._span[below][1] <= last
+        first, last = self.span[above]
+        return first <= self.span[below][1] <= last
 
     def common(self, one: Block, other: Block) -> Block:
         """The nearest block that dominates both."""
@@ -124,3 +125,27 @@ class Dominators:
                     nearest = self.common(nearest, other)
                 changed |= self.parent.get(block) is not nearest
                 self.parent[block] = nearest
+
+
+class NearestDominators:
+    """Which of a few marked blocks is the nearest to dominate a block, without a walk up the tree."""
+
+    def __init__(self, dominators: Dominators, marked: Iterable[Block]) -> None:
+        self._span = span = dominators.span
+        # Their subtrees nest, and so cut the postorder into stretches that have one answer each.
+        edges = [(span[block][0], 1, -span[block][1], block) for block in marked]
+        edges += [(span[block][1] + 1, 0, 0, block) for *_, block in edges]
+        edges.sort(key=lambda edge: edge[:3])
+        self._starts = [edge[0] for edge in edges]
+        self._answers: list[Block | None] = [None]
+        around: list[Block | None] = [None]
+        for _, opens, _, block in edges:
+            if opens:
+                around.append(block)
+            else:
+                around.pop()
+            self._answers.append(around[-1])
+
+    def above(self, block: Block) -> Block | None:
+        """It may be the block itself."""
+        return self._answers[bisect_right(self._starts, self._span[block][1])]

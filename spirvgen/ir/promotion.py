@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from spirvgen.ir.cfg import Dominators, postorder, predecessors
+from spirvgen.ir.cfg import Dominators, NearestDominators, postorder, predecessors
 from spirvgen.ir.cleanup import is_plain, replace_values
 from spirvgen.ir.values import Block, Function, Instruction, Undef, Value
 
@@ -60,19 +60,42 @@ def _place_phis(
     frontiers = _frontiers(parents, dominators)
     phis: dict[Block, dict[Value, Instruction]] = {block: {} for block in function.blocks}
     for variable, initial in variables.items():
-        for join in _joins(writers[variable], readers[variable], parents, frontiers):
+        joins = _joins(writers[variable], readers[variable], frontiers, dominators)
+        for join in _live(joins, writers[variable], readers[variable], parents, dominators):
             phi = phis[join][variable] = Instruction("phi", initial.type, [])
             phi.name, phi.blocks = variable.name, []
     return phis
 
 
-def _joins(writers: dict[Block, None], readers: list[Block], parents: _Edges, frontiers: _Edges) -> list[Block]:
-    """Where a variable's values meet and may yet be read. Without that proviso, early exits make this quadratic."""
-    nearest = [join for block in writers for join in frontiers[block]]
-    if not nearest:
+def _joins(writers: dict[Block, None], readers: list[Block], frontiers: _Edges, dominators: Dominators) -> list[Block]:
+    """Where a variable's values meet. If one store comes before every load, no join outside its reach matters."""
+    if not writers or not readers:
         return []
-    live = set(postorder(readers, lambda block: [parent for parent in parents[block] if parent not in writers]))
-    return postorder(filter(live.__contains__, nearest), lambda block: filter(live.__contains__, frontiers[block]))
+    first = next(iter(writers))
+    is_scoped = all(reader is not first and dominators.dominates(first, reader) for reader in readers)
+
+    def joins_after(block: Block) -> list[Block]:
+        if not is_scoped:
+            return frontiers[block]
+        return [join for join in frontiers[block] if join is not first and dominators.dominates(first, join)]
+
+    return postorder([join for block in writers for join in joins_after(block)], joins_after)
+
+
+def _live(
+    joins: list[Block], writers: dict[Block, None], readers: list[Block], parents: _Edges, dominators: Dominators
+) -> list[Block]:
+    """The joins whose phi a load would use. Each early exit would add an entry to the others, which is quadratic."""
+    if not joins:
+        return []
+    is_join, definitions = set(joins), NearestDominators(dominators, {*joins, *writers})
+
+    def phis_leaving(blocks: list[Block]) -> list[Block]:
+        return [found for found in map(definitions.above, blocks) if found is not None and found not in writers]
+
+    read = [reader for reader in readers if reader in is_join]
+    read += phis_leaving([dominators.parent[reader] for reader in readers if reader not in is_join])
+    return postorder(read, lambda join: phis_leaving(parents[join]))
 
 
 def _rename(

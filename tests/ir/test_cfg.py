@@ -6,7 +6,7 @@ import random
 import pytest
 
 from spirvgen.frontend.reader import read_module
-from spirvgen.ir.cfg import Dominators, blocks_in_cycles, order_blocks, postorder, predecessors
+from spirvgen.ir.cfg import Dominators, NearestDominators, blocks_in_cycles, order_blocks, postorder, predecessors
 from spirvgen.ir.types import VOID
 from spirvgen.ir.values import Block, Function, Instruction
 
@@ -52,6 +52,16 @@ def test_dominators():
         for block in expected.keys() - function.blocks[:1]:
             assert expected[tree.parent[block]] == expected[block] - {block}
             assert block in tree.children[tree.parent[block]]
+
+
+def test_the_nearest_of_some_dominators():
+    rng = random.Random(0)
+    for function in random_functions():
+        expected = dominator_sets(function)
+        marked = {block for block in function.blocks if block in expected and rng.random() < 0.4}
+        nearest = NearestDominators(Dominators(function), marked)
+        for block, above in expected.items():
+            assert nearest.above(block) is max(above & marked, key=lambda one: len(expected[one]), default=None)
 
 
 def test_blocks_in_cycles():
