@@ -23,7 +23,7 @@ from spirvgen.ir.values import (
     Scalar,
     Value,
 )
-from spirvgen.simplify.callees import Callees
+from spirvgen.simplify.callees import Callees, FunctionSets, is_indirect
 
 _SPACING: Final = 16  # of the numbers, since an optimizer may count on a function being aligned
 
@@ -57,8 +57,10 @@ class _Dispatch:
         self.context = context
         self.numbers: dict[Function, int] = {}
         self.candidates: dict[FunctionType, list[Function]] = {}
-        self.callees: dict[Instruction, list[Function] | None] = {}
+        self.traced = FunctionSets()
+        self.callees: dict[Instruction, int] = {}
         self.dispatchers: dict[tuple[Function, ...], Function] = {}
+        self.chosen: dict[tuple[FunctionType, int], Function] = {}  # the same, by what is known of a call
 
     def numbered(self, constant: Value) -> Value:
         return substitute(constant, self._address)
@@ -85,8 +87,8 @@ class _Dispatch:
             elif not instruction.op.startswith("spirv."):
                 values.update(instruction.operands)
         if is_irregular:
-            callees = Callees(function)
-            self.callees |= {one: callees.of(one.operands[0]) for one in instructions if one.op == "call"}
+            callees = Callees(function, self.traced)
+            self.callees |= {one: callees.of(one.operands[0]) for one in instructions if is_indirect(one)}
         if any(isinstance(leaf, Function) for leaf in leaves(one for one in values if isinstance(one, Constant))):
             for instruction in instructions:
                 first = _first_value(instruction)
@@ -104,7 +106,10 @@ class _Dispatch:
             if has_function_pointers(self.context):
                 return None
             number = b.cast("ptrtoint", callee, self.context.size_type)
-            return b.call(self._dispatcher(call), [number, *arguments])
+            known = _signature(call), self.callees[call]
+            if known not in self.chosen:
+                self.chosen[known] = self._dispatcher(*known)
+            return b.call(self.chosen[known], [number, *arguments])
         if callee.variadic and not callee.blocks:
             raise unsupported(f"a call of the variadic function @{callee.name}")
         arguments = arguments[: len(callee.arguments)]  # the callee has no way to read any others
@@ -119,12 +124,11 @@ class _Dispatch:
             )
         return b.call(callee, arguments)
 
-    def _dispatcher(self, call: Instruction) -> Function:
-        signature = _signature(call)
+    def _dispatcher(self, signature: FunctionType, callees: int) -> Function:
         if signature not in self.candidates:
             fix = "define the callee here, or add --spirv-extensions=SPV_INTEL_function_pointers"
             raise unsupported(f"an indirect call, when no function of type {signature} has its address taken,", fix)
-        known = [callee for callee in self.callees[call] or () if callee.signature is signature]
+        known = [one for one in self.traced.members(callees) if one.signature is signature]
         targets = tuple(sorted(known, key=self.numbers.__getitem__) or self.candidates[signature])
         if targets in self.dispatchers:
             return self.dispatchers[targets]
