@@ -8,6 +8,7 @@ from typing import Final
 
 from spirvgen.expand.calls import split_call, split_ret
 from spirvgen.expand.expander import Expander, Parts, Rule
+from spirvgen.expand.patched import with_part
 from spirvgen.ir.layout import align_at
 from spirvgen.ir.types import Type, VectorType
 from spirvgen.ir.values import Instruction, Value
@@ -34,9 +35,9 @@ def extract_member(x: Expander, extract: Instruction) -> Value:
 
 def insert_member(x: Expander, insert: Instruction) -> Value:
     (aggregate, value), (first, *rest) = insert.operands, insert.detail
-    parts = list(x.parts(aggregate))
-    parts[first] = x.op("insertvalue", parts[first].type, parts[first], value, detail=tuple(rest)) if rest else value
-    return Parts(insert.type, parts)
+    parts = x.parts(aggregate)
+    member = x.op("insertvalue", parts[first].type, parts[first], value, detail=tuple(rest)) if rest else value
+    return Parts(insert.type, with_part(parts, first, member))
 
 
 def _offsets(x: Expander, type: Type) -> Iterable[int]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from itertools import accumulate
 from typing import Final
 
@@ -10,6 +10,7 @@ from spirvgen.expand import bits
 from spirvgen.expand.aggregates import ANY_KIND, load_parts, store_parts
 from spirvgen.expand.expander import Expander, Parts, Rule
 from spirvgen.expand.legality import is_standard
+from spirvgen.expand.patched import with_part
 from spirvgen.ir.types import Type, VectorType
 from spirvgen.ir.values import Instruction, Scalar, Undef, Value
 
@@ -67,19 +68,18 @@ def extract_lane(x: Expander, extract: Instruction) -> Value:
 
 def insert_lane(x: Expander, insert: Instruction) -> Value:
     vector, value, index = insert.operands
-    pieces = list(x.parts(vector))
-    starts: Iterable[tuple[int, int]]
+    pieces = x.parts(vector)
+
+    def changed(piece: Value, start: int) -> Value:
+        length, new = piece.type.lanes, value
+        if isinstance(piece.type, VectorType):
+            new = x.op("insertelement", piece.type, piece, value, x.and_(index, length - 1))
+        return x.select(x.icmp("eq", x.and_(index, -length), start), new, piece)
+
     if isinstance(index, Scalar):
         at, lane = _locate(pieces, index.bits)
-        starts = [(at, index.bits - lane)]
-    else:
-        starts = enumerate(_starts(pieces))
-    for at, start in starts:
-        piece, length, changed = pieces[at], pieces[at].type.lanes, value
-        if isinstance(piece.type, VectorType):
-            changed = x.op("insertelement", piece.type, piece, value, x.and_(index, length - 1))
-        pieces[at] = x.select(x.icmp("eq", x.and_(index, -length), start), changed, piece)
-    return Parts(insert.type, pieces)
+        return Parts(insert.type, with_part(pieces, at, changed(pieces[at], index.bits - lane)))
+    return Parts(insert.type, list(map(changed, pieces, _starts(pieces))))
 
 
 def shuffle_pieces(x: Expander, shuffle: Instruction) -> Value:

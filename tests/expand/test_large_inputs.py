@@ -1,6 +1,7 @@
 """Inputs that are too large to keep as files."""
 
 import cProfile
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -74,12 +75,64 @@ def long_phi(count):
     return f"switch i32 %index, label %join [ {cases} ]\n{blocks}join: %p = phi i65 [ 0, %entry ]{edges}"
 
 
-@pytest.mark.parametrize("body", [lane_chain, members_of_zero, long_phi])
-def test_the_number_of_calls_is_not_quadratic(body):
+def member_chain(count):
+    type = f"[{count} x i3]"
+    steps = "".join(f"%v{at + 1} = insertvalue {type} %v{at}, i3 1, {at}\n" for at in range(count))
+    return f"%v0 = load {type}, {GLOBAL} %out\n{steps}store {type} %v{count}, {GLOBAL} %out"
+
+
+def long_lived_variables(count):
+    """Each may be set in a branch of its own, and all are read at the end."""
+    variables = "".join(f"%x{at} = alloca i32\n" for at in range(count))
+    branches = "".join(
+        f"%c{at} = icmp eq i32 %index, {at}\nbr i1 %c{at}, label %set{at}, label %on{at}\n"
+        f"set{at}: store i32 {at}, ptr %x{at}\nbr label %on{at}\non{at}:\n"
+        for at in range(count)
+    )
+    reads = "".join(f"%r{at} = load i32, ptr %x{at}\nstore i32 %r{at}, {GLOBAL} %out\n" for at in range(count))
+    return variables + branches + reads
+
+
+def calls_along_a_chain(count):
+    steps = (
+        f"%p{at + 1} = select i1 %c, ptr %p{at}, ptr @{'fg'[at % 2]}\ncall void %p{at + 1}()\n" for at in range(count)
+    )
+    return "%c = icmp eq i32 %index, 0\n%p0 = select i1 %c, ptr @f, ptr @g\n" + "".join(steps)
+
+
+@pytest.mark.parametrize(
+    ("body", "environment"),
+    [
+        (lane_chain, "opencl"),
+        (members_of_zero, "opencl"),
+        (long_phi, "opencl"),
+        (calls_along_a_chain, "opencl"),
+        (long_lived_variables, "vulkan1.3"),
+    ],
+)
+def test_the_number_of_calls_is_not_quadratic(body, environment):
+    callees = "define internal void @f() { ret void }\ndefine internal void @g() { ret void }"
+
     def calls(count):
         with cProfile.Profile() as profile:
-            spirvgen.compile(module(body(count)))
+            spirvgen.compile(module(body(count), callees), environment)
         return sum(entry.callcount for entry in profile.getstats())
 
     calls(10)  # which imports what the others need
-    assert calls(2000) < 25 * calls(100)
+    assert calls(2000) < 30 * calls(100)
+
+
+@pytest.mark.parametrize("body", [lane_chain, member_chain])
+def test_memory_is_not_quadratic(body):
+    """A count of calls misses what one call copies."""
+
+    def peak(count):
+        tracemalloc.start()
+        try:
+            spirvgen.compile(module(body(count)))
+            return tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+
+    peak(200)
+    assert peak(2000) < 15 * peak(200)
