@@ -103,7 +103,9 @@ class _Inliner:
         for block, twin in blocks.items():
             for instruction in (one for one in block.instructions if not one.op.startswith("dbg.")):
                 copy = values[instruction] = instruction.copy(instruction.type, instruction.operands)
-                copy.name, copy.blocks = instruction.name, [blocks[one] for one in instruction.blocks]
+                copy.name = instruction.name
+                if instruction.blocks:
+                    copy.blocks = [blocks[one] for one in instruction.blocks]
                 if "!dbg" in copy.source:
                     copy.source = _LOCATION.sub(location, copy.source)
                 is_static = copy.op == "alloca" and block is callee.blocks[0] and _has_constant_operands(copy)

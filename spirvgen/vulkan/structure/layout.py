@@ -141,7 +141,7 @@ class Layout:
             sequel = self._sequel(block, nested, depth) if nested else None
             arms = {arm: self._sequence(arm, depth + 1, loop) for arm in nested if arm is not sequel}
             steps.append(Branch(position, block, arms, len(self.positions)))
-            pending += reversed(self._followers[block])
+            pending += reversed(self._followers.get(block, []))
             pending += [sequel] if sequel else []
         return steps
 
