@@ -7,11 +7,11 @@ import os
 import re
 import signal
 import threading
-from collections.abc import Callable
 from typing import Final
 
 from spirvgen.diagnostics import CompileError, Diagnostic, UsageError, error
 from spirvgen.frontend import launch, limits, worker
+from spirvgen.frontend.head_start import HeadStart
 from spirvgen.frontend.worker import Answer, Request
 
 _OPTIMIZER_RUNS: Final = 200  # of one process: each leaks
@@ -34,8 +34,8 @@ class _Process:
     def is_usable(self) -> bool:
         return self._process.poll() is None and self._optimizer_runs < _OPTIMIZER_RUNS
 
-    def ask(self, request: Request, meanwhile: Callable[[], None] | None) -> Answer:
-        memory = limits.LLVM_MEMORY + limits.LLVM_MEMORY_PER_BYTE * sum(map(len, request.sources))
+    def ask(self, request: Request, head_start: HeadStart | None) -> Answer:
+        memory = limits.LLVM_MEMORY + limits.LLVM_MEMORY_PER_BYTE * request.size
         self._optimizer_runs += bool(request.opt_level)
         try:
             if not self._is_ready:
@@ -44,9 +44,15 @@ class _Process:
             self._log.seek(0)
             self._log.truncate()
             worker.send(self._requests, (limits.LLVM_SECONDS, memory, *request))
-            if meanwhile:
-                meanwhile()
-            return Answer(*worker.receive(self._answers))
+            worker.give_memory_back(request.size)
+            if head_start:
+                head_start.read_given()
+            answer = Answer(*worker.receive(self._answers))
+            if not answer.is_draft:
+                return answer
+            if head_start:
+                head_start.read_printed(answer.text)
+            return Answer(*worker.receive(self._answers))._replace(text=answer.text)
         except (EOFError, BrokenPipeError):
             raise self._cause_of_death(memory) from None
 
@@ -94,14 +100,14 @@ class Worker:
             with self._lock:
                 self._process = self._process or _Process()
 
-    def canonicalize(self, request: Request, meanwhile: Callable[[], None] | None = None) -> Answer:
-        """`meanwhile` is called while LLVM works."""
+    def canonicalize(self, request: Request, head_start: HeadStart | None = None) -> Answer:
+        """`head_start` reads while LLVM works."""
         with self._lock:
             if self._process is None or not self._process.is_usable:
                 self.stop()
                 self._process = _Process()
             try:
-                return self._process.ask(request, meanwhile)
+                return self._process.ask(request, head_start)
             except BaseException:  # Ctrl-C too: the answer that is on its way must not reach the next caller
                 self.stop()
                 raise

@@ -11,6 +11,7 @@ from spirvgen.frontend.bodies import BodyReader, name_of_local
 from spirvgen.frontend.instructions import InstructionParser
 from spirvgen.frontend.metadata import parse_metadata
 from spirvgen.frontend.syntax import name_of, string_of
+from spirvgen.ir.cfg import order_blocks
 from spirvgen.ir.layout import DataLayout
 from spirvgen.ir.types import TargetType, Type, space_of
 from spirvgen.ir.values import Alias, Argument, Attributes, Function, Global, Module, Variable
@@ -30,6 +31,14 @@ def read_module(text: str, handle_types: Mapping[int, Type] | None = None, reuse
     reader = _ModuleReader(text, reuses_shapes)
     reader.parser.read_pointers_as(handle_types or {})
     return reader.read()
+
+
+def read_in_order(text: str, handle_types: Mapping[int, Type] | None = None) -> Module:
+    """With each function's blocks in dominance order, and none unreachable."""
+    module = read_module(text, handle_types)
+    for function in module.definitions():
+        order_blocks(function)
+    return module
 
 
 class _ModuleReader:

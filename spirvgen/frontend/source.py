@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from itertools import accumulate
 from typing import Final
@@ -37,30 +37,28 @@ def parse_with_llvm(context: Context) -> None:
     layout = native_layout(context.target.pointer_bits_for(triple[1].decode(errors="replace") if triple else "") or 64)
     for one in inputs:
         one.prepare(layout, handles)
-    head_start = HeadStart(
-        b"" if context.options.link or context.options.opt_level or handles.types else inputs[0].data
-    )
-    answer = _ask_llvm(context.options, inputs, layout, head_start.read)
+    is_as_given = not (context.options.link or context.options.opt_level or handles.types)
+    head_start = HeadStart(inputs[0].data if is_as_given else b"", handles.types)
+    answer = _ask_llvm(context.options, inputs, layout, head_start)
     while answer.refused_by:
         inputs[answer.culprit].repair(answer)
-        answer = _ask_llvm(context.options, inputs, layout)
+        head_start = HeadStart(b"", handles.types)
+        answer = _ask_llvm(context.options, inputs, layout, head_start)
     context.warnings += [warning for one in inputs for warning in one.warnings()]
     context.handle_types = handles.types
     source = context.source  # if it is a `str` with line breaks, it serves as it is, which saves a copy
     context.given_text = source if isinstance(source, str) and "\n" in source else inputs[0].text
-    context.early_module = head_start.module_if_same(answer.text)
-    context.text = context.printed_text = head_start.text if context.early_module else answer.text
+    context.early_module = head_start.module
+    context.text = context.printed_text = head_start.text if head_start.module else answer.text
 
 
-def _ask_llvm(
-    options: Options, inputs: list[_Input], layout: str, meanwhile: Callable[[], None] | None = None
-) -> Answer:
+def _ask_llvm(options: Options, inputs: list[_Input], layout: str, head_start: HeadStart) -> Answer:
     request = Request([one.data for one in inputs], int(options.opt_level), layout)
     if not options.isolate:
         with ExitStack() as cleanup:
             return worker.canonicalize(request, cleanup)
     try:
-        return WORKER.canonicalize(request, meanwhile)
+        return WORKER.canonicalize(request, head_start)
     except CompileError as failure:
         if failure.diagnostics[0].code == "llvm-crash" and any(_nesting(one.text) > limits.NESTING for one in inputs):
             raise limits.too_deep() from None  # LLVM's parser has run out of stack

@@ -6,14 +6,15 @@ import re
 
 from spirvgen.context import Context
 from spirvgen.diagnostics import error
-from spirvgen.frontend.reader import read_module
-from spirvgen.ir.cfg import order_blocks
+from spirvgen.frontend.reader import read_in_order
+from spirvgen.frontend.worker import give_memory_back
 from spirvgen.ir.layout import DataLayout
 from spirvgen.target import native_layout
 
 
 def read(context: Context) -> None:
-    module = context.early_module or read_module(context.text, context.handle_types)
+    give_memory_back(len(context.text))
+    module = context.early_module or read_in_order(context.text, context.handle_types)
     context.text, context.early_module = "", None
     stated = module.layout.pointer_bits() if module.layout.text else None
     wanted = context.target.pointer_bits_for(module.triple)
@@ -26,8 +27,6 @@ def read(context: Context) -> None:
         raise error("pointer-width", f"the module's data layout has {bits}-bit pointers; SPIR-V has 32 or 64")
     if bits != stated:
         module.layout = DataLayout(f"{module.layout.text}-p:{bits}:{bits}" if stated else native_layout(bits))
-    for function in module.definitions():
-        order_blocks(function)
     if context.omitted:
         from spirvgen.frontend.omission import omit  # only errors need it
 

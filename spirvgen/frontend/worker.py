@@ -13,12 +13,13 @@ import signal
 import sys
 import threading
 import time
+from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from typing import IO, Any, Final, NamedTuple
 
 BITCODE_MAGIC: Final = (b"BC\xc0\xde", b"\xde\xc0\x17\x0b")
 OUT_OF_TIME: Final = 124  # the worker's exit status
-_LARGE: Final = 1 << 20  # bytes of IR
+_LARGE: Final = 4 << 20  # bytes of IR
 # Clang calls these on any address space, but LLVM's verifier allows only 0: they go through it under another name.
 MATRIX_ACCESS: Final = "llvm.matrix.column.major."
 HIDDEN_MATRIX_ACCESS: Final = "LLVM.matrix.column.major."
@@ -29,15 +30,20 @@ class Request(NamedTuple):
     opt_level: int
     layout: str  # for a module that states none
 
+    @property
+    def size(self) -> int:
+        return sum(map(len, self.sources))
+
 
 class Answer(NamedTuple):
     text: str  # the module; if the verifier refused one, that one
     refused_by: str = ""  # "parser", "verifier" or "linker"
     reason: str = ""
     culprit: int = 0  # which of the sources
+    is_draft: bool = False  # the verifier has yet to see it: another answer follows, without the text
 
 
-def canonicalize(request: Request, cleanup: ExitStack) -> Answer:
+def canonicalize(request: Request, cleanup: ExitStack, send_draft: Callable[[Answer], None] | None = None) -> Answer:
     """What LLVM holds is freed by `cleanup`, which the answer need not wait for."""
     import llvmlite.binding as llvm
 
@@ -45,11 +51,15 @@ def canonicalize(request: Request, cleanup: ExitStack) -> Answer:
     context = cleanup.enter_context(llvm.create_context())
     modules: list[Any] = []
     step, culprit = "", 0
+    if len(request.sources) > 1 or request.opt_level:  # the text is yet to change
+        send_draft = None
     try:
         for culprit, source in enumerate(request.sources):
             step = "parser"
             modules.append(_parse(llvm, source, context))
             cleanup.callback(modules[-1].close)
+            if send_draft:
+                send_draft(Answer(_print(modules[0]), is_draft=True))
             step = "verifier"
             modules[culprit].verify()
         module, *libraries = modules
@@ -61,10 +71,11 @@ def canonicalize(request: Request, cleanup: ExitStack) -> Answer:
             module = cleanup.enter_context(_in_one_convention(llvm, module, cleanup))
     except (RuntimeError, UnicodeDecodeError) as refusal:  # LLVM's own message may not decode
         reason = refusal.object.decode(errors="replace") if isinstance(refusal, UnicodeError) else str(refusal)
-        return Answer(_print(modules[-1]) if step == "verifier" else "", step, _unhidden(reason), culprit)
+        text = _print(modules[-1]) if step == "verifier" and not send_draft else ""
+        return Answer(text, step, _unhidden(reason), culprit)
     if request.opt_level:
         _optimize(llvm, module, request.opt_level)
-    return Answer(_print(module))
+    return Answer("" if send_draft else _print(module))
 
 
 def _parse(llvm: Any, source: bytes, context: Any) -> Any:
@@ -222,12 +233,13 @@ def _spare_the_caller() -> None:
         os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
 
 
-def _give_memory_back() -> None:
-    """The caller is about to need as much, and glibc would keep it."""
-    import ctypes
+def give_memory_back(size: int) -> None:
+    """After work on `size` bytes of IR. glibc would keep what that freed, which the next step can't use."""
+    if size > _LARGE:
+        import ctypes
 
-    with suppress(AttributeError, OSError, TypeError):
-        ctypes.CDLL(None).malloc_trim(0)
+        with suppress(AttributeError, OSError, TypeError):
+            ctypes.CDLL(None).malloc_trim(0)
 
 
 def serve() -> None:
@@ -257,13 +269,12 @@ def serve() -> None:
         _set_limit("RLIMIT_AS", memory)
         watchdog.deadline = time.monotonic() + seconds
         with ExitStack() as cleanup:
-            answer = canonicalize(Request(*request), cleanup)
+            answer = canonicalize(Request(*request), cleanup, lambda draft: send(answers, draft))
             watchdog.deadline = float("inf")
             send(answers, answer)
-        is_large = len(answer.text) > _LARGE
+        size = Request(*request).size
         del request, answer
-        if is_large:
-            _give_memory_back()
+        give_memory_back(size)
 
 
 if __name__ == "__main__":

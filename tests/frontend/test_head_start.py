@@ -15,10 +15,16 @@ HEADER = "; ModuleID = 'm'\nsource_filename = \"m\"\n"
 LOOP = "kernel void k(global int *p, int n) { for (int i = 0; i < n; i++) if (p[i] > 3) p[i / 2] += p[i] * .5f; }"
 
 
-def is_read_ahead(source):
+def after_llvm(source):
     context = Context(source, spirvgen.Target(), Options())
     parse_with_llvm(context)
-    return context.early_module is not None
+    return context
+
+
+def is_read_ahead(source):
+    """As it was given. What LLVM prints names no module."""
+    context = after_llvm(source)
+    return context.early_module is not None and context.text.startswith("; ModuleID")
 
 
 def outcome(text):
@@ -35,6 +41,18 @@ def test_clangs_text_is_read_ahead(options):
     assert is_read_ahead(text)
     assert not is_read_ahead(without_head_start(text))
     assert outcome(text) == outcome(without_head_start(text))
+
+
+def test_bitcode_is_read_while_the_verifier_runs():
+    with llvm.create_context() as context, llvm.parse_assembly(clang.emit_llvm(LOOP).decode(), context) as module:
+        assert after_llvm(module.as_bitcode()).early_module is not None
+
+
+@pytest.mark.parametrize("header", [HEADER, ""], ids=["as given", "as printed"])
+def test_what_was_read_ahead_still_has_to_pass_the_verifier(header):
+    text = "\ndefine void @f() {\n  %a = add i32 %b, 1\n  %b = add i32 %a, 1\n  ret void\n}\n"
+    with pytest.raises(spirvgen.CompileError, match="does not dominate"):
+        spirvgen.compile(header + text)
 
 
 def test_a_module_ref_is_read_ahead():
@@ -100,6 +118,6 @@ def test_mutants_end_as_they_do_without_it():
     ],
 )
 def test_hostile_text_is_given_up(text):
-    head_start = HeadStart(f"{HEADER}{text}\n".encode())
-    head_start.read()
-    assert head_start.module_if_same(f"{HEADER}{text}\n") is None
+    head_start = HeadStart(f"{HEADER}{text}\n".encode(), {})
+    head_start.read_given()
+    assert head_start._guess is None

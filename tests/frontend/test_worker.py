@@ -27,7 +27,7 @@ def expected():
 def endless(monkeypatch, tmp_path):
     """A worker that never comes back from a request, like one whose LLVM hangs."""
     script = tmp_path / "endless.py"
-    hang = "def canonicalize(request, cleanup):\n    __import__('ctypes').CDLL(None).sleep(60)\n\n"
+    hang = "def canonicalize(*arguments):\n    __import__('ctypes').CDLL(None).sleep(60)\n\n"
     script.write_text(Path(launch.SCRIPT).read_text().replace("def serve", f"{hang}def serve"))
     WORKER.stop()
     with monkeypatch.context() as patch:
