@@ -88,7 +88,8 @@ class Dominators:
     """The dominator tree, by the iterative algorithm of Cooper, Harvey and Kennedy."""
 
     def __init__(self, function: Function) -> None:
-        order = reverse_postorder(function)
+        self.order = order = reverse_postorder(function)
+        self.predecessors = predecessors(order)
         self._rank = {block: rank for rank, block in enumerate(order)}
         self.parent: dict[Block, Block] = {order[0]: order[0]}
         self._settle(order)
@@ -114,7 +115,7 @@ class Dominators:
         return one
 
     def _settle(self, order: list[Block]) -> None:
-        parents = predecessors(order)
+        parents = self.predecessors
         changed = True
         while changed:
             changed = False

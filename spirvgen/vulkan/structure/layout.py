@@ -6,7 +6,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from typing import Final
 
-from spirvgen.ir.cfg import Dominators, postorder, predecessors, reverse_postorder
+from spirvgen.ir.cfg import Dominators, postorder
 from spirvgen.ir.values import Block, Function
 from spirvgen.vulkan.structure.convergence import is_convergent
 from spirvgen.vulkan.structure.loops import Loop, retarget
@@ -43,9 +43,8 @@ class Layout:
 
     def __init__(self, function: Function, loop_of: dict[Block, Loop]) -> None:
         self._loop_of = loop_of
-        self._order = reverse_postorder(function)
-        self._parents = predecessors(self._order)
         self._dominators = Dominators(function)
+        self._order, self._parents = self._dominators.order, self._dominators.predecessors
         self._weigh()
         self._tails: set[Block] = set()
         for loop, exits in self._exits().items():
