@@ -20,7 +20,7 @@ TARGET = "llvmlite's SPIR-V target, O0"
 FLOOR = "floor: LLVM parses, verifies, prints"
 TRANSLATOR = "llvm-spirv-19, a process"
 LLC = "llc-22 -O0, a process"
-IN_TURN = "no head start"  # as for bitcode, or text that LLVM didn't print: our reader waits for LLVM
+IN_TURN = "no head start"  # as for bitcode, or text that LLVM didn't print: our reader waits for LLVM's text
 
 # Each contender of ours: its build, and what it compiles for.
 _OURS = {
