@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Final
 
 from spirvgen.context import Context
+from spirvgen.diagnostics import error
 from spirvgen.ir.cfg import postorder
 from spirvgen.ir.constants import leaves
 from spirvgen.ir.rewrite import globals_used_by
@@ -55,6 +56,8 @@ def _select_modes(context: Context, kernel: Function, may_contract: bool) -> Non
     elif not may_contract:
         modes["ContractionOff",] = None
     for name, *operands in modes:
+        if name == "LocalSize" and 0 in operands:
+            raise error("workgroup-size", f"the required workgroup size, {tuple(operands)}, has no work-items")
         if name == "LocalSizeId" and context.target.environment == "vulkan1.2":
             _size_by_builtin(context, operands)
             continue

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from functools import partial
 from typing import Final
 
@@ -32,20 +31,11 @@ def ordered(x: Expander, compare: Instruction) -> Value | None:
     return x.xor(x.or_(nans[0], nans[-1]) if len(nans) > 1 else nans[0], compare.detail == "ord")
 
 
-def _memory_access(operands: Sequence[Value]) -> tuple[int, int]:
-    """The flags and the alignment that serve both ends of a copy. Each end may have a mask of its own."""
-    flags, aligns = 0, []
-    numbers = iter([known_bits(operand) or 0 for operand in operands])
-    for mask in numbers:
-        flags |= VOLATILE if mask & grammar.mask_of("MemoryAccess", "Volatile") else 0
-        aligns.append(max(next(numbers, 1), 1) if mask & grammar.mask_of("MemoryAccess", "Aligned") else 1)
-    return flags, min(aligns, default=1)
-
-
 def copy_memory(x: Expander, copy: Instruction) -> Value:
     target, source, length, *access = copy.operands
-    flags, align = _memory_access(access)
-    unit, count = in_units(x, length, align)
+    mask, align, *_ = [*(known_bits(operand) or 0 for operand in access), 0, 0]
+    flags = VOLATILE if mask & grammar.mask_of("MemoryAccess", "Volatile") else 0
+    unit, count = in_units(x, length, max(align, 1) if mask & grammar.mask_of("MemoryAccess", "Aligned") else 1)
     for_each_unit(x, count, _MOST_UNROLLED, partial(copy_unit, x, target, source, unit, flags))
     return copy
 

@@ -9,6 +9,7 @@ from typing import Final, TypeVar
 from spirvgen.diagnostics import error, unsupported
 from spirvgen.dialects.call import Call, decorate
 from spirvgen.dialects.opencl.printing import printf
+from spirvgen.ir.constants import i32, known_bits
 from spirvgen.ir.types import HALF, I1, I8, I32, VOID, IntType, PointerType, TargetType, Type, target_type
 from spirvgen.ir.values import Scalar, Value
 from spirvgen.spirv import grammar
@@ -49,6 +50,8 @@ def core(call: Call, entry: grammar.Entry, suffixes: Sequence[str]) -> Value:
         return operands[0]
     kinds = [kind for kind in entry.operands if not kind.startswith("IdResult")]
     operands[: len(kinds)] = [_checked(call, *pair) for pair in zip(kinds, operands, strict=False)]
+    if kinds.count("MemoryAccess?") == 2:
+        operands[len(kinds) - 2 :] = _as_one_mask(operands[len(kinds) - 2 :])
     boolean = _row_for(BOOLEAN_OPERANDS, name)
     if boolean is not None and boolean < len(operands):
         operands[boolean] = call.condition(operands[boolean])
@@ -73,6 +76,16 @@ def _checked(call: Call, kind: str, operand: Value) -> Value:
     if isinstance(number, Scalar) and not call.context.is_shader:  # a shader's are translated later
         call.context.sections.enumerants(kind.removeprefix("Id"), number.bits)
     return number
+
+
+def _as_one_mask(access: list[Value]) -> list[Value]:
+    """From SPIR-V 1.4 on, each end of a copy may have a mask and an alignment. Any version takes one for both."""
+    aligned, either, aligns = grammar.mask_of("MemoryAccess", "Aligned"), 0, []
+    numbers = iter([known_bits(operand) or 0 for operand in access])
+    for mask in numbers:
+        either |= mask
+        aligns.append(max(next(numbers, 1), 1) if mask & aligned else 1)
+    return [i32(either | aligned), i32(min(aligns))] if len(aligns) == 2 else access
 
 
 def extended(call: Call, entry: grammar.Entry) -> Value:

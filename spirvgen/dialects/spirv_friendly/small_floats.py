@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import Final
 
-from spirvgen.diagnostics import unsupported
+from spirvgen.diagnostics import error, unsupported
 from spirvgen.dialects.call import Call, decorate
 from spirvgen.ir.builder import Builder
 from spirvgen.ir.constants import float_constant, zero
@@ -44,6 +44,15 @@ def _holding(bits: Type, format: Type) -> Type:
     return vector_type(format, lanes) if lanes > 1 else format
 
 
+def _check_counts(name: str, *ends: tuple[Type, Type]) -> None:
+    """Each end is the type that holds the values, and their format."""
+    if not any(isinstance(type, TargetType) for type, _ in ends):
+        counts = {divmod(type.bits * type.lanes, format.bits) for type, format in ends}
+        if len(counts) > 1 or any(rest or not count for count, rest in counts):
+            given, wanted = (type for type, _ in ends)
+            raise error("operands", f"{name} can't convert {given} to {wanted}: they must hold equally many values")
+
+
 def convert(call: Call, name: str) -> Value:
     found = _NAME.fullmatch(name)
     if found is None or len(call.arguments) != 1 or ("E2M1" in name and isinstance(call.type, TargetType)):
@@ -52,6 +61,7 @@ def convert(call: Call, name: str) -> Value:
     for format in (one for one in (source, result) if one in (_INT4, BFLOAT)):  # or `expand` would take it apart
         call.context.requirements.capability("Int4TypeINTEL" if format is _INT4 else "BFloat16TypeKHR", name)
     (value,), b = call.arguments, call.builder
+    _check_counts(name, (value.type, source), (call.type, result))
     # The grammar has no E2M1, so it is expanded, by way of half.
     if source is _E2M1:
         value = _decode(b, b.bitcast(value, _holding(value.type, _INT4)))

@@ -1,5 +1,7 @@
 ; The source has a mask of its own, which says that it is aligned to a byte only.
 ; RUN: --target-env=vulkan1.3
+; RUN: --spirv-version=1.0 | KERNEL
+; KERNEL: OpCopyMemorySized {{[^A]*}} Aligned 1{{$}}
 ; CHECK-NOT: OpLoad {{.*}} Aligned|NonPrivatePointer 4
 ; CHECK: OpLoad {{.*}} Aligned|NonPrivatePointer 1
 ; expect: ea000030
