@@ -21,7 +21,6 @@ import spirvgen
 from tools import clang, toolchain
 from tools.drivers import DRIVERS
 
-# One thread finds a quiet moment on a busy machine far more often than all of them do at once.
 _KERNEL = """
 #define GLOBAL __attribute__((address_space(1)))
 typedef float matrix __attribute__((matrix_type(N, N)));

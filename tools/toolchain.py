@@ -90,7 +90,8 @@ VULKAN = Prefix(
 )
 VULKAN_HEADERS = Prefix("vulkan-headers", {"libvulkan-headers": "1.4.341.0"})  # to check the runtime's structures
 
-ONE_THREAD = {"POCL_CPU_MAX_CU_COUNT": "1", "DPCPP_CPU_NUM_CUS": "1"}  # for timing a kernel on an OpenCL driver
+# For timing a kernel on an OpenCL driver: one thread finds a quiet moment far more often than all of them do at once.
+ONE_THREAD = {"POCL_CPU_MAX_CU_COUNT": "1", "DPCPP_CPU_NUM_CUS": "1"}
 
 _INSTALLERS = ("micromamba", "mamba", "conda")
 _DRIVER_PREFIXES = {"pocl": POCL, "intel": INTEL}

@@ -52,22 +52,18 @@ class Arguments:
         self, argument: values.Argument, declared: Type, texts: tuple[str, str, str], place: tuple[int | None, ...]
     ) -> Argument:
         """The size is that of what `argument` has become, which is what a host passes; the type is the declared one."""
-        attributes, layout = argument.attributes, self.context.native_layout
         source_type, base_type, qualifiers = texts
-        passed = attributes.get("byval", argument.type)
-        alignment = (
-            int(attributes.get("align", layout.align(passed))) if "byval" in attributes else layout.align(passed)
-        )
+        size, alignment = argument.extent(self.context.native_layout)
         stated = _stated_number(base_type or source_type)
         details: dict[str, Any] = {"kind": "value"}
         if isinstance(declared, TargetType):
             details = _handle(declared)
-        elif isinstance(declared, PointerType) and "byval" not in attributes:
+        elif isinstance(declared, PointerType) and "byval" not in argument.attributes:
             details = _pointer(argument, qualifiers) | (stated if source_type else _accessed_floats(argument))
         elif declared.bits:
             details |= {"scalar_type": declared.scalar.text, "lanes": declared.lanes, "signed": stated.get("signed")}
         details |= {"offset": place[0], "size_id": place[1], "binding": place[2], "source_type": source_type or None}
-        return Argument(argument.name, type=declared.text, size=layout.size(passed), alignment=alignment, **details)
+        return Argument(argument.name, type=declared.text, size=size, alignment=alignment, **details)
 
 
 def _pointer(argument: values.Argument, qualifiers: str) -> dict[str, Any]:

@@ -34,7 +34,7 @@ class _Process:
     def is_usable(self) -> bool:
         return self._process.poll() is None and self._optimizer_runs < _OPTIMIZER_RUNS
 
-    def ask(self, request: Request, head_start: HeadStart | None) -> Answer:
+    def ask(self, request: Request, head_start: HeadStart) -> Answer:
         memory = limits.LLVM_MEMORY + limits.LLVM_MEMORY_PER_BYTE * request.size
         self._optimizer_runs += bool(request.opt_level)
         try:
@@ -45,13 +45,11 @@ class _Process:
             self._log.truncate()
             worker.send(self._requests, (limits.LLVM_SECONDS, memory, *request))
             worker.give_memory_back(request.size)
-            if head_start:
-                head_start.read_given()
+            head_start.read_given()
             answer = Answer(*worker.receive(self._answers))
             if not answer.is_draft:
                 return answer
-            if head_start:
-                head_start.read_printed(answer.text)
+            head_start.read_printed(answer.text)
             return Answer(*worker.receive(self._answers))._replace(text=answer.text)
         except (EOFError, BrokenPipeError):
             raise self._cause_of_death(memory) from None
@@ -100,7 +98,7 @@ class Worker:
             with self._lock:
                 self._process = self._process or _Process()
 
-    def canonicalize(self, request: Request, head_start: HeadStart | None = None) -> Answer:
+    def canonicalize(self, request: Request, head_start: HeadStart) -> Answer:
         """`head_start` reads while LLVM works."""
         with self._lock:
             if self._process is None or not self._process.is_usable:

@@ -263,17 +263,18 @@ def serve() -> None:
     send(answers, ())
     while True:
         try:
-            seconds, memory, *request = receive(sys.stdin.buffer)
+            seconds, memory, *fields = receive(sys.stdin.buffer)
         except EOFError:
             os._exit(0)
+        request = Request(*fields)
         _set_limit("RLIMIT_AS", memory)
         watchdog.deadline = time.monotonic() + seconds
         with ExitStack() as cleanup:
-            answer = canonicalize(Request(*request), cleanup, lambda draft: send(answers, draft))
+            answer = canonicalize(request, cleanup, lambda draft: send(answers, draft))
             watchdog.deadline = float("inf")
             send(answers, answer)
-        size = Request(*request).size
-        del request, answer
+        size = request.size
+        del fields, request, answer
         give_memory_back(size)
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from spirvgen.ir.cfg import Dominators, NearestDominators, postorder, predecessors
+from spirvgen.ir.cfg import Dominators, NearestDominators, postorder
 from spirvgen.ir.cleanup import is_plain, replace_values
 from spirvgen.ir.values import Block, Function, Instruction, Undef, Value
 
@@ -34,7 +34,8 @@ def _promotable(function: Function) -> _Values:
     return variables
 
 
-def _frontiers(parents: _Edges, dominators: Dominators) -> _Edges:
+def _frontiers(dominators: Dominators) -> _Edges:
+    parents = dominators.predecessors
     frontiers: _Edges = {block: [] for block in parents}
     for join in parents:
         for block in parents[join]:
@@ -56,12 +57,11 @@ def _place_phis(
                     writers[variable][block] = None
                 elif block not in writers[variable]:
                     readers[variable].append(block)
-    parents = predecessors(function.blocks)
-    frontiers = _frontiers(parents, dominators)
+    frontiers = _frontiers(dominators)
     phis: dict[Block, dict[Value, Instruction]] = {block: {} for block in function.blocks}
     for variable, initial in variables.items():
         joins = _joins(writers[variable], readers[variable], frontiers, dominators)
-        for join in _live(joins, writers[variable], readers[variable], parents, dominators):
+        for join in _live(joins, writers[variable], readers[variable], dominators):
             phi = phis[join][variable] = Instruction("phi", initial.type, [])
             phi.name, phi.blocks = variable.name, []
     return phis
@@ -82,9 +82,7 @@ def _joins(writers: dict[Block, None], readers: list[Block], frontiers: _Edges, 
     return postorder([join for block in writers for join in joins_after(block)], joins_after)
 
 
-def _live(
-    joins: list[Block], writers: dict[Block, None], readers: list[Block], parents: _Edges, dominators: Dominators
-) -> list[Block]:
+def _live(joins: list[Block], writers: dict[Block, None], readers: list[Block], dominators: Dominators) -> list[Block]:
     """The joins whose phi a load would use. Each early exit would add an entry to the others, which is quadratic."""
     if not joins:
         return []
@@ -95,7 +93,7 @@ def _live(
 
     read = [reader for reader in readers if reader in is_join]
     read += phis_leaving([dominators.parent[reader] for reader in readers if reader not in is_join])
-    return postorder(read, lambda join: phis_leaving(parents[join]))
+    return postorder(read, lambda join: phis_leaving(dominators.predecessors[join]))
 
 
 def _rename(

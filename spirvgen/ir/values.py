@@ -237,6 +237,12 @@ class Argument(Value):
         super().__init__(type, name)
         self.attributes = attributes or {}
 
+    def extent(self, layout: DataLayout) -> tuple[int, int]:
+        """The size and alignment of what a host passes for it."""
+        type = self.attributes.get("byval", self.type)
+        stated = int(self.attributes.get("align", 0)) if "byval" in self.attributes else 0
+        return layout.size(type), stated or layout.align(type)
+
 
 class Global(Constant):
     """Something with a symbol. As a value it is its own address. `source` is the line that declares it."""

@@ -9,7 +9,7 @@ from spirvgen.diagnostics import error
 from spirvgen.ir.constants import i32
 from spirvgen.ir.layout import DataLayout, round_up
 from spirvgen.ir.types import I32, LOCAL, FloatType, PointerType, TargetType
-from spirvgen.ir.values import Argument, Expression, Scalar, Value
+from spirvgen.ir.values import Expression, Scalar, Value
 from spirvgen.shader_interface import FIRST_LOCAL_SIZE_ID, KernelInterface
 
 # The size and alignment of each hidden argument, in their order.
@@ -55,17 +55,11 @@ def workgroup_size(interface: KernelInterface) -> list[Value]:
     )
 
 
-def argument_extent(layout: DataLayout, argument: Argument) -> tuple[int, int]:
-    type = argument.attributes.get("byval", argument.type)
-    stated = int(argument.attributes.get("align", 0)) if "byval" in argument.attributes else 0
-    return layout.size(type), stated or layout.align(type)
-
-
 def lay_out_block(layout: DataLayout, interface: KernelInterface, hidden: set[str]) -> None:
     end = 0
     for argument in interface.arguments:
         if argument not in interface.size_ids and not isinstance(argument.type, TargetType):
-            size, align = argument_extent(layout, argument)
+            size, align = argument.extent(layout)
             interface.offsets[argument] = end = round_up(end, align)
             end += size
     for name, (size, align) in HIDDEN_ARGUMENTS.items():

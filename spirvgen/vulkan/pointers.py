@@ -34,7 +34,7 @@ from spirvgen.spirv import grammar
 from spirvgen.tablegen_data.spirv_types import BLOCK
 from spirvgen.vulkan.atomics import lower_atomic
 from spirvgen.vulkan.inputs import HIDDEN_ARGUMENT_OF, Inputs, builtin_name
-from spirvgen.vulkan.interface import argument_extent, lay_out_block, workgroup_size
+from spirvgen.vulkan.interface import lay_out_block, workgroup_size
 from spirvgen.vulkan.objects import Objects
 from spirvgen.vulkan.placement import TAGS, Placement
 from spirvgen.vulkan.provenance import Group, accessed_operand, find_groups, is_memory_pointer
@@ -83,7 +83,8 @@ class _Lowering(Expander):
         for instruction in function.instructions():
             for operand in instruction.operands:
                 if is_memory_pointer(operand):
-                    self.pointers[instruction] = instruction.operands.copy()
+                    if instruction not in self.pointers:
+                        self.pointers[instruction] = instruction.operands.copy()
                     self.spaces[operand] = space_of(operand.type)
         self.numbers = {group: number for number, group in enumerate(dict.fromkeys(groups.values()))}
 
@@ -126,7 +127,7 @@ class _Lowering(Expander):
                 self.replaced[argument] = self._argument(offset, I64 if is_memory_pointer(argument) else argument.type)
                 self._note_pointee(argument)
                 continue
-            size = argument_extent(self.context.native_layout, argument)[0]
+            size = argument.extent(self.context.native_layout)[0]
             memory = self.objects.own.get(self.groups[argument]) or self.objects.pools[PRIVATE]
             for at in range(0, size, 4):
                 part = self._argument(offset + at, int_type(8 * min(4, size - at)))

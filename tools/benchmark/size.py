@@ -2,28 +2,24 @@
 
 from __future__ import annotations
 
-import struct
 from collections import Counter
 
 import spirvgen
 from spirvgen.spirv import grammar
+from spirvgen.spirv.binary import HEADER, MODULE
 from tools.benchmark.report import Row, compare, print_table
 from tools.benchmark.settings import Settings
 from tools.benchmark.turns import llc_command, output_of
 
-_HEADER_WORDS = 5
 _NAMES = {"OpName", "OpMemberName", "OpString", "OpLine", "OpNoLine", "OpModuleProcessed"}
 _NAMES |= {"OpSource", "OpSourceContinued", "OpSourceExtension"}
 _SHOWN_OPCODES = 6  # at each end
 
 
 def bytes_by_opcode(binary: bytes) -> Counter[str]:
-    words = struct.unpack(f"<{len(binary) // 4}I", binary)
-    sizes, position = Counter({"header": 4 * _HEADER_WORDS}), _HEADER_WORDS
-    while position < len(words):
-        count, opcode = divmod(words[position], 1 << 16)
-        sizes[grammar.get("Op", opcode).name] += 4 * count
-        position += count
+    sizes = Counter({"header": HEADER.sizeof()})
+    for instruction in MODULE.parse(binary).instructions:
+        sizes[grammar.get("Op", instruction.opcode).name] += 4 * instruction.word_count
     return sizes
 
 

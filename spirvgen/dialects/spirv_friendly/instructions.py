@@ -30,10 +30,13 @@ def _row_for(rows: Mapping[str, _Row], name: str) -> _Row | None:
     return next((row for pattern, row in rows.items() if re.fullmatch(pattern, name)), None)
 
 
+def _operand_kinds(entry: grammar.Entry) -> list[str]:
+    return [kind for kind in entry.operands if not kind.startswith("IdResult")]
+
+
 def _check_count(entry: grammar.Entry, operands: Sequence[Value]) -> None:
     """The selector checks too, but a rule of `expand` may take the operands apart before that."""
-    kinds = [kind for kind in entry.operands if not kind.startswith("IdResult")]
-    if len(operands) < sum(kind[-1] not in "?*" for kind in kinds):
+    if len(operands) < sum(grammar.kind(kind).is_needed for kind in _operand_kinds(entry)):
         raise error("operands", f"{entry.name} has too few operands")
 
 
@@ -46,9 +49,9 @@ def core(call: Call, entry: grammar.Entry, suffixes: Sequence[str]) -> Value:
     if call.type is VOID and "IdResult" in entry.operands:
         raise error("operands", f"{entry.name} has a result, but the call returns none")
     _check_count(entry, operands)
-    if name in ("UConvert", "SConvert", "FConvert") and operands and operands[0].type is call.type:
+    if name in ("UConvert", "SConvert", "FConvert") and operands[0].type is call.type:
         return operands[0]
-    kinds = [kind for kind in entry.operands if not kind.startswith("IdResult")]
+    kinds = _operand_kinds(entry)
     operands[: len(kinds)] = [_checked(call, *pair) for pair in zip(kinds, operands, strict=False)]
     if kinds.count("MemoryAccess?") == 2:
         operands[len(kinds) - 2 :] = _as_one_mask(operands[len(kinds) - 2 :])
