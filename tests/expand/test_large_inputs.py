@@ -119,7 +119,7 @@ def test_the_number_of_calls_is_not_quadratic(body, environment):
         return sum(entry.callcount for entry in profile.getstats())
 
     calls(10)  # which imports what the others need
-    assert calls(2000) < 30 * calls(100)
+    assert calls(2000) < 25 * calls(100)
 
 
 @pytest.mark.parametrize("body", [lane_chain, member_chain])

@@ -88,10 +88,13 @@ def test_what_only_looks_like_a_line_break_or_a_comment(lines):
     assert spirvgen.compile(text) == spirvgen.compile(without_head_start(text))
 
 
-def test_mutants_end_as_they_do_without_it():
+def test_mutants_end_as_they_do_without_it(monkeypatch):
     seed = clang.emit_llvm(LOOP)
     mutants = [b"; ModuleID = '-'\n" + fuzz.mutate(seed, random.Random(number)) for number in range(60)]
-    assert [outcome(text) for text in mutants] == [outcome(without_head_start(text)) for text in mutants]
+    outcomes = [outcome(text) for text in mutants]
+    assert outcomes == [outcome(without_head_start(text)) for text in mutants]
+    monkeypatch.setattr("spirvgen.frontend.head_start._LONGEST", -1)  # now nothing is read before it is verified
+    assert outcomes == [outcome(text) for text in mutants]
 
 
 @pytest.mark.parametrize(

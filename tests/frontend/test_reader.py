@@ -72,7 +72,7 @@ def contents(module):
     return found
 
 
-@pytest.mark.parametrize("folder", ["frontend", "dialects", "files/expand", "files/debug_info"])
+@pytest.mark.parametrize("folder", ["frontend", "dialects", "files"])
 def test_reusing_shapes_reads_the_same_as_parsing_each_line(folder):
     compared = 0
     for source in [LOOKALIKES, *sorted((Path(__file__).parent.parent / folder).rglob("*.ll"))]:
@@ -81,7 +81,7 @@ def test_reusing_shapes_reads_the_same_as_parsing_each_line(folder):
             parse_with_llvm(context)
             assert contents(read_module(context.text)) == contents(read_module(context.text, reuses_shapes=False))
             compared += 1
-    assert compared > 1
+    assert compared > 2
 
 
 def test_lookalike_lines_stay_apart():

@@ -51,6 +51,14 @@ def test_a_block_before_its_dominator():
         verify(read("entry: br label %second\nthird: ret i32 0\nsecond: br label %third"))
 
 
+def test_an_operand_that_stands_nowhere():
+    module = read(DIAMOND)
+    first = module.functions[0].blocks[0].instructions[0]
+    first.operands[0] = first.copy(first.type, [])
+    with pytest.raises(InvalidIR, match="not dominated"):
+        verify(module)
+
+
 def test_an_instruction_that_stands_twice():
     module = read(DIAMOND)
     entry = module.functions[0].blocks[0]
