@@ -17,6 +17,7 @@ from spirvgen.spirv.sections import append
 
 _LINE, _NO_LINE = grammar.opcode("OpLine"), grammar.opcode("OpNoLine")
 _OPENING: Final = frozenset({"phi", "alloca"})  # nothing may come between these and their label
+_MERGES: Final = frozenset({"selection", "loop"})  # nor between these and their branch
 
 
 class Lines:
@@ -40,7 +41,7 @@ class Lines:
                     source = None
                     continue
                 if instruction.op not in _OPENING:
-                    origin = instructions[-1] if instruction.op == "loop" else instruction  # the two can't be parted
+                    origin = instructions[-1] if instruction.op in _MERGES else instruction
                     if origin.source is not source:
                         source = origin.source
                         self.move_to(self.metadata.attached(source, "dbg"))
