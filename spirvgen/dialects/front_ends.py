@@ -6,7 +6,7 @@ import re
 from typing import Final
 
 from spirvgen.context import Context
-from spirvgen.diagnostics import unsupported
+from spirvgen.diagnostics import error, unsupported
 from spirvgen.ir.retype import map_address_spaces
 from spirvgen.ir.rewrite import globals_used_by
 from spirvgen.ir.types import (
@@ -29,9 +29,11 @@ def adopt_front_end(context: Context) -> None:
     if front_end is None:
         return
     from spirvgen.dialects.narrow_pointers import widen_pointers  # SPIR's IR needs none of these
-    from spirvgen.dialects.vendor.assembly import name_inline_assembly
+    from spirvgen.dialects.vendor.assembly import mark_foreign_assembly, name_inline_assembly
     from spirvgen.dialects.vendor.libraries import prefer_own_library
+    from spirvgen.dialects.vendor.orderings import relax_cuda_atomics
     from spirvgen.dialects.vendor.packets import check_packet_reads
+    from spirvgen.dialects.vendor.waves import settle_wave_widths
 
     context.has_flat_pointers = True
     for function in module.functions:
@@ -40,10 +42,13 @@ def adopt_front_end(context: Context) -> None:
     if front_end is front_ends.NVVM:
         _read_annotations(module)
         name_inline_assembly(module)
+        relax_cuda_atomics(module)
+    mark_foreign_assembly(module, front_end.name)
+    settle_wave_widths(module)
     prefer_own_library(module)
     _settle_variables(context)
     if front_end is front_ends.HOST:
-        _advise_on_host_ir(context)
+        _check_host_ir(context)
     if any(function.name in PACKETS for function in module.functions):
         context.for_each_function(lambda function: check_packet_reads(module.layout, function))
     if front_end.spaces:
@@ -68,25 +73,30 @@ def _adopt_kernel(kernel: Function) -> None:
     kernel.convention = "spir_kernel"
     for argument in kernel.arguments:  # the host passes the bytes, and AMDGPU's kernel reads them where they lie
         argument.attributes = {"byval" if key == "byref" else key: x for key, x in argument.attributes.items()}
-    if "nvvm.reqntid" in kernel.attributes:
-        sizes = map(int, re.findall(r"\d+", kernel.attributes["nvvm.reqntid"]))
-        kernel.modes.append(("LocalSize", *[*sizes, 1, 1, 1][:3]))
 
 
 def _read_annotations(module: Module) -> None:
-    """The older way to mark a kernel. LLVM's parser upgrades it only under an NVVM triple."""
+    """The older way to mark a kernel and bound its blocks. LLVM's parser upgrades it only under an NVVM triple."""
     for node in module.metadata.named("nvvm.annotations"):
         subject, *properties = module.metadata.items(node) or [None]
-        if isinstance(subject, Function) and "kernel" in properties:
+        if not isinstance(subject, Function):
+            continue
+        if "kernel" in properties:
             subject.convention = "spir_kernel"
+        for key, value in zip(properties[::2], properties[1::2], strict=False):
+            found = re.fullmatch("(maxntid|reqntid)([xyz])", str(key))
+            if found and isinstance(value, Scalar):
+                sizes = [*subject.attributes.get(f"nvvm.{found[1]}", "1").split(","), "1", "1"][:3]
+                sizes["xyz".index(found[2])] = str(value.bits)
+                subject.attributes = subject.attributes | {f"nvvm.{found[1]}": ",".join(sizes)}
 
 
-def _advise_on_host_ir(context: Context) -> None:
+def _check_host_ir(context: Context) -> None:
+    if "opencl.ocl.version" in context.module.metadata.texts:
+        message = f"this is OpenCL C compiled for {context.module.triple}, where clang drops its address spaces"
+        raise error("host-opencl", message, "give clang -target spirv64")
     if not any(function.is_kernel for function in context.module.functions):
         context.warn("no-kernel", "host IR marks no kernel, so the module is a library", "name one with --entry")
-    if "opencl.ocl.version" in context.module.metadata.texts:
-        message = "clang drops the address spaces of OpenCL C for a host, so local memory may be taken for global"
-        context.warn("host-opencl", message, "give clang -target spirv64")
 
 
 def _settle_variables(context: Context) -> None:

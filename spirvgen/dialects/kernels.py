@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from functools import cache
+from math import prod
 from typing import Any, Final
 
 from spirvgen.context import Context
-from spirvgen.diagnostics import unsupported
+from spirvgen.diagnostics import error, unsupported
 from spirvgen.dialects.itanium import demangle
 from spirvgen.ir.cfg import postorder
 from spirvgen.ir.rewrite import globals_used_by
@@ -39,6 +41,7 @@ def _read_kernel_metadata(context: Context, kernel: Function) -> None:
         numbers = [item.bits for item in attached(kind) if isinstance(item, Scalar)]
         if numbers:
             kernel.modes.append((mode, *[*numbers, 1, 1][:count]))
+    _read_launch_bounds(kernel, [item.bits for item in attached("max_work_group_size") if isinstance(item, Scalar)])
     for example in attached("vec_type_hint")[:1]:
         if isinstance(example, Value) and example.type.scalar in _HINTED_TYPES:
             lanes = example.type.lanes if example.type.lanes > 1 else 0
@@ -49,6 +52,27 @@ def _read_kernel_metadata(context: Context, kernel: Function) -> None:
         if isinstance(argument.type, PointerType):
             words = [word for word in str(qualifiers).split() if word in _QUALIFIER_ATTRIBUTES]
             argument.attributes = argument.attributes | {_QUALIFIER_ATTRIBUTES[word]: "" for word in words}
+
+
+def _read_launch_bounds(kernel: Function, largest: list[int]) -> None:
+    """A largest size bounds the number of work-items, as in CUDA, and not each dimension. A zero bounds nothing."""
+
+    def numbers(attribute: str) -> list[int]:
+        return [int(digits) for digits in re.findall(r"\d{1,10}", str(kernel.attributes.get(attribute, "")))]
+
+    required, flat = numbers("nvvm.reqntid"), numbers("amdgpu-flat-work-group-size")
+    if required and all(required) and not any(mode[0] == "LocalSize" for mode in kernel.modes):
+        kernel.modes.append(("LocalSize", *[*required, 1, 1][:3]))
+    limits = [prod(sizes) for sizes in (numbers("nvvm.maxntid"), flat[1:], largest) if sizes and all(sizes)]
+    if not limits:
+        return
+    least, most = max([1, *flat[:1]]), min(limits)
+    sizes = [prod(mode[1:]) for mode in kernel.modes if mode[0] == "LocalSize"]
+    if not all(least <= size <= most for size in [least, *sizes]):
+        needs = f"exactly {sizes[0]} and " if sizes else ""
+        message = f"no launch suits @{kernel.name}, whose workgroups need {needs}from {least} to {most} work-items"
+        raise error("launch-bounds", message, "correct the kernel's launch bounds")
+    kernel.attributes = kernel.attributes | {"workgroup-items": (least, most)}
 
 
 def require_subgroup_sizes(context: Context) -> None:

@@ -16,7 +16,7 @@ NVVM: Final = FrontEnd(
     "NVVM", "nvptx", ("ptx_kernel",), {0: "generic", 1: "global", 3: "local", 4: "generic", 5: "generic"}
 )
 AMDGPU: Final = FrontEnd(
-    "AMDGPU", "amdgcn", ("amdgpu_kernel",), {0: "generic", 1: "global", 3: "local", 4: "generic", 5: "generic"}
+    "AMDGPU", "amdgcn|amdgpu", ("amdgpu_kernel",), {0: "generic", 1: "global", 3: "local", 4: "generic", 5: "generic"}
 )
 HIP_SPIRV: Final = FrontEnd("HIP", "spirv64-amd-|spirv64-.*chipstar", (), None)
 HOST: Final = FrontEnd(
@@ -30,6 +30,17 @@ BOOKKEEPING: Final = (HIP_MARKER, "_ZN08NumbaEnv", "__oclc_")
 # Variables that the vendor's device library would define.
 LIBRARY_CONSTANTS: Final = {"__oclc_ABI_version": 500}
 LIBRARY_PREFIXES: Final = ("__nv_", "__ocml_", "__ockl_")  # of its functions
+
+# What tells the width of AMDGPU's waves. The first match counts: code with both features runs with either width.
+WAVE_FEATURES: Final = {"+wavefrontsize64": 64, "+wavefrontsize32": 32, "-wavefrontsize32": 64, "-wavefrontsize64": 32}
+WAVE_PROCESSORS: Final = {
+    r"gfx1\d(\w\w|-.*)(:.*)?": 32,
+    r"gfx[6-9](\w\w|-.*)(:.*)?": 64,
+    "tahiti|pitcairn|verde|hainan|oland|kaveri|hawaii|kabini|mullins|bonaire": 64,
+    "carrizo|iceland|tonga|tongapro|fiji|polaris1[01]|stoney": 64,
+}
+WAVE_TRIPLES: Final = {r"amdgpu1\d\b.*|amdgcn-.*-gfx1\d\w\w\b.*": 32, r"amdgpu[6-9]\b.*|amdgcn-.*-gfx[6-9].*": 64}
+WAVE_SETTING: Final = "__oclc_wavefrontsize64"  # a variable of the device library
 
 # Inline PTX, and the intrinsic that does the same.
 PTX_INTRINSICS: Final = {
