@@ -122,7 +122,7 @@ class _ModuleReader:
         if "alias" in words:
             return self._alias(token, _linkage(words))
         variable = Variable(name_of(token), value_type, int(words.get("addrspace", 0)), _linkage(words))
-        variable.is_constant = "constant" in words
+        variable.is_constant, variable.is_host_set = "constant" in words, "externally_initialized" in words
         parser.globals[token] = variable
         self.module.variables.append(variable)
         is_defined = "external" not in words and "extern_weak" not in words

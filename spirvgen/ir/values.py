@@ -260,13 +260,14 @@ class Global(Constant):
 
 
 class Variable(Global):
-    __slots__ = ("align", "initializer", "is_constant", "value_type")
+    __slots__ = ("align", "initializer", "is_constant", "is_host_set", "value_type")
 
     def __init__(self, name: str, value_type: Type, space: int, linkage: str = "internal") -> None:
         super().__init__(name, space, linkage)
         self.value_type = value_type
         self.initializer: Value | None = None
         self.is_constant = False
+        self.is_host_set = False  # `externally_initialized`: the host may replace what the initializer gives
         self.align = 0
 
 
