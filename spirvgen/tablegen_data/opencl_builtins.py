@@ -145,6 +145,9 @@ _ARITHMETIC: Final[Rows] = (
     ("bitfield_extract_unsigned", "N(N int int)", "extract_field", "U"),
     ("dot", "int(char4 char4)", "integer_dot"),
     ("dot_acc_sat", "int(char4 char4 int)", "integer_dot"),
+    # No header has these two, but IR that was translated from SPIR-V calls them.
+    ("dot", "int(short2 short2)", "integer_dot"),
+    ("dot_acc_sat", "int(short2 short2 int)", "integer_dot"),
     ("dot_4x8packed_(uu_uint|(ss|us|su)_int)", "int(int int)", "integer_dot"),
     ("dot_acc_sat_4x8packed_(uu_uint|(ss|us|su)_int)", "int(int int int)", "integer_dot"),
     # Relational functions

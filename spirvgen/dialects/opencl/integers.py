@@ -15,7 +15,7 @@ def extract_field(call: Call, sign: str) -> Value:
 
 
 def integer_dot(call: Call) -> Value:
-    """Of two vectors of four bytes, which may be packed in an int. A third argument is added with saturation."""
+    """Of two vectors, or of four bytes that are packed in each int. A third argument is added with saturation."""
     (left, right, *accumulator), is_packed = call.arguments, "packed" in call.name
     signs = call.name.split("_")[-2].upper() if is_packed else "".join("SU"[call.is_unsigned(i)] for i in (0, 1))
     if signs == "US":

@@ -42,7 +42,8 @@ HANDLES: Final = {
 }
 _EXACT: Final = {
     **HANDLES,
-    **{"void": VOID, "int": I32, "half": HALF, "char4": vector_type(I8, 4), "int4": vector_type(I32, 4)},
+    **{"void": VOID, "int": I32, "half": HALF},
+    **{"char4": vector_type(I8, 4), "short2": vector_type(I16, 2), "int4": vector_type(I32, 4)},
 }
 
 _INTEGERS: Final = (I8, I16, I32, I64)
