@@ -143,8 +143,7 @@ class InstructionParser(OperandParser):
         tokens = self.tokens
         space = self.attributes().get("addrspace", 0)
         result = self.type()
-        if tokens[-1] == "(":  # the parameters of a variadic function
-            self.bracketed()
+        fixed = self._count_parameters() if tokens[-1] == "(" else None
         operands = [self.globals[tokens.pop()] if tokens[-1][0] == "@" else self.value(pointer_type(int(space)))]
         attributes: list[Attributes] = []
         tokens.pop()
@@ -152,7 +151,22 @@ class InstructionParser(OperandParser):
             type = self.type()
             attributes.append(self.attributes())
             operands.append(self.value(type))
+        if operands[0].name.startswith("llvm.fpbuiltin."):  # the call's own attributes follow the arguments'
+            tokens.pop()
+            attributes.append(self.attributes())
+        if fixed is not None and isinstance(operands[0], Local):  # no function that we compile can read the others
+            del operands[1 + fixed :], attributes[fixed:]
         return result, operands, attributes
+
+    def _count_parameters(self) -> int:
+        """Take the parameters of a variadic function's type, and count the fixed ones."""
+        self.tokens.pop()
+        count = 0
+        while not self.accept("...") and self.tokens[-1] != ")":
+            self.type()
+            count += 1
+        self.tokens.pop()
+        return count
 
     def _ret(self, shape: Shape) -> Parsed:
         return VOID, [] if self.tokens[-1] == "void" else [self.typed_value()], None

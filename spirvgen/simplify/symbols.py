@@ -95,6 +95,7 @@ def _split_kernel(module: Module, kernel: Function) -> Function:
     """SPIR-V lets nothing call an entry point, so the kernel becomes a function that a new entry point calls."""
     entry = forwarder(kernel.name, kernel.linkage, kernel)
     entry.modes, entry.source, entry.decorations = kernel.modes, kernel.source, kernel.decorations
+    entry.attributes = {key: x for key, x in kernel.attributes.items() if key == "workgroup-items"}
     kernel.name, kernel.linkage, kernel.convention = f"{kernel.name}.body", "internal", ""
     kernel.modes, kernel.decorations = [], ()
     module.functions.append(entry)
