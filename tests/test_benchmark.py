@@ -43,7 +43,7 @@ def test_a_cost_holds_the_memory_of_both_processes(child):
     cost = scaling.cost_in(child, shape.text(1000), "opencl")
     assert min(cost.memory, cost.worker_memory) > len(shape.text(1000))
     assert cost.memory <= cost.all_memory <= 1.1 * (cost.memory + cost.worker_memory)
-    assert "llvm and read" in cost.passes
+    assert {"llvm", "read"} <= cost.passes.keys()
 
 
 def test_a_child_reports_an_error_and_outlives_a_crash(child):

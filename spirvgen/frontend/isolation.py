@@ -11,7 +11,6 @@ from typing import Final
 
 from spirvgen.diagnostics import CompileError, Diagnostic, UsageError, error
 from spirvgen.frontend import launch, limits, worker
-from spirvgen.frontend.head_start import HeadStart
 from spirvgen.frontend.worker import Answer, Request
 
 _OPTIMIZER_RUNS: Final = 200  # of one process: each leaks
@@ -34,7 +33,7 @@ class _Process:
     def is_usable(self) -> bool:
         return self._process.poll() is None and self._optimizer_runs < _OPTIMIZER_RUNS
 
-    def ask(self, request: Request, head_start: HeadStart) -> Answer:
+    def ask(self, request: Request) -> Answer:
         memory = limits.LLVM_MEMORY + limits.LLVM_MEMORY_PER_BYTE * request.size
         self._optimizer_runs += bool(request.opt_level)
         try:
@@ -45,12 +44,7 @@ class _Process:
             self._log.truncate()
             worker.send(self._requests, (limits.LLVM_SECONDS, memory, *request))
             worker.give_memory_back(request.size)
-            head_start.read_given()
-            answer = Answer(*worker.receive(self._answers))
-            if not answer.is_draft:
-                return answer
-            head_start.read_printed(answer.text)
-            return Answer(*worker.receive(self._answers))._replace(text=answer.text)
+            return Answer(*worker.receive(self._answers))
         except (EOFError, BrokenPipeError):
             raise self._cause_of_death(memory) from None
 
@@ -98,14 +92,13 @@ class Worker:
             with self._lock:
                 self._process = self._process or _Process()
 
-    def canonicalize(self, request: Request, head_start: HeadStart) -> Answer:
-        """`head_start` reads while LLVM works."""
+    def canonicalize(self, request: Request) -> Answer:
         with self._lock:
             if self._process is None or not self._process.is_usable:
                 self.stop()
                 self._process = _Process()
             try:
-                return self._process.ask(request, head_start)
+                return self._process.ask(request)
             except BaseException:  # Ctrl-C too: the answer that is on its way must not reach the next caller
                 self.stop()
                 raise

@@ -12,7 +12,6 @@ from spirvgen.context import Context, Options
 from spirvgen.diagnostics import CompileError, Diagnostic, error
 from spirvgen.frontend import limits, worker
 from spirvgen.frontend.handles import HandleSpaces
-from spirvgen.frontend.head_start import HeadStart
 from spirvgen.frontend.inputs import load, other_language, source_name
 from spirvgen.frontend.isolation import WORKER
 from spirvgen.frontend.worker import Answer, Request
@@ -37,28 +36,22 @@ def parse_with_llvm(context: Context) -> None:
     layout = native_layout(context.target.pointer_bits_for(triple[1].decode(errors="replace") if triple else "") or 64)
     for one in inputs:
         one.prepare(layout, handles)
-    is_as_given = not (context.options.link or context.options.opt_level or handles.types)
-    head_start = HeadStart(inputs[0].data if is_as_given else b"", handles.types)
-    answer = _ask_llvm(context.options, inputs, layout, head_start)
-    while answer.refused_by:
+    while (answer := _ask_llvm(context.options, inputs, layout)).refused_by:
         inputs[answer.culprit].repair(answer)
-        head_start = HeadStart(b"", handles.types)
-        answer = _ask_llvm(context.options, inputs, layout, head_start)
     context.warnings += [warning for one in inputs for warning in one.warnings()]
     context.handle_types = handles.types
     source = context.source  # if it is a `str` with line breaks, it serves as it is, which saves a copy
     context.given_text = source if isinstance(source, str) and "\n" in source else inputs[0].text
-    context.early_module = head_start.module
-    context.text = context.printed_text = head_start.text if head_start.module else answer.text
+    context.text = context.printed_text = answer.text
 
 
-def _ask_llvm(options: Options, inputs: list[_Input], layout: str, head_start: HeadStart) -> Answer:
+def _ask_llvm(options: Options, inputs: list[_Input], layout: str) -> Answer:
     request = Request([one.data for one in inputs], int(options.opt_level), layout)
     if not options.isolate:
         with ExitStack() as cleanup:
             return worker.canonicalize(request, cleanup)
     try:
-        return WORKER.canonicalize(request, head_start)
+        return WORKER.canonicalize(request)
     except CompileError as failure:
         if failure.diagnostics[0].code == "llvm-crash" and any(_nesting(one.text) > limits.NESTING for one in inputs):
             raise limits.too_deep() from None  # LLVM's parser has run out of stack

@@ -14,8 +14,8 @@ from spirvgen.target import native_layout
 
 def read(context: Context) -> None:
     give_memory_back(len(context.text))
-    module = context.early_module or read_in_order(context.text, context.handle_types)
-    context.text, context.early_module = "", None
+    module = read_in_order(context.text, context.handle_types)
+    context.text = ""
     stated = module.layout.pointer_bits() if module.layout.text else None
     wanted = context.target.pointer_bits_for(module.triple)
     if context.target.triple and stated not in (None, wanted):

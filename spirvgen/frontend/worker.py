@@ -13,7 +13,6 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from typing import IO, Any, Final, NamedTuple
 
@@ -40,10 +39,9 @@ class Answer(NamedTuple):
     refused_by: str = ""  # "parser", "verifier" or "linker"
     reason: str = ""
     culprit: int = 0  # which of the sources
-    is_draft: bool = False  # the verifier has yet to see it: another answer follows, without the text
 
 
-def canonicalize(request: Request, cleanup: ExitStack, send_draft: Callable[[Answer], None] | None = None) -> Answer:
+def canonicalize(request: Request, cleanup: ExitStack) -> Answer:
     """What LLVM holds is freed by `cleanup`, which the answer need not wait for."""
     import llvmlite.binding as llvm
 
@@ -51,15 +49,11 @@ def canonicalize(request: Request, cleanup: ExitStack, send_draft: Callable[[Ans
     context = cleanup.enter_context(llvm.create_context())
     modules: list[Any] = []
     step, culprit = "", 0
-    if len(request.sources) > 1 or request.opt_level:  # the text is yet to change
-        send_draft = None
     try:
         for culprit, source in enumerate(request.sources):
             step = "parser"
             modules.append(_parse(llvm, source, context))
             cleanup.callback(modules[-1].close)
-            if send_draft:
-                send_draft(Answer(_print(modules[0]), is_draft=True))
             step = "verifier"
             modules[culprit].verify()
         module, *libraries = modules
@@ -71,11 +65,11 @@ def canonicalize(request: Request, cleanup: ExitStack, send_draft: Callable[[Ans
             module = cleanup.enter_context(_in_one_convention(llvm, module, cleanup))
     except (RuntimeError, UnicodeDecodeError) as refusal:  # LLVM's own message may not decode
         reason = refusal.object.decode(errors="replace") if isinstance(refusal, UnicodeError) else str(refusal)
-        text = _print(modules[-1]) if step == "verifier" and not send_draft else ""
+        text = _print(modules[-1]) if step == "verifier" else ""
         return Answer(text, step, _unhidden(reason), culprit)
     if request.opt_level:
         _optimize(llvm, module, request.opt_level)
-    return Answer("" if send_draft else _print(module))
+    return Answer(_print(module))
 
 
 def _parse(llvm: Any, source: bytes, context: Any) -> Any:
@@ -227,12 +221,6 @@ def _widen_pipe(descriptor: int) -> None:
         fcntl.fcntl(descriptor, fcntl.F_SETPIPE_SZ, 1 << 19)
 
 
-def _spare_the_caller() -> None:
-    """It has work of its own after sending a request, and Linux would wake us by taking its core."""
-    with suppress(AttributeError, OSError):
-        os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
-
-
 def give_memory_back(size: int) -> None:
     """After work on `size` bytes of IR. glibc would keep what that freed, which the next step can't use."""
     if size > _LARGE:
@@ -250,7 +238,6 @@ def serve() -> None:
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # nothing that LLVM prints may get into an answer
     _set_limit("RLIMIT_CORE", 0)
-    _spare_the_caller()
     _widen_pipe(0)
     _widen_pipe(answers.fileno())
     gc.disable()  # loading is faster so
@@ -270,7 +257,7 @@ def serve() -> None:
         _set_limit("RLIMIT_AS", memory)
         watchdog.deadline = time.monotonic() + seconds
         with ExitStack() as cleanup:
-            answer = canonicalize(request, cleanup, lambda draft: send(answers, draft))
+            answer = canonicalize(request, cleanup)
             watchdog.deadline = float("inf")
             send(answers, answer)
         size = request.size

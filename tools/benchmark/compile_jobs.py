@@ -62,14 +62,12 @@ def cost_of_compiling(environment: str) -> dict[str, Any]:
     result = spirvgen.compile(_held[-1], environment)
     seconds = time.process_time() + sum(map(_processor_seconds, workers)) - start
     growth = {process: memory_of(process, "VmHWM") - before for process, before in resident.items()}
-    passes = dict(result.timings)
-    passes["llvm and read"] = passes.pop("llvm") + passes.pop("read")  # a small input is read during the first
     return {
         "seconds": seconds,
         "collecting": sum(collections[1::2]) - sum(collections[::2]),
         "memory": growth[ours],
         "worker_memory": sum(growth[worker] for worker in workers),
-        "passes": passes,
+        "passes": dict(result.timings),
     }
 
 

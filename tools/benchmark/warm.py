@@ -1,10 +1,11 @@
-"""A warm `spirvgen.compile` over the corpus, beside LLVM's SPIR-V target and the Khronos translator."""
+"""A warm `spirvgen.compile` over the corpus, beside LLVM's SPIR-V target and the Khronos translator, on one core."""
 
 from __future__ import annotations
 
+import os
 from collections import defaultdict
-from collections.abc import Callable
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from functools import partial
 
 from tools import builds, toolchain
@@ -20,7 +21,6 @@ TARGET = "llvmlite's SPIR-V target, O0"
 FLOOR = "floor: LLVM parses, verifies, prints"
 TRANSLATOR = "llvm-spirv-19, a process"
 LLC = "llc-22 -O0, a process"
-IN_TURN = "no head start"  # as for bitcode, or text that LLVM didn't print: our reader waits for LLVM's text
 
 # Each contender of ours: its build, and what it compiles for.
 _OURS = {
@@ -34,9 +34,6 @@ _PAIRS = (
     (PURE, TARGET, 1.8),
     (COMPILED, TRANSLATOR, 0.33),
     (PURE, TRANSLATOR, None),
-    (f"{COMPILED}, {IN_TURN}", TARGET, None),
-    (f"{PURE}, {IN_TURN}", TARGET, None),
-    (f"{COMPILED}, {IN_TURN}", TRANSLATOR, None),
     (COMPILED, LLC, None),
     (PURE, LLC, None),
     (f"{COMPILED}, Vulkan", COMPILED, 2),
@@ -56,11 +53,22 @@ def measure(settings: Settings) -> list[Row]:
         if limit:
             rows.append(Row(f"warm call, {ours}", theirs, both.mean, limit))
     header = ["", "against", "files", "ms", "its ms", "ratio of totals", "geometric mean"]
-    print_table(f"Warm calls on clang's -{settings.level}, best of {settings.repeats}", header, lines, labels=2)
+    print_table(f"Warm calls on one core, on clang's -{settings.level}, best of {settings.repeats}", header, lines, labels=2)
     for name, each in times.items():
         if failed := [program.name for program in settings.programs if program.name not in each]:
             print(f"  left out, as {name} fails on them ({len(failed)}): {' '.join(failed)}")
     return rows
+
+
+@contextmanager
+def _on_one_core() -> Iterator[None]:
+    """Every process that starts meanwhile inherits it, so a worker shares the core with its caller."""
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, [min(cores)])
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, cores)
 
 
 def _times(settings: Settings) -> dict[str, dict[str, float]]:
@@ -72,6 +80,7 @@ def _times(settings: Settings) -> dict[str, dict[str, float]]:
             name: stack.enter_context(Child(settings.build(kind).python, builds.clean_environment()))
             for name, kind in ({kind: kind for kind in builds.KINDS} | dict.fromkeys(_IN_LLVMLITE, PURE)).items()
         }
+        stack.enter_context(_on_one_core())  # after the builds, which may take all; a child starts on first use
         for program in settings.programs:
             path = settings.ir(program)
             text = path.read_text("utf-8")
@@ -81,12 +90,6 @@ def _times(settings: Settings) -> dict[str, dict[str, float]]:
                 **{
                     name: partial(_time_in, children[kind], compile_jobs.time_spirvgen, text, environment)
                     for name, (kind, environment) in _OURS.items()
-                },
-                **{
-                    f"{kind}, {IN_TURN}": partial(
-                        _time_in, children[kind], compile_jobs.time_spirvgen, text.partition("\n")[2], "opencl"
-                    )
-                    for kind in builds.KINDS
                 },
                 **{name: partial(_time_in, children[name], job, text) for name, job in _IN_LLVMLITE.items()},
                 TRANSLATOR: partial(time_process, translator, old_bitcode, "-o", "-"),
