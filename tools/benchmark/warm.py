@@ -53,7 +53,9 @@ def measure(settings: Settings) -> list[Row]:
         if limit:
             rows.append(Row(f"warm call, {ours}", theirs, both.mean, limit))
     header = ["", "against", "files", "ms", "its ms", "ratio of totals", "geometric mean"]
-    print_table(f"Warm calls on one core, on clang's -{settings.level}, best of {settings.repeats}", header, lines, labels=2)
+    print_table(
+        f"Warm calls on one core, on clang's -{settings.level}, best of {settings.repeats}", header, lines, labels=2
+    )
     for name, each in times.items():
         if failed := [program.name for program in settings.programs if program.name not in each]:
             print(f"  left out, as {name} fails on them ({len(failed)}): {' '.join(failed)}")
