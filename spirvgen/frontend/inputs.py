@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 import os
 import re
-from contextlib import suppress
 from typing import Final
 
 from spirvgen.diagnostics import CompileError, error, usage_error
@@ -92,9 +91,9 @@ def _as_bytes(source: object) -> bytes:
 
 
 def _as_utf8(data: bytes) -> bytes:
-    encoding = json.detect_encoding(data)  # of any text that begins with a BOM or with ASCII
-    if not encoding.startswith("utf-8"):
-        with suppress(UnicodeError):
-            if " " in (text := data.decode(encoding)):  # else it is other text with a NUL near the start
-                return text.encode()
-    return data.removeprefix(b"\xef\xbb\xbf")
+    try:
+        return data.decode(json.detect_encoding(data), "surrogateescape").encode(errors="surrogateescape")
+    except UnicodeDecodeError as failure:
+        raise error(
+            "not-ir", f"the input begins as {failure.encoding} text does, but is none: {failure.reason}"
+        ) from None

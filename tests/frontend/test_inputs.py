@@ -30,7 +30,13 @@ SAVED = {
     "CR": COMMENTED.replace("\n", "\r"),
     "no final newline": COMMENTED.rstrip(),
     "a layout in a comment": f'; target datalayout = "e-p:32:32"\n; target triple = "spirv32"\n{GOOD}',
-    **{name: COMMENTED.encode(name) for name in ("utf-8-sig", "latin-1", "utf-16", "utf-16-le", "utf-16-be", "utf-32")},
+    **{name: COMMENTED.encode(name) for name in ("utf-8-sig", "latin-1")},
+    **{
+        name: COMMENTED.encode(name)
+        for bits in (16, 32)
+        for name in (f"utf-{bits}", f"utf-{bits}-le", f"utf-{bits}-be")
+    },
+    "utf-16-be with a BOM": f"\ufeff{COMMENTED}".encode("utf-16-be"),
 }
 
 
@@ -65,7 +71,7 @@ def test_a_module_that_llvmlite_builds():
 MISTAKES = {
     "is empty": b" \r\n",
     "NUL byte": GOOD + "\0" + GOOD,
-    "NUL byte, so": b"\0" + GOOD.encode(),
+    "begins as utf-16-le": GOOD.encode("utf-16-le")[:-1],
     "OpenCL C": "__kernel void k(__global int *p) { *p = 1; }",
     "CUDA": "__global__ void k(int *p) {}",
     "C source": "#include <stdio.h>\n",
