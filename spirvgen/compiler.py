@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import cast
 
-from spirvgen import collector, pipeline
+from spirvgen import pipeline
 from spirvgen.context import MATRIX_LAYOUTS, REMARK_KINDS, Context, Options
 from spirvgen.diagnostics import CompileError, Diagnostic, did_you_mean, usage_error
 from spirvgen.frontend.inputs import source_name
@@ -93,12 +93,11 @@ def compile(
         WORKER.start()
     check_options(options)
     context = Context(source, target if isinstance(target, Target) else Target(str(target)), options)
-    with collector.paused():
-        pipeline.preload(context.is_shader)
-        try:
-            return _compile(context, validate)
-        finally:
-            context.release()
+    pipeline.preload(context.is_shader)
+    try:
+        return _compile(context, validate)
+    finally:
+        context.release()
 
 
 def _compile(context: Context, validate: bool) -> Result:

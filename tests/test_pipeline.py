@@ -1,15 +1,13 @@
 """The table of passes, and what the loop skips."""
 
 import gc
-import os
 from pathlib import Path
 
 import pytest
 
 import spirvgen
-from spirvgen import collector, pipeline, triggers
+from spirvgen import pipeline, triggers
 from spirvgen.ir.values import Instruction
-from tests.samples import BAD, GOOD
 from tools import fingerprints
 
 TESTS = Path(__file__).parent
@@ -35,28 +33,6 @@ def test_a_plain_kernel_runs_no_pass_that_has_a_trigger(monkeypatch):
         if step.when:
             monkeypatch.setattr(step, "work", "no.such.pass")
     assert spirvgen.compile(TESTS.parent / "examples/saxpy.ll").kernels.keys() == {"saxpy"}
-
-
-@pytest.mark.parametrize("was_enabled", [True, False])
-def test_the_collector_is_left_as_it_was(was_enabled):
-    (gc.enable if was_enabled else gc.disable)()
-    try:
-        spirvgen.compile(GOOD)
-        with pytest.raises(spirvgen.CompileError):
-            spirvgen.compile(BAD)
-        assert gc.isenabled() == was_enabled
-    finally:
-        gc.enable()
-
-
-@pytest.mark.skipif(not hasattr(os, "fork"), reason="it forks")
-def test_a_child_that_is_forked_during_a_compile_collects():
-    with collector.paused():
-        assert not gc.isenabled()
-        child = os.fork()
-        if not child:
-            os._exit(gc.isenabled())
-    assert os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == 1
 
 
 @pytest.mark.parametrize("environment", ["opencl", "vulkan1.3"])

@@ -7,7 +7,8 @@ import sys
 from collections.abc import Sequence
 
 _INTERRUPTED = 130
-_COLLECTION_THRESHOLD = 200_000  # objects; importing makes fewer, and no garbage
+# In objects. Nearly all that an import or a compile allocates lives on, so the collector would walk it in vain.
+_COLLECTION_THRESHOLD = 2_000_000
 
 
 def main(argv: Sequence[str] | None = None) -> int:

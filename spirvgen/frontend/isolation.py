@@ -7,6 +7,8 @@ import os
 import re
 import signal
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import Final
 
 from spirvgen.diagnostics import CompileError, Diagnostic, UsageError, error
@@ -15,6 +17,27 @@ from spirvgen.frontend.worker import Answer, Request
 
 _OPTIMIZER_RUNS: Final = 200  # of one process: each leaks
 _OUT_OF_MEMORY: Final = r"out of memory|bad_alloc|length_error|MemoryError|Allocation failed"
+
+_OWN_FAULTS: Final = ("SIGSEGV", "SIGABRT", "SIGBUS", "SIGILL", "SIGFPE", "SIGTRAP")  # other signals come from outside
+
+
+class _Died(Exception):
+    """The process ended within its limits. The argument is the error to raise if the next one does so too."""
+
+
+@contextmanager
+def _sigpipe_held_back() -> Iterator[None]:
+    """Writing to a dead worker raises SIGPIPE in this thread, which would end a host that doesn't ignore it."""
+    if not hasattr(signal, "SIGPIPE"):
+        yield
+        return
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGPIPE])
+    try:
+        yield
+    finally:
+        if signal.SIGPIPE in signal.sigpending():
+            signal.sigwait([signal.SIGPIPE])
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
 
 
 class _Process:
@@ -37,31 +60,40 @@ class _Process:
         memory = limits.LLVM_MEMORY + limits.LLVM_MEMORY_PER_BYTE * request.size
         self._optimizer_runs += bool(request.opt_level)
         try:
-            if not self._is_ready:
-                worker.receive(self._answers)
-                self._is_ready = True
+            self._await_greeting()
             self._log.seek(0)
             self._log.truncate()
-            worker.send(self._requests, (limits.LLVM_SECONDS, memory, *request))
-            worker.give_memory_back(request.size)
+            with _sigpipe_held_back():
+                worker.send(self._requests, (limits.LLVM_SECONDS, memory, *request))
             return Answer(*worker.receive(self._answers))
         except (EOFError, BrokenPipeError):
             raise self._cause_of_death(memory) from None
 
-    def _cause_of_death(self, memory: int) -> CompileError:
+    def _await_greeting(self) -> None:
+        heard = b""
+        while not self._is_ready:
+            if not (more := self._answers.read(1 << 16)):
+                raise EOFError
+            heard = heard[-len(worker.GREETING) :] + more
+            self._is_ready = heard.endswith(worker.GREETING)
+
+    def _cause_of_death(self, memory: int) -> CompileError | _Died:
         status = self._process.wait()
         self._log.seek(max(0, self._log.seek(0, os.SEEK_END) - 2000))
         said = self._log.read().decode(errors="replace").strip()
         last_words = re.sub(r".*: (?=Assertion)", "", said.rpartition("\n")[2])
+        how = signal.strsignal(-status) if status < 0 else f"it ended with status {status}"
+        if status < 0 and all(-status != getattr(signal, name) for name in _OWN_FAULTS):
+            message = f"the process that runs LLVM was killed from outside, twice in a row (signal {-status}, {how})"
+            return _Died(error("limit", message, "see whether the system or the container is out of memory"))
         if not self._is_ready:
-            return _cannot_start(last_words or f"it ended with status {status}")
-        if status == worker.OUT_OF_TIME:
+            return _Died(_cannot_start(last_words or f"{how}"))
+        if said.endswith(worker.OUT_OF_TIME.decode()):
             return limits.exceeded("the time that LLVM takes on this input", limits.LLVM_SECONDS, "seconds")
         if re.search(_OUT_OF_MEMORY, said):
             return limits.exceeded("the memory that LLVM needs for this input", memory >> 20, "MiB")
-        how = signal.strsignal(-status) if status < 0 else f"status {status}"
         fix = "look for damaged bitcode, or an intrinsic that is declared wrongly"
-        return error("llvm-crash", f"LLVM crashed on this input: {last_words or how}", fix)
+        return _Died(error("llvm-crash", f"LLVM crashed on this input: {last_words or how}", fix))
 
     def stop(self) -> None:
         self._process.kill()
@@ -75,7 +107,7 @@ class _Process:
 
 
 def _cannot_start(cause: str) -> UsageError:
-    fix = "check that this Python can import llvmlite, or pass isolate=False"
+    fix = "let sys.executable name a Python that can import llvmlite, or pass isolate=False to run LLVM in this process"
     return UsageError(Diagnostic("missing-tool", f"the process that runs LLVM can't start: {cause}", fix))
 
 
@@ -93,15 +125,24 @@ class Worker:
                 self._process = self._process or _Process()
 
     def canonicalize(self, request: Request) -> Answer:
+        """A death counts only if it happens again, since anyone may kill a process."""
         with self._lock:
-            if self._process is None or not self._process.is_usable:
-                self.stop()
-                self._process = _Process()
+            with suppress(_Died):
+                return self._ask(request)
             try:
-                return self._process.ask(request)
-            except BaseException:  # Ctrl-C too: the answer that is on its way must not reach the next caller
-                self.stop()
-                raise
+                return self._ask(request)
+            except _Died as death:
+                raise death.args[0] from None
+
+    def _ask(self, request: Request) -> Answer:
+        if self._process is None or not self._process.is_usable:
+            self.stop()
+            self._process = _Process()
+        try:
+            return self._process.ask(request)
+        except BaseException:  # Ctrl-C too: the answer that is on its way must not reach the next caller
+            self.stop()
+            raise
 
     def stop(self) -> None:
         process, self._process = self._process, None

@@ -7,13 +7,11 @@ import re
 from spirvgen.context import Context
 from spirvgen.diagnostics import error
 from spirvgen.frontend.reader import read_in_order
-from spirvgen.frontend.worker import give_memory_back
 from spirvgen.ir.layout import DataLayout
 from spirvgen.target import native_layout
 
 
 def read(context: Context) -> None:
-    give_memory_back(len(context.text))
     module = read_in_order(context.text, context.handle_types)
     context.text = ""
     stated = module.layout.pointer_bits() if module.layout.text else None

@@ -17,7 +17,8 @@ from contextlib import ExitStack, suppress
 from typing import IO, Any, Final, NamedTuple
 
 BITCODE_MAGIC: Final = (b"BC\xc0\xde", b"\xde\xc0\x17\x0b")
-OUT_OF_TIME: Final = 124  # the worker's exit status
+GREETING: Final = b"\0LLVM is ready\0"  # what comes before it was printed by Python's start-up
+OUT_OF_TIME: Final = b"out of time"  # last words, since a host that ignores SIGCHLD gets no exit status
 _LARGE: Final = 4 << 20  # bytes of IR
 # Clang calls these on any address space, but LLVM's verifier allows only 0: they go through it under another name.
 MATRIX_ACCESS: Final = "llvm.matrix.column.major."
@@ -202,7 +203,8 @@ class _Watchdog(threading.Thread):
     def run(self) -> None:
         while os.getppid() == self.parent and time.monotonic() < self.deadline:
             time.sleep(0.25)
-        os._exit(OUT_OF_TIME)
+        os.write(2, OUT_OF_TIME)
+        os._exit(1)
 
 
 def _set_limit(name: str, limit: int) -> None:
@@ -221,8 +223,8 @@ def _widen_pipe(descriptor: int) -> None:
         fcntl.fcntl(descriptor, fcntl.F_SETPIPE_SZ, 1 << 19)
 
 
-def give_memory_back(size: int) -> None:
-    """After work on `size` bytes of IR. glibc would keep what that freed, which the next step can't use."""
+def _give_memory_back(size: int) -> None:
+    """After work on `size` bytes of IR. glibc would keep what that freed, though we may be idle for long."""
     if size > _LARGE:
         import ctypes
 
@@ -247,7 +249,8 @@ def serve() -> None:
     gc.enable()
     # Otherwise IR with debug info that fails the verifier aborts inside the parser.
     llvm.set_option("spirvgen", "-disable-auto-upgrade-debug-info")
-    send(answers, ())
+    answers.write(GREETING)
+    answers.flush()
     while True:
         try:
             seconds, memory, *fields = receive(sys.stdin.buffer)
@@ -262,7 +265,7 @@ def serve() -> None:
             send(answers, answer)
         size = request.size
         del fields, request, answer
-        give_memory_back(size)
+        _give_memory_back(size)
 
 
 if __name__ == "__main__":
