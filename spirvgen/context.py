@@ -58,7 +58,6 @@ class Context:
         self.is_shader = ENVIRONMENTS[target.environment].is_shader
         self.shader = ShaderInterface()  # empty unless it is
         self.text = ""  # the module as LLVM prints it, until it is read
-        self.early_module: Module | None = None  # the same, if it was read while LLVM worked
         self.handle_types: Mapping[int, Type] = {}  # what the text's pointers stand for, in some address spaces
         self.omitted: Collection[str] = ()  # what the reader is to leave out, after an attempt that failed
         # For diagnostics to find their lines in: the input if it is text, and `text` for good, which the IR quotes.

@@ -69,6 +69,7 @@ PASSES: Final = [
     Pass("read", "frontend.stage.read"),
     Pass("detach-debug-records", "debug_info.stage.detach_records", when=triggers.debug_info),
     # Map dialects
+    Pass("cap-alignments", "dialects.alignments.cap_alignments", when=triggers.largest_alignment, edits=False),
     Pass("choose-entries", "dialects.entries.choose_entries", when=triggers.chosen_entries),
     Pass("adopt-front-end", "dialects.front_ends.adopt_front_end"),
     Pass("recover-handles", "dialects.handles.recover_handles"),
@@ -89,12 +90,18 @@ PASSES: Final = [
     Pass("lower-matrices", "matrix.stage.lower_matrices", each=True, when=triggers.matrices, check="matrices"),
     # Simplify
     Pass("resolve-symbols", "simplify.symbols.resolve_symbols", when=triggers.special_symbols),
+    Pass("resolve-weak-symbols", "simplify.weak_symbols.resolve_weak_symbols", when=triggers.weak_symbols),
+    Pass(
+        "resolve-relative-tables", "simplify.relative_tables.resolve_relative_tables", when=holds("llvm.load.relative")
+    ),
     Pass("drop-unused-symbols", "simplify.symbols.drop_unused_symbols", edits=False),
     Pass("split-kernels", "simplify.symbols.split_called_kernels", when=triggers.called_kernels),
     Pass("refuse", "simplify.refusals.refuse_inexpressible", edits=False),
     Pass("dispatch-calls", "simplify.indirect_calls.dispatch_calls", when=triggers.indirection),
+    Pass("check-allocas", "simplify.loop_allocas.check_loop_allocas", when=triggers.late_allocas),
     Pass("relocate", "simplify.relocation.relocate", when=triggers.misplaced_memory),
     Pass("unfold-constants", "simplify.constants.unfold_constants", each=True, when=triggers.computed_constants),
+    Pass("remove-recursion", "simplify.recursion.remove_recursion", when=triggers.recursion),
     Pass("expose-pointers", "simplify.flat_pointers.expose_pointers", when=triggers.generic_pointers, only="opencl"),
     Pass(
         "pass-dynamic-shared", "simplify.dynamic_shared.pass_dynamic_shared_memory", when=triggers.dynamic_shared_memory
@@ -115,13 +122,13 @@ PASSES: Final = [
         check="simplify",
     ),
     # Expand
-    Pass("check-allocas", "expand.allocas.check_allocas", each=True, when=holds("alloca"), edits=False),
     Pass("propagate-traps", "expand.traps.propagate_traps", when=holds(*TRAPS)),
     Pass("defuse-poison", "expand.poison.defuse_poison", when=holds("freeze")),
     Pass("legalize-variables", "expand.variables.legalize_variables"),
     Pass("expand", "expand.stage.expand", only="opencl", check="expand"),
     # Vulkan
     Pass("expand", "vulkan.rules.expand_for_vulkan", only="vulkan", check="expand"),
+    Pass("order-sequentially", "vulkan.sequential.order_sequentially", when=triggers.atomics, only="vulkan"),
     Pass("open-interfaces", "vulkan.interface.open_interfaces", only="vulkan"),
     Pass("bind-images", "vulkan.images.bind_images", each=True, only="vulkan"),
     Pass("lower-pointers", "vulkan.pointers.lower_pointers", only="vulkan"),

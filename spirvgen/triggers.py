@@ -10,6 +10,7 @@ from collections.abc import Callable
 from typing import Final
 
 from spirvgen.context import Context
+from spirvgen.ir.call_graph import call_cycles
 from spirvgen.ir.types import GENERIC, LOCAL, PRIVATE, pointer_type, space_of
 from spirvgen.ir.values import Composite, Expression, Function, Global, Undef, Value
 from spirvgen.tablegen_data.spirv_friendly import EXTRA_SPACES, KERNEL_HINTS
@@ -61,6 +62,29 @@ def special_symbols(context: Context) -> bool:
     return bool(module.assembly or module.aliases) or any(one.name.startswith("llvm.") for one in module.variables)
 
 
+def largest_alignment(context: Context) -> bool:
+    return "align 4294967296" in context.printed_text
+
+
+def weak_symbols(context: Context) -> bool:
+    return any(symbol.linkage == "extern_weak" for symbol in context.module.symbols())
+
+
+def late_allocas(context: Context) -> bool:
+    later = (block for function in context.module.functions for block in function.blocks[1:])
+    return "alloca" in context.summary().ops and any(
+        one.op == "alloca" for block in later for one in block.instructions
+    )
+
+
+def recursion(context: Context) -> bool:
+    return bool(call_cycles(context.summary().calls))
+
+
+def atomics(context: Context) -> bool:
+    return any(op.startswith(("spirv.Atomic", "spirv.MemoryBarrier")) for op in context.summary().ops)
+
+
 def called_kernels(context: Context) -> bool:
     return any(isinstance(symbol, Function) and symbol.is_kernel for symbol in context.summary().used_globals())
 
@@ -74,6 +98,8 @@ def misplaced_memory(context: Context) -> bool:
     module = context.module
     arguments = [one for function in module.functions if function.is_kernel for one in function.arguments]
     if context.has_flat_pointers or any(one.type in _HOMELESS for one in (*module.variables, *arguments)):
+        return True
+    if any("byval" in one.attributes and space_of(one.type) != PRIVATE for one in arguments):
         return True
     return any(space_of(one.type) == LOCAL and not isinstance(one.initializer, Undef) for one in module.variables)
 

@@ -1,6 +1,8 @@
 """`freeze`. SPIR-V has none, and drivers turn our instructions back into LLVM's, which can make poison again.
 
 So everything that a frozen value is computed from, in whatever function, is made unable to give poison.
+Where some of it comes from memory or code that we can't follow, the value also goes through a volatile variable, which
+a driver can't see through either.
 """
 
 from __future__ import annotations
@@ -14,10 +16,24 @@ from spirvgen.ir.cfg import postorder
 from spirvgen.ir.constants import constant, i32, known_bits, substitute, zero
 from spirvgen.ir.rewrite import rewrite
 from spirvgen.ir.transfers import transfer_bytes
-from spirvgen.ir.types import I8
-from spirvgen.ir.values import INBOUNDS, NINF, NNAN, NSW, NUW, Function, Instruction, Scalar, Undef, Value
+from spirvgen.ir.types import CONSTANT, I8, INPUT, PointerType, TargetType, space_of
+from spirvgen.ir.values import (
+    ADDRESS_TAKEN,
+    INBOUNDS,
+    NINF,
+    NNAN,
+    NSW,
+    NUW,
+    VOLATILE,
+    Function,
+    Instruction,
+    Scalar,
+    Undef,
+    Value,
+)
 
 _POISONING_FLAGS: Final = NSW | NUW | INBOUNDS | NNAN | NINF
+_DERIVING: Final = ("getelementptr", "addrspacecast")
 _SATURATING: Final = {"fptosi": "llvm.fptosi.sat", "fptoui": "llvm.fptoui.sat"}
 
 
@@ -25,10 +41,20 @@ def defuse_poison(context: Context) -> None:
     functions = context.module.definitions()
     freezes: list[Value] = [one for function in functions for one in function.instructions() if one.op == "freeze"]
     flow = _DataFlow(functions)
-    feeding = set(postorder(freezes, flow.sources))
+    users: dict[Value, list[Value]] = {value: [] for value in postorder(freezes, flow.sources)}
+    for value in users:
+        for source in flow.sources(value):
+            users[source].append(value)
+    feeding, doubtful = users.keys(), set(postorder(filter(flow.is_opaque, users), users.__getitem__))
 
     def defuse(b: Builder, instruction: Instruction) -> Value | None:
-        return _defuse(context, b, instruction) if instruction in feeding else None
+        replacement = _defuse(context, b, instruction) if instruction in feeding else None
+        if instruction.op != "freeze" or instruction not in doubtful or isinstance(instruction.type, TargetType):
+            return replacement
+        align = context.module.layout.align(instruction.type)
+        variable = b.alloca(instruction.type, align)
+        b.store(instruction.operands[0], variable, align, VOLATILE)
+        return b.load(instruction.type, variable, align, VOLATILE)
 
     context.for_each_function(lambda one: None if feeding.isdisjoint(one.instructions()) else rewrite(one, defuse))
 
@@ -39,16 +65,29 @@ class _DataFlow:
     def __init__(self, functions: list[Function]) -> None:
         self.inflows: dict[Value, list[Value]] = {}
         self.allocas: dict[Value, Value] = {}
+        self.escaped: set[Value] = set()  # the allocas that more than loads and stores may reach
+        self.unwritten: set[Value] = set()  # pointers to memory that holds what the host put there
+        self.foreign: set[Value] = set()  # arguments that another module may give
         for function in functions:
+            if function.is_kernel:
+                self.unwritten.update(one for one in function.arguments if "readonly" in one.attributes)
+            elif not function.is_internal or ADDRESS_TAKEN in function.attributes:
+                self.foreign.update(one for one in function.arguments if "noundef" not in one.attributes)
             for instruction in function.instructions():
                 self._note(function, instruction)
+            for user in function.instructions():
+                if user.op not in ("load", *_DERIVING) and not user.op.startswith("llvm.lifetime."):
+                    operands = user.operands[: 1 if user.op == "store" else None]
+                    self.escaped.update(self.allocas[one] for one in operands if one in self.allocas)
 
     def _note(self, function: Function, instruction: Instruction) -> None:
         op, operands = instruction.op, instruction.operands
         if op == "alloca":
             self.allocas[instruction] = instruction
-        elif op in ("getelementptr", "addrspacecast") and operands[0] in self.allocas:
+        elif op in _DERIVING and operands[0] in self.allocas:
             self.allocas[instruction] = self.allocas[operands[0]]
+        elif op in _DERIVING and operands[0] in self.unwritten:
+            self.unwritten.add(instruction)
         elif op == "ret" or (op == "store" and operands[1] in self.allocas):
             self.inflows.setdefault(function if op == "ret" else self.allocas[operands[1]], []).append(instruction)
         elif op == "call" and isinstance(operands[0], Function):
@@ -58,6 +97,20 @@ class _DataFlow:
     def sources(self, value: Value) -> Iterable[Value]:
         operands = value.operands if isinstance(value, Instruction) else []
         return [*operands, *self.inflows.get(value, ())]
+
+    def is_opaque(self, value: Value) -> bool:
+        """Whether it may bring poison that `sources` doesn't lead to."""
+        if not isinstance(value, Instruction):
+            return value in self.foreign
+        if value.op == "call":
+            return not (isinstance(value.operands[0], Function) and value.operands[0].blocks)
+        reads = value.op in ("load", "atomicrmw", "cmpxchg") or "." in value.op
+        return reads and not all(self._is_followed(x) for x in value.operands if isinstance(x.type.scalar, PointerType))
+
+    def _is_followed(self, pointer: Value) -> bool:
+        if pointer in self.allocas:
+            return self.allocas[pointer] not in self.escaped
+        return pointer in self.unwritten or space_of(pointer.type) in (CONSTANT, INPUT)
 
 
 def _defuse(context: Context, b: Builder, instruction: Instruction) -> Value | None:

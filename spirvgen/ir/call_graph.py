@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection, Mapping
+
+from spirvgen.ir.cfg import cyclic_components, postorder
 from spirvgen.ir.values import Function, Instruction, Module
 
 
@@ -23,3 +26,12 @@ def callers_in(module: Module) -> dict[Function, list[Function]]:
         for callee in callees_of(function):
             callers[callee].append(function)
     return callers
+
+
+def call_cycles(calls: Mapping[Function, Collection[Function]]) -> list[list[Function]]:
+    """The sets of functions that can each reach the others, or itself. `calls` gives the callees of every function."""
+    callers: dict[Function, list[Function]] = {function: [] for function in calls}
+    for function, callees in calls.items():
+        for callee in callees:
+            callers[callee].append(function)
+    return list(cyclic_components(postorder(calls, calls.__getitem__)[::-1], callers))

@@ -11,3 +11,5 @@ EXCEPTION_HANDLING: Final = (*EXCEPTION_TERMINATORS, "landingpad", "catchpad", "
 TERMINATORS: Final = frozenset({"ret", "br", "switch", "unreachable", "indirectbr", "callbr", *EXCEPTION_TERMINATORS})
 DEBUG_RECORDS: Final = ("dbg.declare", "dbg.value", "dbg.assign", "dbg.label", "dbg.declare_value")
 TRAPS: Final = ("llvm.trap", "llvm.ubsantrap")
+# Of the operations for which it matters which work-items run them together.
+CONVERGENT_PREFIXES: Final = ("spirv.ControlBarrier", "spirv.Group", "spirv.Subgroup", "spirv.CooperativeMatrix")

@@ -11,26 +11,28 @@ class Summary:
     def __init__(self, module: Module) -> None:
         self.ops: set[str] = set()  # of instructions and of constant expressions
         self.types: set[Type] = set()  # of instructions
-        self.callees: set[Value] = set()  # of the plain calls
+        self.calls: dict[Function, dict[Function, None]] = {}  # what each function calls plainly
         self.has_other_calls = False
         used: set[Value] = {variable.initializer for variable in module.variables if variable.initializer}
         for function in module.functions:
+            callees = self.calls[function] = {}
             for block in function.blocks:
-                self._sweep(block.instructions, used)
+                self._sweep(block.instructions, used, callees)
         # Those in instructions and initializers, and what they are made of. A plain call's callee doesn't count.
         compounds: list[Value] = [one for one in used if isinstance(one, Compound)]
         self.constants = used.union(postorder(compounds, _members))
         self.ops.update([constant.op for constant in self.constants if isinstance(constant, Expression)])
 
-    def _sweep(self, instructions: list[Instruction], used: set[Value]) -> None:
+    def _sweep(self, instructions: list[Instruction], used: set[Value], callees: dict[Function, None]) -> None:
         ops, types = self.ops, self.types
         for instruction in instructions:
             ops.add(instruction.op)
             types.add(instruction.type)
             operands = instruction.operands
             if instruction.op == "call":
-                if is_plain_call(instruction):
-                    self.callees.add(operands[0])
+                callee = operands[0]
+                if isinstance(callee, Function) and is_plain_call(instruction):
+                    callees[callee] = None
                     operands = operands[1:]
                 else:
                     self.has_other_calls = True
@@ -39,7 +41,8 @@ class Summary:
                     used.add(operand)
 
     def used_globals(self) -> set[Value]:
-        return self.callees.union([constant for constant in self.constants if isinstance(constant, Global)])
+        used: set[Value] = {constant for constant in self.constants if isinstance(constant, Global)}
+        return used.union(*self.calls.values())
 
 
 def _members(constant: Value) -> list[Value]:

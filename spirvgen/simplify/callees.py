@@ -1,6 +1,6 @@
 """Which functions an indirect call can reach, where the caller's own code shows it.
 
-A dispatch over all functions of the right type can look like recursion, which OpenCL forbids.
+A dispatch over all functions of the right type can look like recursion, which is slow.
 """
 
 from __future__ import annotations

@@ -1,13 +1,18 @@
-"""Indirect calls. Unless the target has function pointers, an address becomes a number, and a call switches on it."""
+"""Indirect calls. Unless the target has function pointers, an address becomes a number, and a call switches on it.
+
+Each module has numbers of its own, so one that came from another module through a buffer traps.
+"""
 
 from __future__ import annotations
 
 from typing import Final
+from zlib import crc32
 
 from spirvgen.context import Context
 from spirvgen.diagnostics import error, unsupported
 from spirvgen.ir.builder import Builder
-from spirvgen.ir.constants import leaves, substitute
+from spirvgen.ir.constants import leaves, substitute, zero
+from spirvgen.ir.printer import Printer
 from spirvgen.ir.rewrite import rewrite
 from spirvgen.ir.summary import is_plain_call
 from spirvgen.ir.types import VOID, FunctionType, function_type
@@ -23,9 +28,13 @@ from spirvgen.ir.values import (
     Scalar,
     Value,
 )
+from spirvgen.simplify.boundaries import refuse_shared_function_pointers
 from spirvgen.simplify.callees import Callees, FunctionSets, is_indirect
+from spirvgen.simplify.symbols import drop_unused_symbols
 
 _SPACING: Final = 16  # of the numbers, since an optimizer may count on a function being aligned
+_FIRST_NUMBERS: Final = 1 << 26  # how many a module's first may be, so that each number fits in 31 bits
+_NEVER_CALLED: Final = ("__cxa_pure_virtual", "__cxa_deleted_virtual")
 
 
 def has_function_pointers(context: Context) -> bool:
@@ -39,10 +48,20 @@ def dispatch_calls(context: Context) -> None:
         if variable.initializer:
             variable.initializer = dispatch.numbered(variable.initializer)
     context.for_each_function(lambda function: rewrite(function, dispatch.lower) if function in irregular else None)
+    if dispatch.numbers:
+        context.forget_summary()
+        drop_unused_symbols(context)  # a declaration that has only a number is no import
+        if not context.is_shader:
+            refuse_shared_function_pointers(context.module, dispatch.open_call)
 
 
 def _signature(call: Instruction) -> FunctionType:
     return function_type(call.type, [argument.type for argument in call.operands[1:]])
+
+
+def _fixed_signature(function: Function) -> FunctionType:
+    """A call through a pointer passes a variadic function only its fixed arguments."""
+    return function_type(function.result, function.signature.parameters)
 
 
 def _first_value(instruction: Instruction) -> int:
@@ -56,10 +75,14 @@ class _Dispatch:
     def __init__(self, context: Context) -> None:
         self.context = context
         self.numbers: dict[Function, int] = {}
+        addressed = [one for one in context.module.functions if one in context.summary().constants]
+        printed = "".join(Printer().function(function) for function in addressed)
+        self.first_number = 1 + crc32(printed.encode(errors="replace")) % _FIRST_NUMBERS
+        self.open_call: Instruction | None = None  # one whose pointer may come from anywhere
         self.candidates: dict[FunctionType, list[Function]] = {}
         self.traced = FunctionSets()
         self.callees: dict[Instruction, int] = {}
-        self.dispatchers: dict[tuple[Function, ...], Function] = {}
+        self.dispatchers: dict[tuple[Function | None, ...], Function] = {}
         self.chosen: dict[tuple[FunctionType, int], Function] = {}  # the same, by what is known of a call
 
     def numbered(self, constant: Value) -> Value:
@@ -68,12 +91,15 @@ class _Dispatch:
     def _address(self, value: Value) -> Value:
         if not isinstance(value, Function):
             return value
+        if value.variadic and not value.blocks:
+            raise unsupported(f"a pointer to the variadic function @{value.name}")
         if has_function_pointers(self.context):
             value.attributes = value.attributes | {ADDRESS_TAKEN: ""}
             return Expression("spirv.ConstantFunctionPointerINTEL", value.type, [value])
         if value not in self.numbers:
-            self.numbers[value] = (len(self.numbers) + 1) * _SPACING
-            self.candidates.setdefault(value.signature, []).append(value)
+            self.numbers[value] = (self.first_number + len(self.numbers)) * _SPACING
+            if value.name not in _NEVER_CALLED:
+                self.candidates.setdefault(_fixed_signature(value), []).append(value)
         return Expression("inttoptr", value.type, [Scalar(self.context.size_type, self.numbers[value])])
 
     def number_addresses(self, function: Function) -> bool:
@@ -107,6 +133,8 @@ class _Dispatch:
                 return None
             number = b.cast("ptrtoint", callee, self.context.size_type)
             known = _signature(call), self.callees[call]
+            if known[1] < 0:
+                self.open_call = self.open_call or call
             if known not in self.chosen:
                 self.chosen[known] = self._dispatcher(*known)
             return b.call(self.chosen[known], [number, *arguments])
@@ -128,19 +156,20 @@ class _Dispatch:
         if signature not in self.candidates:
             fix = "define the callee here, or add --spirv-extensions=SPV_INTEL_function_pointers"
             raise unsupported(f"an indirect call, when no function of type {signature} has its address taken,", fix)
-        known = [one for one in self.traced.members(callees) if one.signature is signature]
-        targets = tuple(sorted(known, key=self.numbers.__getitem__) or self.candidates[signature])
+        traced = [one for one in self.traced.members(callees) if one.name not in _NEVER_CALLED]
+        known = sorted((one for one in traced if _fixed_signature(one) is signature), key=self.numbers.__getitem__)
+        # The first is the default. Where the pointer is known to be one of the candidates, one of them may serve.
+        targets = tuple(known or [None, *self.candidates[signature]])
         if targets in self.dispatchers:
             return self.dispatchers[targets]
         number, *arguments = (Argument(type) for type in (self.context.size_type, *signature.parameters))
         dispatcher = Function(f"dispatch.{len(self.dispatchers)}", signature.result, [number, *arguments])
         b, arms = Builder(dispatcher), [Block() for _ in targets]
         b.enter(Block())
-        # Any other number is undefined behaviour, so the first candidate may serve as the default.
-        b.terminate("switch", [number], arms, tuple(self.numbers[target] for target in targets[1:]))
+        b.terminate("switch", [number], arms, tuple(self.numbers[target] for target in targets[1:] if target))
         for arm, target in zip(arms, targets, strict=True):
             b.enter(arm)
-            result = b.call(target, arguments)
-            b.terminate("ret", [] if signature.result is VOID else [result])
+            result = b.call(target, arguments) if target else b.op("llvm.trap", VOID)
+            b.terminate("ret", [] if signature.result is VOID else [result if target else zero(signature.result)])
         self.context.module.functions.append(dispatcher)
         return self.dispatchers.setdefault(targets, dispatcher)

@@ -7,7 +7,11 @@ become generic; `inference` wins back what it can.
 
 from __future__ import annotations
 
+from typing import Final
+
 from spirvgen.context import Context
+from spirvgen.diagnostics import unsupported
+from spirvgen.ir.blame import blame
 from spirvgen.ir.call_graph import callee_of
 from spirvgen.ir.retype import map_address_spaces
 from spirvgen.ir.rewrite import Rewriter, replace_constants
@@ -15,10 +19,15 @@ from spirvgen.ir.transfers import copy_bytes
 from spirvgen.ir.types import CONSTANT, GENERIC, GLOBAL, LOCAL, PRIVATE, PointerType, pointer_type, space_of
 from spirvgen.ir.values import Argument, Expression, Function, Instruction, Undef, Value, Variable
 
+# Where one of these gives a generic pointer, it gave a private one before all of those became generic.
+_GIVING_PRIVATE: Final = ("alloca", "spirv.GenericCastToPtr", "spirv.GenericCastToPtrExplicit")
+_TAKING_ANY_SPACE: Final = ("load", "getelementptr", "addrspacecast", "llvm.memcpy", "llvm.memmove", "llvm.memset")
+
 
 def relocate(context: Context) -> None:
     module = context.module
     kernels = [function for function in module.functions if function.is_kernel]
+    context.for_each_function(_make_copies_private)
     spaces = {space_of(argument.type) for kernel in kernels for argument in kernel.arguments if _is_buffer(argument)}
     context.has_flat_pointers |= PRIVATE in spaces or GENERIC in spaces
     spaces |= {space_of(variable.type) for variable in module.variables}
@@ -39,6 +48,24 @@ def relocate(context: Context) -> None:
         from spirvgen.simplify.local_initializers import initialize_in_kernels  # which few modules need
 
         initialize_in_kernels(module, kernels, initialized)
+
+
+def _make_copies_private(function: Function) -> None:
+    """A kernel's `byval` argument is private memory, whatever address space the IR gives its pointer."""
+    copies = [one for one in function.arguments if function.is_kernel and "byval" in one.attributes]
+    moved: set[Value] = {one for one in copies if space_of(one.type) not in (PRIVATE, GENERIC)}
+    instructions = function.instructions() if moved else []
+    for instruction in instructions:
+        if instruction.op == "getelementptr" and instruction.operands[0] in moved:
+            moved.add(instruction)
+    for user in instructions:
+        if user.op not in _TAKING_ANY_SPACE and not moved.isdisjoint(
+            user.operands[: 1 if user.op == "store" else None]
+        ):
+            construct = "passing on the address of a `byval` kernel argument that is outside address space 0"
+            raise blame(user, unsupported(construct, "declare the argument as `ptr byval`"))
+    for pointer in moved:
+        pointer.type = pointer.annotation = pointer.type.with_scalar(pointer_type(PRIVATE))
 
 
 def _is_initialized_local(variable: Variable) -> bool:
@@ -69,9 +96,11 @@ class _Anchoring(Rewriter):
                 self.replaced[argument] = self.cast("addrspacecast", argument, pointer_type(GENERIC))
 
     def visit(self, instruction: Instruction) -> Value:
-        if instruction.op == "alloca" and space_of(instruction.type) == GENERIC:
+        if instruction.op in _GIVING_PRIVATE and instruction.type is pointer_type(GENERIC):
             _move(instruction, PRIVATE)
             return self.cast("addrspacecast", self.emit(instruction), pointer_type(GENERIC))
+        if instruction.op == "spirv.PtrCastToGeneric" and space_of(instruction.operands[0].type) == GENERIC:
+            return instruction.operands[0]
         callee = callee_of(instruction)
         for index, parameter in enumerate(callee.arguments if callee else (), 1):
             if "byval" in parameter.attributes and instruction.operands[index].type is pointer_type(GENERIC):

@@ -2,33 +2,26 @@
 
 from __future__ import annotations
 
-from typing import Final
-
 from spirvgen.context import Context
 from spirvgen.diagnostics import unsupported
 from spirvgen.frontend import limits
 from spirvgen.ir.blame import blame
-from spirvgen.ir.builder import Builder
 from spirvgen.ir.cfg import postorder
-from spirvgen.ir.constants import known_bits, leaves, substitute
+from spirvgen.ir.constants import leaves, substitute
 from spirvgen.ir.forwarding import forwarder
 from spirvgen.ir.rewrite import replace_constants
-from spirvgen.ir.types import VOID
-from spirvgen.ir.values import Alias, Block, Composite, Compound, Function, Module, Value, Variable
-
-_LIFETIME_MODES: Final = {"llvm.global_ctors": "Initializer", "llvm.global_dtors": "Finalizer"}
+from spirvgen.ir.values import Alias, Compound, Function, Module, Value, Variable
+from spirvgen.simplify.constructors import resolve_constructors
 
 
 def resolve_symbols(context: Context) -> None:
     module = context.module
     if module.assembly:
         raise unsupported("module-level inline assembly")
-    for variable in module.variables:
-        if variable.name in _LIFETIME_MODES and isinstance(variable.initializer, Composite):
-            _run_as_kernel(context, variable.name, variable.initializer)
-    module.variables = [variable for variable in module.variables if not variable.name.startswith("llvm.")]
     if module.aliases:
         _resolve_aliases(context)
+    resolve_constructors(context)
+    module.variables = [variable for variable in module.variables if not variable.name.startswith("llvm.")]
 
 
 def drop_unused_symbols(context: Context) -> None:
@@ -49,22 +42,6 @@ def split_called_kernels(context: Context) -> None:
 def _may_be_linked(variable: Variable) -> bool:
     """Or is kept for its own sake: the strings of annotations are not."""
     return variable.initializer is not None and 'section "llvm.metadata"' not in variable.source
-
-
-def _run_as_kernel(context: Context, name: str, table: Composite) -> None:
-    """Each entry holds a priority and a function. Constructors run in rising order, destructors in falling."""
-    entries = [entry.operands for entry in table.operands if isinstance(entry, Composite)]
-    entries.sort(key=lambda entry: known_bits(entry[0]) or 0, reverse=name == "llvm.global_dtors")
-    kernel = Function(f"__{name.removeprefix('llvm.')}", VOID, [], "external")
-    kernel.convention, kernel.modes = "spir_kernel", [(_LIFETIME_MODES[name],)]
-    builder = Builder(kernel)
-    builder.enter(Block())
-    for entry in entries:
-        builder.op("call", VOID, entry[1], detail=[])
-    builder.terminate("ret", [])
-    context.module.functions.append(kernel)
-    fix = f"launch {kernel.name} yourself if the driver doesn't"
-    context.warn("initializer", f"@{name} becomes a kernel in {_LIFETIME_MODES[name]} mode, which few drivers run", fix)
 
 
 def _resolve_aliases(context: Context) -> None:

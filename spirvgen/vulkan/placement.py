@@ -30,6 +30,8 @@ from spirvgen.vulkan.provenance import Group
 
 # The upper half of an address that is really an offset into a pool. No device address has these.
 TAGS: Final = {PRIVATE: 0x7A00_0000, LOCAL: 0x7B00_0000, CONSTANT: 0x7C00_0000}
+_MOST_ELEMENTS: Final = 65_532  # in one instruction
+_ROW: Final = 1 << 12
 _SIGNS: Final = {"spirv.IAdd": 1, "spirv.PtrAccessChain": 1, "spirv.ISub": -1}
 
 
@@ -66,12 +68,10 @@ class Placement:
             if variable is not None:
                 self._append(image, variable)
             size = self.context.native_layout.size(element)
-            type = array_type(element, -(-len(image) // size))
-            table = self._tables[variable, element] = Variable(
-                variable.name if variable else "constants", type, MODULE_PRIVATE
-            )
-            elements = (_from_bytes(element, image[at : at + size]) for at in range(0, len(image), size))
-            table.initializer = Composite(type, list(elements)) if any(image) else Null(type)
+            initializer = _array_of(element, size, image)
+            name = variable.name if variable else "constants"
+            table = self._tables[variable, element] = Variable(name, initializer.type, MODULE_PRIVATE)
+            table.initializer = initializer
         return self._tables[variable, element]
 
     def tables(self) -> list[Variable]:
@@ -115,6 +115,19 @@ class Placement:
         if rest and (value.op != "spirv.BitwiseXor" or bases or rest[0][1]):
             raise unsupported(f"`{value.op}` in an initializer")
         return number ^ rest[0][0] if rest else number % (1 << self.layout.bit_size(value.type)), bases
+
+
+def _array_of(element: Type, size: int, image: bytearray) -> Value:
+    """Where one instruction can't list all the elements, it is an array of rows of them."""
+    if not any(image):
+        return Null(array_type(element, max(1, -(-len(image) // size))))
+    elements = [_from_bytes(element, image[at : at + size]) for at in range(0, len(image), size)]
+    if len(elements) > _MOST_ELEMENTS:
+        elements += elements[-1:] * (-len(elements) % _ROW)
+        elements = [
+            Composite(array_type(element, _ROW), elements[at : at + _ROW]) for at in range(0, len(elements), _ROW)
+        ]
+    return Composite(array_type(elements[0].type, len(elements)), elements)
 
 
 def _from_bytes(type: Type, data: bytearray) -> Value:

@@ -9,14 +9,13 @@ from spirvgen.diagnostics import error, unsupported
 from spirvgen.ir.cleanup import keep_reached
 from spirvgen.ir.opcodes import TRAPS
 from spirvgen.ir.rewrite import globals_used_by
-from spirvgen.ir.types import INPUT, VOID, space_of, types_within
-from spirvgen.ir.values import Function, Value, Variable
+from spirvgen.ir.types import INPUT, VOID, Type, space_of, types_within
+from spirvgen.ir.values import Function, Instruction, Value, Variable
 from spirvgen.simplify.inlining import inline_calls
 from spirvgen.simplify.variables import promote_variables
+from spirvgen.vulkan.provenance import is_of_unknown_origin
 
-# A pointer that was a number could be anyone's, and only a kernel can end the work-item.
-_NEEDING_THE_KERNEL: Final = frozenset({"inttoptr", "ptrtoint", *TRAPS})
-_MOST_INLINED: Final = 2_000_000  # instructions
+_MOST_INLINED: Final = 1_000_000  # instructions
 
 
 def inline_into_kernels(context: Context) -> None:
@@ -27,17 +26,25 @@ def inline_into_kernels(context: Context) -> None:
     if not kernels:
         raise error("entry", "a Vulkan module needs a kernel, and this one has none", "name one with --entry")
     plain: set[Value] = set()
-    done: set[Value] = set()
+    sizes: dict[Value, int] = {}  # of the functions to inline, with all that is inlined into them
+    copied = 0
     for symbol in _keep_reached(context, kernels):
-        used = globals_used_by(symbol)
-        _refuse_what_is_missing(symbol, is_recursive=not done.issuperset(used))
-        done.add(symbol)
-        if isinstance(symbol, Function) and plain.issuperset(used) and _has_plain_values(symbol):
-            plain.add(symbol)
-    inline_calls(module, lambda function: function not in plain, _MOST_INLINED)
+        _refuse_import(symbol)
+        if isinstance(symbol, Function):
+            instructions = symbol.instructions()
+            inlined = sum(sizes.get(one.operands[0], 0) for one in instructions if one.op == "call")
+            if symbol.is_kernel:
+                copied += inlined
+            elif plain.issuperset(globals_used_by(symbol)) and _has_plain_values(symbol):
+                plain.add(symbol)
+            else:
+                sizes[symbol] = min(len(instructions) + inlined, _MOST_INLINED + 1)
+            if copied > _MOST_INLINED:
+                context.function = symbol
+                message = f"inlining for Vulkan would copy more than the limit of {_MOST_INLINED:,} instructions"
+                raise error("limit", message, "compile kernels apart with --entry, or pass values instead of pointers")
+    inline_calls(module, lambda function: function not in plain, copied + 1)
     _keep_reached(context, kernels)
-    if any(function not in plain and not function.is_kernel for function in module.functions):
-        raise error("limit", f"inlining for Vulkan takes more than {_MOST_INLINED:,} instructions")
     context.for_each_function(lambda function: promote_variables(context, function))
 
 
@@ -50,9 +57,7 @@ def _keep_reached(context: Context, kernels: list[Function]) -> list[Value]:
     return reached
 
 
-def _refuse_what_is_missing(symbol: Value, is_recursive: bool) -> None:
-    if isinstance(symbol, Function) and is_recursive:
-        raise unsupported(f"recursion (through @{symbol.name})")
+def _refuse_import(symbol: Value) -> None:
     is_declared = (
         not symbol.blocks if isinstance(symbol, Function) else isinstance(symbol, Variable) and not symbol.initializer
     )
@@ -61,8 +66,21 @@ def _refuse_what_is_missing(symbol: Value, is_recursive: bool) -> None:
 
 
 def _has_plain_values(function: Function) -> bool:
-    """Its own allocas may stay. A builtin may need an input."""
     types = [function.result, *(argument.type for argument in function.arguments)]
-    ops = {instruction.op for instruction in function.instructions()}
-    are_numbers = all(type.bits or type is VOID for type in types_within(types))
-    return are_numbers and not any(op in _NEEDING_THE_KERNEL or op.startswith("spirv.") for op in ops)
+    return _are_numbers(types) and not any(map(_needs_the_kernel, function.instructions()))
+
+
+def _are_numbers(types: list[Type]) -> bool:
+    return all(type.bits or type is VOID for type in types_within(types))
+
+
+def _needs_the_kernel(instruction: Instruction) -> bool:
+    """Only in the kernel do all objects have addresses, so a function may have its own variables only while it makes no
+    pointer of anything else, and nothing else of a pointer. A builtin may need an input, and a trap ends the kernel."""
+    op = instruction.op
+    if op == "ptrtoint" or op in TRAPS or op.startswith("spirv."):
+        return True
+    if op in ("store", "atomicrmw", "cmpxchg"):
+        return not _are_numbers([instruction.operands[op != "store"].type])
+    type = instruction.type
+    return not (type.bits or _are_numbers([type])) and is_of_unknown_origin(instruction)

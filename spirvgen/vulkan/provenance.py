@@ -10,7 +10,19 @@ from typing import Final, NamedTuple
 
 from spirvgen.diagnostics import unsupported
 from spirvgen.ir.cfg import postorder
-from spirvgen.ir.types import CONSTANT, DESCRIPTOR, GENERIC, GLOBAL, I64, INPUT, LOCAL, PRIVATE, PointerType, Type
+from spirvgen.ir.types import (
+    CONSTANT,
+    DESCRIPTOR,
+    GENERIC,
+    GLOBAL,
+    I64,
+    INPUT,
+    LOCAL,
+    PRIVATE,
+    PointerType,
+    Type,
+    space_of,
+)
 from spirvgen.ir.values import Argument, Function, Instruction, Null, Undef, Value, Variable
 
 _MEMORY: Final = (PRIVATE, GLOBAL, CONSTANT, LOCAL, GENERIC)
@@ -94,10 +106,21 @@ def find_groups(function: Function) -> dict[Value, Group]:
                 numbered.append(groups[operand])
             else:
                 groups[operand].is_exposed = True
-    if any(group.is_unknown for group in groups.values()):  # else no number can become a pointer again
-        for group in numbered:
-            group.is_exposed = True
+    # A number becomes a pointer again in this function, or else in a later launch, which only a variable lives to see.
+    has_unknown = any(group.is_unknown for group in groups.values())
+    for group in dict.fromkeys(numbered):
+        group.is_exposed |= has_unknown or any(_outlives_launch(root) for root in group.roots)
     return groups
+
+
+def _outlives_launch(root: Value) -> bool:
+    return isinstance(root, Variable) and space_of(root.type) != LOCAL
+
+
+def is_of_unknown_origin(pointer: Instruction) -> bool:
+    """Whether it may point at anything whose address is known. An offset from null is a number like any other."""
+    is_number = pointer.op == "getelementptr" and isinstance(pointer.operands[0], Null)
+    return is_number or (pointer.op not in _DERIVING and pointer.op != "alloca")
 
 
 def _connect(function: Function, instructions: list[Instruction]) -> dict[Value, Group]:
@@ -115,6 +138,6 @@ def _connect(function: Function, instructions: list[Instruction]) -> dict[Value,
             groups.update(dict.fromkeys(postorder([pointer], neighbours.__getitem__), Group()))
         if isinstance(pointer, (Argument, Variable)) or (isinstance(pointer, Instruction) and pointer.op == "alloca"):
             groups[pointer].roots.append(pointer)
-        elif isinstance(pointer, Instruction) and pointer.op not in _DERIVING:
+        elif isinstance(pointer, Instruction) and is_of_unknown_origin(pointer):
             groups[pointer].is_unknown = True
     return groups

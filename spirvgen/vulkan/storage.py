@@ -13,6 +13,7 @@ from spirvgen.ir.types import (
     DEVICE,
     LOCAL,
     VOID,
+    ArrayType,
     Type,
     VectorType,
     bits_type,
@@ -128,8 +129,11 @@ class ArrayMemory(Memory):
         return self.element if unit_size == self.element_size else int_type(8 * unit_size)
 
     def pointer(self, place: Value, type: Type) -> Value:
-        index = self.x.lshr(place, self.element_size.bit_length() - 1)
-        return self.x.keep(Instruction("getelementptr", self.variable.type, [self.variable, i32(0), index], self.array))
+        x, row = self.x, self.array.element if isinstance(self.array, ArrayType) else None
+        indices = [x.lshr(place, self.element_size.bit_length() - 1)]
+        if isinstance(row, ArrayType):  # of a long table; its length is a power of two
+            indices = [x.lshr(indices[0], row.count.bit_length() - 1), x.and_(indices[0], row.count - 1)]
+        return x.keep(Instruction("getelementptr", self.variable.type, [self.variable, i32(0), *indices], self.array))
 
     def shift(self, place: Value) -> Value:
         """How many bits into its element a place lies."""

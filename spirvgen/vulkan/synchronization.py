@@ -39,7 +39,7 @@ def scope(value: Value) -> Value:
 
 
 def semantics(value: Value, may_acquire: bool = True, may_release: bool = True) -> Value:
-    """What is not a constant might be anything. Vulkan has no sequential consistency, and no order without memory."""
+    """What is not a constant might be anything. Vulkan has no order without memory; see also `sequential.py`."""
     known = known_bits(value)
     bits = -1 if known is None else known
     ordering = _ORDERINGS.get((may_acquire and bool(bits & _ACQUIRES), may_release and bool(bits & _RELEASES)))
@@ -47,7 +47,7 @@ def semantics(value: Value, may_acquire: bool = True, may_release: bool = True) 
     return i32(_semantics(*ordering, *memory) if ordering and memory else 0)
 
 
-def _fence_semantics(value: Value) -> Value:
+def fence_semantics(value: Value) -> Value:
     """A barrier that names memory orders it, as OpenCL's does."""
     known = known_bits(value)
     return semantics(value if known is None or known & (_ACQUIRES | _RELEASES) else i32(known | _ACQUIRES))
@@ -55,12 +55,7 @@ def _fence_semantics(value: Value) -> Value:
 
 def control_barrier(x: Expander, barrier: Instruction) -> Value:
     execution, memory, order = barrier.operands
-    return x.keep(barrier.copy(VOID, [execution, scope(memory), _fence_semantics(order)]))
+    return x.keep(barrier.copy(VOID, [execution, scope(memory), fence_semantics(order)]))
 
 
-def memory_barrier(x: Expander, barrier: Instruction) -> Value:
-    memory, order = scope(barrier.operands[0]), _fence_semantics(barrier.operands[1])
-    return x.keep(barrier.copy(VOID, [memory, order])) if known_bits(order) else barrier
-
-
-RULES: Final[dict[str, Rule]] = {"spirv.ControlBarrier": control_barrier, "spirv.MemoryBarrier": memory_barrier}
+RULES: Final[dict[str, Rule]] = {"spirv.ControlBarrier": control_barrier}

@@ -27,11 +27,6 @@ def test_exponential_growth_stops_and_leaves_pointers_generic():
     assert "OpPtrCastToGeneric" in result.disassemble()
 
 
-def test_a_recursive_function_stays_a_call():
-    source = KERNEL + "define internal void @f0(ptr %p) { store i32 1, ptr %p  call void @f0(ptr %p)  ret void }"
-    assert compile_ir(source).disassemble().count("OpFunctionCall") == 2
-
-
 def test_spir_modules_are_left_as_they_are():
     source = """
         define internal void @set(ptr addrspace(4) %p) { store i32 1, ptr addrspace(4) %p  ret void }

@@ -1,4 +1,4 @@
-; CHECK-ERROR: in function 'culprit': an alloca in a loop whose memory is kept for a later turn
+; CHECK-ERROR: an alloca in a loop whose address may outlive its iteration
 ; CHECK-ERROR: move the alloca to the entry block
 target triple = "spirv64-unknown-unknown"
 

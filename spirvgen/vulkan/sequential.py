@@ -1,0 +1,63 @@
+"""Sequential consistency, which the Vulkan memory model lacks.
+
+Read-modify-writes of one word are in one order, and with acquire and release each happens before the next. That makes
+a sequentially consistent fence, and such a fence in front of an acquire or a release makes a sequentially consistent
+access. The word is in the buffer for globals, or in local memory where the scope is no wider than a workgroup.
+"""
+
+from __future__ import annotations
+
+from typing import Final
+
+from spirvgen.context import Context
+from spirvgen.ir.builder import Builder
+from spirvgen.ir.constants import i32, known_bits
+from spirvgen.ir.rewrite import rewrite
+from spirvgen.ir.types import GLOBAL, I32, I64, LOCAL, VOID
+from spirvgen.ir.values import Instruction, Undef, Value, Variable
+from spirvgen.spirv import grammar
+from spirvgen.vulkan.synchronization import fence_semantics, scope
+
+_SEQUENTIAL: Final = grammar.mask_of("MemorySemantics", "SequentiallyConsistent")
+_ALL_MEMORY: Final = grammar.mask_of("MemorySemantics", "AcquireRelease", "WorkgroupMemory", "CrossWorkgroupMemory")
+_WORKGROUP, _QUEUE_FAMILY = (grammar.mask_of("Scope", name) for name in ("Workgroup", "QueueFamily"))
+
+
+def order_sequentially(context: Context) -> None:
+    """It also gives every fence Vulkan's scope and semantics."""
+    functions = context.module.functions
+    spaces = {_word_space(one) for function in functions for one in function.instructions()} - {None}
+    words = {space: Variable("sequence", I32, space) for space in (GLOBAL, LOCAL) if space in spaces}
+    for space, word in words.items():
+        word.initializer, word.align = Undef(I32) if space == LOCAL else i32(0), 4
+        context.module.variables.insert(0, word)
+
+    def rule(b: Builder, instruction: Instruction) -> Value | None:
+        space = _word_space(instruction)
+        if space is not None and LOCAL in words:  # a wide fence is in one order with the narrow ones too
+            _take_turn(b, words[LOCAL], _WORKGROUP)
+        if space == GLOBAL:  # the word is the buffer's first, and a host may leave out a buffer of nothing else
+            word = words[GLOBAL]
+            b.when(b.icmp("ne", b.cast("ptrtoint", word, I64), 0), lambda: _take_turn(b, word, _QUEUE_FAMILY))
+        if instruction.op != "spirv.MemoryBarrier":
+            return None
+        instruction.operands = [scope(instruction.operands[0]), fence_semantics(instruction.operands[1])]
+        return None if known_bits(instruction.operands[1]) else instruction
+
+    context.for_each_function(lambda function: rewrite(function, rule))
+
+
+def _word_space(instruction: Instruction) -> int | None:
+    """None unless it is a fence or an atomic that may be sequentially consistent with another work-item."""
+    if not instruction.op.startswith(("spirv.MemoryBarrier", "spirv.Atomic")):
+        return None
+    stated, order = instruction.operands[instruction.op != "spirv.MemoryBarrier" :][:2]
+    bits = known_bits(order)
+    if known_bits(stated) == grammar.mask_of("Scope", "Invocation") or not (bits is None or bits & _SEQUENTIAL):
+        return None
+    return GLOBAL if known_bits(scope(stated)) == _QUEUE_FAMILY else LOCAL
+
+
+def _take_turn(b: Builder, word: Variable, within: int) -> Value:
+    b.op("spirv.AtomicIAdd", I32, word, i32(within), i32(_ALL_MEMORY), i32(1), detail={0: I32})
+    return Undef(VOID)
