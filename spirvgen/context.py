@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection, Mapping
 from typing import Final, NamedTuple
 
 from spirvgen.diagnostics import CompileError, Diagnostic
+from spirvgen.host_interface import HostInterface
 from spirvgen.ir.layout import DataLayout
 from spirvgen.ir.summary import Summary
 from spirvgen.ir.types import IntType, Type, int_type
@@ -57,6 +58,7 @@ class Context:
         self.options = options
         self.is_shader = ENVIRONMENTS[target.environment].is_shader
         self.shader = ShaderInterface()  # empty unless it is
+        self.host = HostInterface()
         self.text = ""  # the module as LLVM prints it, until it is read
         self.handle_types: Mapping[int, Type] = {}  # what the text's pointers stand for, in some address spaces
         self.omitted: Collection[str] = ()  # what the reader is to leave out, after an attempt that failed

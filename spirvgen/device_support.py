@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from spirvgen.diagnostics import usage_error
 from spirvgen.spirv import grammar
 from spirvgen.tablegen_data import vulkan_devices
-from spirvgen.tablegen_data.devices import ALWAYS, FEATURES, FEATURES_OF_OPENCL_2, FLOAT_ATOMICS
+from spirvgen.tablegen_data.devices import ALWAYS, FEATURES, FEATURES_OF_OPENCL_2, FLOAT_ATOMICS, PROGRAM_VARIABLES
 from spirvgen.tablegen_data.environments import ENVIRONMENTS
 
 
@@ -21,6 +21,7 @@ class Support(NamedTuple):
     extensions: list[str]
     capabilities: list[str]
     environment: str = "opencl"
+    program_variables: bool = True
 
 
 def query(device: Any) -> Support:
@@ -39,7 +40,9 @@ def query(device: Any) -> Support:
     rows += [row for name, row in FLOAT_ATOMICS.items() if {name.format("global"), name.format("local")} <= features]
     names = " ".join(rows).split()
     extensions = [name for name in names if name.startswith("SPV_")]
-    return Support(max(spirv_versions), device.address_bits, extensions, [x for x in names if x not in extensions])
+    capabilities = [name for name in names if name not in extensions]
+    has_variables = PROGRAM_VARIABLES in features
+    return Support(max(spirv_versions), device.address_bits, extensions, capabilities, program_variables=has_variables)
 
 
 def _query_vulkan(device: Any) -> Support:
@@ -48,7 +51,7 @@ def _query_vulkan(device: Any) -> Support:
     needs |= {mode: f"shader{mode}Float32" for mode in table.FLOAT_MODES}
     capabilities = [name for name, needed in needs.items() if reported.issuperset(needed.split())]
     extensions = [name for name, needed in table.EXTENSIONS.items() if needed in device.extensions]
-    # Every device takes the one for printf, and none prints: only a validation layer does.
+    # Every device takes the one for printf, but only a validation layer acts on it, and the runtime needs none.
     extensions = [name for name in extensions if name != "SPV_KHR_non_semantic_info"]
     version = grammar.version_text(ENVIRONMENTS[device.environment].highest_version)
     return Support(version, 64, extensions, [*table.ALWAYS.split(), *capabilities], device.environment)

@@ -72,6 +72,8 @@ PASSES: Final = [
     Pass("cap-alignments", "dialects.alignments.cap_alignments", when=triggers.largest_alignment, edits=False),
     Pass("choose-entries", "dialects.entries.choose_entries", when=triggers.chosen_entries),
     Pass("adopt-front-end", "dialects.front_ends.adopt_front_end"),
+    Pass("expose-variables", "dialects.host_variables.expose_variables", when=triggers.host_variables),
+    Pass("read-assertions", "dialects.assertions.read_assertions", when=triggers.assertions),
     Pass("recover-handles", "dialects.handles.recover_handles"),
     Pass("read-signatures", "dialects.kernels.read_signatures"),
     Pass("read-modes", "dialects.spirv_friendly.modes.read_modes", when=triggers.stated_modes),
@@ -122,6 +124,8 @@ PASSES: Final = [
         check="simplify",
     ),
     # Expand
+    Pass("connect-host", "expand.hidden_kernels.connect_host", when=triggers.host_business, only="opencl"),
+    Pass("connect-host", "vulkan.host.connect_host", when=triggers.host_business, only="vulkan"),
     Pass("propagate-traps", "expand.traps.propagate_traps", when=holds(*TRAPS)),
     Pass("defuse-poison", "expand.poison.defuse_poison", when=holds("freeze")),
     Pass("legalize-variables", "expand.variables.legalize_variables"),

@@ -14,11 +14,14 @@ from typing import Any, Final, TypeVar
 
 from spirvgen.diagnostics import usage_error
 
-FORMAT: Final = 1
+FORMAT: Final = 2
 ADDRESSING_MODES: Final = ("none", "clamp_to_edge", "clamp", "repeat", "mirrored_repeat")  # in SPIR-V's order
 FILTERS: Final = ("nearest", "linear")  # likewise
+TRAP_KERNEL_PREFIX: Final = "__spirvgen_take_trap_"
 
-_Record = TypeVar("_Record", "Argument", "ConstantSampler", "Kernel", "Globals", "Reflection")
+_Record = TypeVar(
+    "_Record", "Argument", "ConstantSampler", "Kernel", "Globals", "Variable", "Trap", "Print", "Reflection"
+)
 
 
 @dataclass(frozen=True)
@@ -62,12 +65,54 @@ class Kernel:
     workgroup_size: tuple[int, ...] | None = None  # if the kernel fixes it
     subgroup_size: int | None = None  # likewise
     local_memory: int = 0  # bytes of the local variables that it reaches; `local` arguments add to them
-    # The rest is for Vulkan.
+    # For Vulkan.
     block_size: int = 0
     is_indirect: bool = False  # whether the push constants hold the address of the block, and not the block
     hidden_arguments: Mapping[str, int] = field(default_factory=dict, hash=False)  # their offsets in the block
     constant_samplers: tuple[ConstantSampler, ...] = ()
     sampled_images: tuple[tuple[int, int], ...] = ()  # the bindings of each image and sampler that are used together
+    # For an address that the push constants have no room for: the specialization constant of its lower half.
+    hidden_constants: Mapping[str, int] = field(default_factory=dict, hash=False)
+    # Launch bounds, on either API.
+    workgroup_items: tuple[int, int] | None = None  # the least and the most work-items that a workgroup may have
+    max_workgroup_size: tuple[int, ...] | None = None  # in each dimension
+
+
+@dataclass(frozen=True)
+class Variable:
+    """A variable of the module that the host can read and write."""
+
+    name: str
+    source_name: str  # of a C++ variable, with its namespaces: `a::b`; else the same as `name`
+    type: str  # as the IR spells it
+    size: int  # in bytes
+    scalar_type: str | None = None  # if it is made of numbers of one type
+    shape: tuple[int, ...] | None = None  # of the array of those numbers
+    offset: int | None = None  # on Vulkan, in the buffer for globals
+
+
+@dataclass(frozen=True)
+class Trap:
+    """A place where a kernel can fail. A field is None where the IR doesn't say."""
+
+    kind: str  # "assertion" or "trap"
+    message: str | None = None  # what was asserted, or why it traps
+    file: str | None = None
+    line: int | None = None
+    function: str | None = None
+
+    def __str__(self) -> str:
+        what = "reached a trap" if self.kind == "trap" else "failed an assertion"
+        place = f" at {self.file}" + f":{self.line}" * bool(self.line) if self.file else ""
+        return what + place + f" in {self.function}" * bool(self.function) + f": {self.message}" * bool(self.message)
+
+
+@dataclass(frozen=True)
+class Print:
+    """A call of `printf` in a Vulkan module, which the host carries out."""
+
+    format: str  # for C's `printf`
+    arguments: tuple[str, ...]  # each is "i32", "i64", "float", "double" or "string"
 
 
 @dataclass(frozen=True)
@@ -100,12 +145,21 @@ class Reflection:
     extensions: tuple[str, ...]
     imports: tuple[str, ...]  # the functions and variables that another module must define
     kernels: Mapping[str, Kernel] = field(hash=False)
-    # The rest is for Vulkan, and has Vulkan's names.
+    # For Vulkan, with Vulkan's names.
     features: tuple[str, ...] = ()  # to enable on the device
     properties: tuple[str, ...] = ()  # that the device must report
     device_extensions: tuple[str, ...] = ()
     globals: Globals | None = None
     renumbered_ids: tuple[tuple[int, int], ...] = ()  # a specialization id in the input, and in the module
+    prints: tuple[Print, ...] = ()  # a kernel reports each by its number, from 1 up
+    # On either API.
+    traps: tuple[Trap, ...] = ()  # likewise
+    variables: tuple[Variable, ...] = ()
+    constructors: tuple[str, ...] = ()  # the kernels to run, in one work-item, before any other
+    destructors: tuple[str, ...] = ()  # and after the last
+    # On OpenCL, the hidden kernels through which the host learns of a trap, and reaches the variables.
+    trap_kernel: str | None = None
+    variable_kernel: str | None = None
 
     def to_json(self) -> str:
         stored = {"format": FORMAT, **vars(self), "kernels": list(self.kernels.values())}
@@ -121,10 +175,14 @@ class Reflection:
                 raise usage_error(message, "upgrade spirvgen")
             kernels = {kernel.name: kernel for kernel in map(_restore_kernel, stored["kernels"])}
             globals = _restore(Globals, stored["globals"]) if stored.get("globals") else None
-            return _restore(Reflection, stored, kernels=kernels, globals=globals)
+            lists = {key: tuple(_restore(record, one) for one in stored.get(key, ())) for key, record in _LISTS.items()}
+            return _restore(Reflection, stored, kernels=kernels, globals=globals, **lists)
         except (ValueError, TypeError, KeyError, RecursionError) as cause:
             reason = f"{cause} is missing" if isinstance(cause, KeyError) else cause
             raise usage_error(f"this is not the JSON of a reflection: {reason}") from None
+
+
+_LISTS: Final[dict[str, Any]] = {"prints": Print, "traps": Trap, "variables": Variable}
 
 
 def _restore_kernel(stored: dict[str, Any]) -> Kernel:

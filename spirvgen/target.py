@@ -29,6 +29,7 @@ class Target:
     `extensions` may be used, and are declared only where they are. `spirv_version` (such as "1.4") fixes the module's
     version, and `spirv_max_version` bounds it; by default it is the lowest that serves. `triple` overrides the
     module's. `capabilities`, if given, are the only ones that a module may declare, with those that they imply.
+    `program_variables` is false for an OpenCL device that has no writable variables at program scope.
     """
 
     environment: str
@@ -37,6 +38,7 @@ class Target:
     spirv_max_version: str | None
     triple: str | None
     capabilities: tuple[str, ...] | None
+    program_variables: bool = True  # the default is for a target that was pickled without it
 
     def __init__(
         self,
@@ -47,9 +49,11 @@ class Target:
         spirv_max_version: str | None = None,
         triple: str | None = None,
         capabilities: Iterable[str] | None = None,
+        program_variables: bool = True,
     ) -> None:
         listed = None if capabilities is None else _capability_set(capabilities)
-        fields = (environment, _extension_set(extensions), spirv_version, spirv_max_version, triple, listed)
+        versions = spirv_version, spirv_max_version
+        fields = (environment, _extension_set(extensions), *versions, triple, listed, bool(program_variables))
         for name, value in zip(self.__dataclass_fields__, fields, strict=True):
             object.__setattr__(self, name, value)
         if environment not in ENVIRONMENTS:
@@ -79,7 +83,13 @@ class Target:
             spirv_max_version=support.highest_version,
             triple=f"spirv{support.pointer_bits}",
             capabilities=[*support.capabilities, *added],
+            program_variables=support.program_variables,
         )
+
+    @property
+    def has_program_variables(self) -> bool:
+        environment = ENVIRONMENTS[self.environment]
+        return environment.is_shader or (self.program_variables and environment.has_program_variables)
 
     def pointer_bits_for(self, module_triple: str) -> int | None:
         """The width of a pointer, if our triple or else the module's is a SPIR one."""

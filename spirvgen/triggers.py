@@ -11,8 +11,10 @@ from typing import Final
 
 from spirvgen.context import Context
 from spirvgen.ir.call_graph import call_cycles
+from spirvgen.ir.opcodes import TRAPS
 from spirvgen.ir.types import GENERIC, LOCAL, PRIVATE, pointer_type, space_of
 from spirvgen.ir.values import Composite, Expression, Function, Global, Undef, Value
+from spirvgen.tablegen_data.assertions import ASSERTIONS, STANDARD_ERROR
 from spirvgen.tablegen_data.spirv_friendly import EXTRA_SPACES, KERNEL_HINTS
 
 Trigger = Callable[[Context], bool]
@@ -31,6 +33,20 @@ def debug_info(context: Context) -> bool:
 
 def chosen_entries(context: Context) -> bool:
     return bool(context.options.entries)
+
+
+def host_variables(context: Context) -> bool:
+    return any(one.is_host_set or not (one.is_internal or one.is_constant) for one in context.module.variables)
+
+
+def assertions(context: Context) -> bool:
+    return any(one.name in ASSERTIONS or one.name == STANDARD_ERROR for one in context.module.functions)
+
+
+def host_business(context: Context) -> bool:
+    modes = {mode[0] for function in context.module.functions for mode in function.modes}
+    has_reports = holds(*TRAPS, "ocl.printf")(context)
+    return has_reports or bool(context.host.variables) or not modes.isdisjoint(("Initializer", "Finalizer"))
 
 
 def stated_modes(context: Context) -> bool:

@@ -4,14 +4,24 @@ from __future__ import annotations
 
 import re
 from dataclasses import replace
-from typing import Final
+from typing import Any, Final
 
 from spirvgen.context import Context
 from spirvgen.describe.arguments import Arguments
+from spirvgen.host_interface import HIDDEN
 from spirvgen.ir import values
 from spirvgen.ir.layout import round_up
 from spirvgen.ir.types import LOCAL, PUSH_CONSTANT, space_of
-from spirvgen.reflection import ADDRESSING_MODES, FILTERS, Argument, ConstantSampler, Globals, Kernel, Reflection
+from spirvgen.reflection import (
+    ADDRESSING_MODES,
+    FILTERS,
+    Argument,
+    ConstantSampler,
+    Globals,
+    Kernel,
+    Reflection,
+    Variable,
+)
 from spirvgen.spirv import grammar
 
 _PIECE: Final = rb"[^\0]+(?:\0{1,15}[^\0]+)*"  # bytes with no long run of zeros
@@ -24,6 +34,7 @@ def reflect(context: Context) -> None:
     functions = {function.id: function for function in module.functions}
     variables = {variable.id: variable for variable in module.variables}
     arguments = Arguments(context)
+    hidden = {one.attributes[HIDDEN]: one.name for one in module.functions if HIDDEN in one.attributes}
     reflection = Reflection(
         context.target.environment,
         grammar.version_text(declared.version),
@@ -36,7 +47,15 @@ def reflect(context: Context) -> None:
                 context, functions[id], arguments.of(functions[id]), [variables[one] for one in reached]
             )
             for id, name, _, reached in context.sections.kernels
+            if HIDDEN not in functions[id].attributes
         },
+        prints=tuple(context.host.prints),
+        traps=tuple(context.host.traps),
+        variables=_variables(context),
+        constructors=tuple(context.host.constructors),
+        destructors=tuple(context.host.destructors),
+        trap_kernel=hidden.get("traps"),
+        variable_kernel=hidden.get("variables"),
     )
     context.reflection = _with_vulkan_needs(context, reflection) if context.is_shader else reflection
 
@@ -56,6 +75,14 @@ def _with_vulkan_needs(context: Context, reflection: Reflection) -> Reflection:
     )
 
 
+def _variables(context: Context) -> tuple[Variable, ...]:
+    if not context.host.variables:
+        return ()
+    from spirvgen.describe.variables import describe_variables  # which few modules need
+
+    return describe_variables(context)
+
+
 def _is_from_driver(variable: values.Variable) -> bool:
     return space_of(variable.type) == PUSH_CONSTANT or any(
         decoration[0] == "BuiltIn" for decoration in variable.decorations
@@ -68,8 +95,12 @@ def _reflect_kernel(
     interface = context.shader.kernels.get(kernel)
     modes = {mode[0]: mode[1:] for mode in (interface.modes if interface else kernel.modes)}
     sizes = modes.get("LocalSize"), modes.get("SubgroupSize", [None])[0]
+    bounds: dict[str, Any] = {
+        "workgroup_items": kernel.attributes.get("workgroup-items"),
+        "max_workgroup_size": modes.get("MaxWorkgroupSizeINTEL"),
+    }
     if interface is None:
-        return Kernel(kernel.name, arguments, *sizes, _local_memory(context, reached))
+        return Kernel(kernel.name, arguments, *sizes, _local_memory(context, reached), **bounds)
     samplers = tuple(
         ConstantSampler(binding, ADDRESSING_MODES[addressing], bool(normalized), FILTERS[filter])
         for binding, (addressing, normalized, filter) in interface.samplers.items()
@@ -85,6 +116,8 @@ def _reflect_kernel(
         hidden_arguments=dict(interface.hidden),
         constant_samplers=samplers,
         sampled_images=tuple(sorted({(_binding(image), _binding(sampler)) for image, sampler in sampled})),
+        hidden_constants=dict(interface.hidden_constants),
+        **bounds,
     )
 
 

@@ -6,6 +6,7 @@ from spirvgen.context import Context
 from spirvgen.diagnostics import CompileError, Diagnostic, did_you_mean, unsupported
 from spirvgen.ir.builder import Builder
 from spirvgen.ir.cleanup import keep_reached
+from spirvgen.ir.rewrite import globals_used_by
 from spirvgen.ir.types import VOID
 from spirvgen.ir.values import Argument, Block, Function, Value
 
@@ -22,6 +23,7 @@ def choose_entries(context: Context) -> None:
             function.convention = ""
     roots: list[Value] = [_make_kernel(context, defined[name]) for name in names]
     roots += [variable for variable in module.variables if variable.name in ("llvm.global_ctors", "llvm.global_dtors")]
+    roots += [variable for variable in module.variables if variable.is_host_set and not globals_used_by(variable)]
     keep_reached(module, roots)
     for alias in module.aliases:
         alias.linkage = "internal"

@@ -1,20 +1,25 @@
 """Traps. SPIR-V can't stop a work-item, and OpUnreachable would let a driver delete the check that led to the trap.
 
-So a trap returns. A function that may trap takes a flag to set, and a caller that finds it set traps in its turn.
+So a trap leaves its number where the host looks for it, and returns. A function that may trap takes a flag to set,
+and a caller that finds it set returns as well.
 """
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from spirvgen.context import Context
 from spirvgen.expand.expander import Expander
+from spirvgen.ir.builder import Builder
 from spirvgen.ir.call_graph import callers_in
 from spirvgen.ir.cfg import postorder
-from spirvgen.ir.constants import constant, zero
+from spirvgen.ir.constants import constant, i32, known_bits, zero
 from spirvgen.ir.forwarding import forwarder
 from spirvgen.ir.opcodes import TRAPS
 from spirvgen.ir.rewrite import Rewriter
-from spirvgen.ir.types import I8, PRIVATE, VOID, pointer_type
-from spirvgen.ir.values import ADDRESS_TAKEN, Argument, Block, Function, Instruction, Module, Value
+from spirvgen.ir.types import I1, I8, I32, PRIVATE, VOID, pointer_type, struct_type
+from spirvgen.ir.values import ADDRESS_TAKEN, Argument, Atomic, Block, Function, Instruction, Module, Value
+from spirvgen.reflection import Trap
 
 
 def trap(x: Expander, instruction: Instruction) -> Value:
@@ -31,6 +36,19 @@ def unreachable_after_call(x: Expander, instruction: Instruction) -> Value | Non
 
 def _leave_function(x: Expander) -> Value:
     return x.terminate("ret", [] if x.result_type is VOID else [zero(x.result_type)])
+
+
+def report_trap(context: Context, b: Builder, trap: Instruction, word: Value) -> Value:
+    """Put the trap's number into `word`, unless an earlier trap's is there."""
+    host, place = context.host, context.module.metadata.location(trap.source)
+    index = known_bits(trap.operands[0]) if trap.op == "llvm.trap" and trap.operands else None
+    found = Trap("trap", function=b.function.name.removesuffix(".body")) if index is None else host.causes[index]
+    if place and place.file and not found.file:
+        function = None if place.inlined_at else found.function
+        found = replace(found, file=place.file, line=place.line or None, function=function)
+    number = host.traps.setdefault(found, len(host.traps) + 1)
+    relaxed = Atomic("monotonic", "device", failure="monotonic")
+    return b.op("cmpxchg", struct_type([I32, I1]), word, i32(0), i32(number), detail=relaxed, align=4)
 
 
 def propagate_traps(context: Context) -> None:

@@ -19,7 +19,7 @@ _ACCEPTED: Final[dict[str, tuple[Any, str]]] = {
     "sampler": (Sampler, "a Sampler"),
 }
 # For a buffer of each number: the dtypes that hold it, the plainest first. A sign makes no difference to memory.
-_DTYPES: Final = {
+DTYPES: Final = {
     "i8": ("int8", "uint8", "bool", "bytes8"),
     "i16": ("int16", "uint16"),
     "i32": ("int32", "uint32"),
@@ -99,7 +99,7 @@ class Binding:
 
 def _check_elements(argument: Argument, dtype: np.dtype[Any]) -> None:
     """Structured dtypes pass for anything, as they are how numpy spells vectors."""
-    dtypes = _DTYPES.get(argument.scalar_type or "")
+    dtypes = DTYPES.get(argument.scalar_type or "")
     if dtypes is None or dtype.name in dtypes or dtype.kind == "V":
         return
     # A deduced type may be a pun on raw words, but no kernel means to read floats of one width as another.

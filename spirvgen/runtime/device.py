@@ -2,22 +2,21 @@
 
 from __future__ import annotations
 
-import math
-from collections.abc import Sequence
-from numbers import Integral
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 
 from spirvgen.compiler import Result
 from spirvgen.diagnostics import CompileError
-from spirvgen.reflection import Kernel, Reflection
+from spirvgen.reflection import Reflection
 from spirvgen.runtime.arguments import Binding
 from spirvgen.runtime.choice import open_driver
-from spirvgen.runtime.resources import Array, Buffer, Driver, Grid, Image, LaunchError
+from spirvgen.runtime.grids import Size, make_grid
+from spirvgen.runtime.resources import Array, Buffer, Driver, Image, LaunchError
+from spirvgen.runtime.variables import array_for, bytes_for, find_variable
 from spirvgen.target import Target
-
-Size = int | Sequence[int]
 
 
 class Device:
@@ -65,12 +64,47 @@ class Device:
 
 
 class Program:
-    """A module that is ready to run. `Device.load` makes one."""
+    """A module that is ready to run, its constructors included. `Device.load` makes one."""
 
     def __init__(self, driver: Driver, binary: bytes, reflection: Reflection) -> None:
         self.kernels = reflection.kernels
+        self.variables = {variable.name: variable for variable in reflection.variables}
         self._driver = driver
         self._built = driver.build(binary, reflection)
+        self._destructors = list(reflection.destructors)
+        for constructor in reflection.constructors:
+            self._run_alone(constructor)
+
+    def __enter__(self) -> Program:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Run the module's destructors, and free it. A program that is just dropped is freed without them."""
+        destructors, self._destructors = self._destructors, []
+        try:
+            for destructor in destructors:
+                self._run_alone(destructor)
+        finally:
+            self._built = None
+
+    def read(self, variable: str, dtype: Any = None) -> Array:
+        """A copy of one of the module's variables: by default in its own shape and type, or else as bytes."""
+        found = find_variable(self.variables, variable)
+        with _about(f"variable {variable!r}"):
+            contents = array_for(found, dtype)
+            self._driver.copy_variable(self._open(), found, 0, contents.reshape(-1).view("u1"), is_write=False)
+        return contents
+
+    def write(self, variable: str, contents: object, *, offset: int | None = None) -> None:
+        """Set one of the module's variables from an array, numbers or bytes. With an `offset` in bytes, set a part."""
+        found = find_variable(self.variables, variable)
+        with _about(f"variable {variable!r}"):
+            data = bytes_for(found, contents, offset)
+            if data.size:
+                self._driver.copy_variable(self._open(), found, int(offset or 0), data, is_write=True)
 
     def launch(
         self,
@@ -82,21 +116,39 @@ class Program:
     ) -> None:
         """Run a kernel and wait for it. What it wrote to an array is in that array afterwards.
 
+        A trap or a failed assertion raises a `LaunchError`, once the arrays are updated.
+
         global_size: how many work-items there are in all, in one to three dimensions.
-        workgroup_size: by default the one that the kernel fixes, or else one that divides `global_size`.
+        workgroup_size: by default the one that the kernel fixes, or one in its bounds that divides `global_size`.
         offset: the global id of the first work-item.
         """
         if kernel not in self.kernels:
             raise LaunchError(f"the module has no kernel {kernel!r}; it has {', '.join(self.kernels) or 'none'}")
         reflected = self.kernels[kernel]
-        try:
-            grid = _grid(reflected, global_size, workgroup_size, offset, self._driver.largest_workgroup)
+        with _about(f"kernel {kernel!r}"):
+            grid = make_grid(self._driver, reflected, global_size, workgroup_size, offset)
             binding = Binding(self._driver, reflected, arguments)
             if all(grid.global_size):
-                self._driver.launch(self._built, reflected, binding.bound, grid)
+                trap = self._driver.launch(self._open(), reflected, binding.bound, grid)
                 binding.copy_back()
-        except LaunchError as failure:
-            raise LaunchError(f"kernel {kernel!r}: {failure}") from failure.__cause__
+                if trap:
+                    raise LaunchError(str(trap))
+
+    def _open(self) -> Any:
+        if (built := self._built) is None:
+            raise LaunchError("the program is closed")
+        return built
+
+    def _run_alone(self, kernel: str) -> None:
+        self.launch(kernel, global_size=self.kernels[kernel].workgroup_size or 1)
+
+
+@contextmanager
+def _about(subject: str) -> Iterator[None]:
+    try:
+        yield
+    except LaunchError as failure:
+        raise LaunchError(f"{subject}: {failure}") from failure.__cause__
 
 
 def _is_for_vulkan(environment: str) -> bool:
@@ -109,27 +161,3 @@ def _check_module(module: Reflection, driver: Driver) -> None:
     if lacking := driver.lacks(module):
         advice = "compile it for device.target, or load it with check=False to try all the same"
         raise LaunchError(f"the module needs what the device doesn't advertise: {', '.join(lacking)}; {advice}")
-
-
-def _grid(kernel: Kernel, global_size: Size, workgroup_size: Size | None, offset: Size | None, most: int) -> Grid:
-    total, fixed = _numbers("global_size", global_size, 0), kernel.workgroup_size
-    group = fixed if workgroup_size is None else _numbers("workgroup_size", workgroup_size, 1)
-    start = None if offset is None else _numbers("offset", offset, 0)
-    if start and len(start) != len(total):
-        raise LaunchError(f"offset {start} and global_size {total} differ in their dimensions")
-    if group is None:
-        return Grid(total, None, start)
-    if fixed and (*group, 1, 1)[:3] != fixed:
-        raise LaunchError(f"workgroup_size is {group}, but the kernel fixes it at {fixed}")
-    if any(size % step for size, step in zip((*total, 1, 1)[:3], (*group, 1, 1)[:3], strict=True)):
-        raise LaunchError(f"global_size {total} is no multiple of the workgroup size {group}; it counts work-items")
-    if math.prod(group) > most:
-        raise LaunchError(f"a workgroup of {group} has more than the {most} work-items that the device allows")
-    return Grid(total, (*group, 1, 1)[: len(total)], start)
-
-
-def _numbers(name: str, given: Any, lowest: int) -> tuple[int, ...]:
-    numbers = tuple(given) if isinstance(given, tuple | list) or np.ndim(given) else (given,)
-    if not 1 <= len(numbers) <= 3 or not all(isinstance(x, Integral) and lowest <= int(x) < 2**63 for x in numbers):
-        raise LaunchError(f"{name} is one to three integers, of {lowest} or more; not {given!r}")
-    return tuple(map(int, numbers))

@@ -9,12 +9,24 @@ from functools import partial
 from threading import Lock
 from typing import Any, Final, NamedTuple
 
+import numpy as np
 import pyopencl as cl
 
 from spirvgen.device_support import query
 from spirvgen.diagnostics import UsageError
-from spirvgen.reflection import Kernel, Reflection
-from spirvgen.runtime.resources import Array, Bound, Grid, ImageFormat, LaunchError, Local, Memory, Offer, Sampler
+from spirvgen.reflection import TRAP_KERNEL_PREFIX, Kernel, Reflection, Trap, Variable
+from spirvgen.runtime.resources import (
+    Array,
+    Bound,
+    Grid,
+    ImageFormat,
+    LaunchError,
+    Local,
+    Memory,
+    Offer,
+    Sampler,
+    numbered_trap,
+)
 from spirvgen.spirv.grammar import implied_capabilities
 
 _CHANNEL_ORDERS: Final = {1: "R", 2: "RG", 4: "RGBA"}
@@ -26,11 +38,15 @@ _CHANNEL_TYPES: Final = {
     ("u", True): "UNORM_INT",
 }
 _FLOAT_CHANNEL_TYPES: Final = {16: "HALF_FLOAT", 32: "FLOAT"}
+_COPYING_WORKGROUP: Final = 64  # always the same, since PoCL compiles a kernel again for each size
 
 
 class _Program(NamedTuple):
     built: Any
     kernels: dict[str, Any]  # those launched so far
+    module: Reflection
+    trap_kernels: list[str]  # one for each module that can trap, of those that were linked into this one
+    trap_number: Any  # their buffer
 
 
 @contextmanager
@@ -54,6 +70,8 @@ class OpenCL:
         self.name: str = self.device.name
         self.local_memory: int = self.device.local_mem_size
         self.largest_workgroup: int = self.device.max_work_group_size
+        self.longest_workgroup: Sequence[int] = self.device.max_work_item_sizes
+        self.most_workgroups: Sequence[int] = [1 << self.device.address_bits] * 3
 
     def create_buffer(self, size: int) -> Any:
         with _doing(f"allocate {size} bytes"):
@@ -99,17 +117,50 @@ class OpenCL:
     def build(self, binary: bytes, reflection: Reflection) -> _Program:
         with _doing("build the module"), warnings.catch_warnings():
             warnings.simplefilter("ignore", cl.CompilerWarning)  # some drivers log every success
-            return _Program(cl.Program(self._context, binary).build(devices=[self.device]), {})
+            built = cl.Program(self._context, binary).build(devices=[self.device])
+            names = built.kernel_names.split(";") if TRAP_KERNEL_PREFIX.encode() in binary else []
+        takers = [name for name in names if name.startswith(TRAP_KERNEL_PREFIX)]
+        return _Program(built, {}, reflection, takers, self.create_buffer(4) if takers else None)
 
-    def launch(self, program: _Program, kernel: Kernel, arguments: Sequence[Bound], grid: Grid) -> None:
+    def launch(self, program: _Program, kernel: Kernel, arguments: Sequence[Bound], grid: Grid) -> Trap | None:
         with _doing("run it"), self._launching:
-            if kernel.name not in program.kernels:
-                program.kernels[kernel.name] = cl.Kernel(program.built, kernel.name)
-            entry = program.kernels[kernel.name]
-            handles = [self._handle(argument) for argument in arguments]  # a kernel keeps no reference to them
-            for index, handle in enumerate(handles):
-                entry.set_arg(index, handle)
-            cl.enqueue_nd_range_kernel(self._queue, entry, *grid).wait()
+            self._run(program, kernel.name, [self._handle(argument) for argument in arguments], grid)
+            traps = [self._take_trap(program, name) for name in program.trap_kernels]
+        return next(filter(None, traps), None)
+
+    def copy_variable(self, program: _Program, variable: Variable, start: int, data: Array, is_write: bool) -> None:
+        module, staging = program.module, self.create_buffer(data.size)
+        if is_write:
+            self.write(staging, None, data)
+        size_t, group = np.dtype(f"uint{module.pointer_bits}").type, min(_COPYING_WORKGROUP, self.largest_workgroup)
+        handles = [
+            staging,
+            np.uint32(module.variables.index(variable)),
+            size_t(start),
+            size_t(data.size),
+            np.uint32(is_write),
+        ]
+        with _doing("copy it"), self._launching:
+            self._run(
+                program, str(module.variable_kernel), handles, Grid((data.size + -data.size % group,), (group,), None)
+            )
+        if not is_write:
+            self.read(staging, None, data)
+
+    def _take_trap(self, program: _Program, taker: str) -> Trap | None:
+        number = np.zeros(1, np.uint32)
+        self._run(program, taker, [program.trap_number], Grid((1,), (1,), None))
+        cl.enqueue_copy(self._queue, number, program.trap_number)
+        return numbered_trap(program.module.traps if taker == program.module.trap_kernel else (), int(number[0]))
+
+    def _run(self, program: _Program, name: str, handles: list[Any], grid: Grid) -> None:
+        """A kernel keeps no reference to its arguments, so `handles` must outlive the wait."""
+        if name not in program.kernels:
+            program.kernels[name] = cl.Kernel(program.built, name)
+        entry = program.kernels[name]
+        for index, handle in enumerate(handles):
+            entry.set_arg(index, handle)
+        cl.enqueue_nd_range_kernel(self._queue, entry, *grid).wait()
 
     def _handle(self, argument: Bound) -> Any:
         if isinstance(argument, Memory):

@@ -10,7 +10,7 @@ from typing import Any, Final, NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from spirvgen.reflection import ADDRESSING_MODES, FILTERS, Kernel, Reflection
+from spirvgen.reflection import ADDRESSING_MODES, FILTERS, Kernel, Reflection, Trap, Variable
 
 Array = NDArray[Any]
 
@@ -31,7 +31,7 @@ _NORMALIZED_PIXEL_TYPES: Final = ("int8", "int16", "uint8", "uint16")
 
 
 class LaunchError(Exception):
-    """A device can't be opened, or a module or a launch doesn't suit it, or its driver failed."""
+    """A device can't be opened, or a module or a launch doesn't suit it, or a kernel or its driver failed."""
 
 
 @dataclass(frozen=True)
@@ -80,7 +80,9 @@ class Driver(Protocol):
     name: str
     device: Any
     local_memory: int
-    largest_workgroup: int
+    largest_workgroup: int  # in work-items
+    longest_workgroup: Sequence[int]  # in each dimension
+    most_workgroups: Sequence[int]  # likewise
 
     def create_buffer(self, size: int) -> Any: ...
     def create_image(self, format: ImageFormat) -> Any: ...
@@ -88,7 +90,8 @@ class Driver(Protocol):
     def read(self, memory: Any, format: ImageFormat | None, contents: Array) -> None: ...
     def lacks(self, module: Reflection) -> list[str]: ...
     def build(self, binary: bytes, reflection: Reflection) -> Any: ...
-    def launch(self, program: Any, kernel: Kernel, arguments: Sequence[Bound], grid: Grid) -> None: ...
+    def launch(self, program: Any, kernel: Kernel, arguments: Sequence[Bound], grid: Grid) -> Trap | None: ...
+    def copy_variable(self, program: Any, variable: Variable, start: int, data: Array, is_write: bool) -> None: ...
 
 
 class Offer(NamedTuple):
@@ -143,6 +146,11 @@ class Image(Memory):
 
 # An argument as a driver gets it. None is a null pointer.
 Bound = bytes | Memory | Local | Sampler | None
+
+
+def numbered_trap(traps: Sequence[Trap], number: int) -> Trap | None:
+    """What a kernel means by a number. Of a module that was linked in, we know only that it trapped."""
+    return None if not number else traps[number - 1] if number <= len(traps) else Trap("trap")
 
 
 def _image_format(pixels: Array, type: str, normalized: bool) -> ImageFormat:

@@ -3,12 +3,14 @@
 from typing import Final
 
 ALWAYS: Final = "Addresses Float16Buffer Int16 Int8 Kernel Linkage Vector16"
+PROGRAM_VARIABLES: Final = "__opencl_c_program_scope_global_variables"
 
 # The features that are optional in OpenCL 3.0, and that a device of 2.x has without saying so.
 FEATURES_OF_OPENCL_2: Final = (
     "__opencl_c_device_enqueue",
     "__opencl_c_generic_address_space",
     "__opencl_c_pipes",
+    PROGRAM_VARIABLES,
     "__opencl_c_work_group_collective_functions",
 )
 

@@ -9,6 +9,7 @@ class Environment(NamedTuple):
     validator_name: str | None  # spirv-val has none for OpenCL 3.0, so that validates by the module's version
     lowest_version: int = 10
     is_shader: bool = False
+    has_program_variables: bool = True  # writable ones
 
 
 _OPENCL_1_2: Final = frozenset(
@@ -33,7 +34,7 @@ _OPENCL_2_2: Final = _OPENCL_2_0 | {"SubgroupDispatch", "PipeStorage"}
 
 ENVIRONMENTS: Final = {
     "opencl": Environment(16, None, None),
-    "opencl1.2": Environment(10, _OPENCL_1_2, "opencl1.2"),
+    "opencl1.2": Environment(10, _OPENCL_1_2, "opencl1.2", has_program_variables=False),
     "opencl2.0": Environment(10, _OPENCL_2_0, "opencl2.0"),
     "opencl2.1": Environment(10, _OPENCL_2_0, "opencl2.1"),
     "opencl2.2": Environment(12, _OPENCL_2_2, "opencl2.2"),

@@ -6,21 +6,24 @@ from typing import Final
 
 from spirvgen.context import Context
 from spirvgen.diagnostics import error
+from spirvgen.host_interface import HIDDEN
 from spirvgen.ir.constants import i32
 from spirvgen.ir.layout import DataLayout, round_up
 from spirvgen.ir.types import I32, LOCAL, FloatType, PointerType, TargetType
 from spirvgen.ir.values import Expression, Scalar, Value
-from spirvgen.shader_interface import FIRST_LOCAL_SIZE_ID, KernelInterface
+from spirvgen.shader_interface import FIRST_HIDDEN_ID, FIRST_LOCAL_SIZE_ID, PUSH_CONSTANT_BYTES, KernelInterface
 
 # The size and alignment of each hidden argument, in their order.
-HIDDEN_ARGUMENTS: Final = {"global_offset": (12, 4), "work_dim": (4, 4), "globals": (8, 8)}
+HIDDEN_ARGUMENTS: Final = {"global_offset": (12, 4), "work_dim": (4, 4), "globals": (8, 8), "reports": (8, 8)}
 _FLOAT_MODES: Final = ("DenormPreserve", "DenormFlushToZero", "RoundingModeRTE", "RoundingModeRTZ")
 
 
 def open_interfaces(context: Context) -> None:
     kernels = [function for function in context.module.functions if function.is_kernel]
     for kernel in kernels:
-        interface = context.shader.kernels[kernel] = KernelInterface(kernel.arguments, kernel.modes)
+        declared = [one for one in kernel.arguments if HIDDEN not in one.attributes]
+        interface = context.shader.kernels[kernel] = KernelInterface(declared, kernel.modes)
+        interface.hidden_parameters = {x: x.attributes[HIDDEN] for x in kernel.arguments if HIDDEN in x.attributes}
         local = [one for one in kernel.arguments if isinstance(one.type, PointerType) and one.type.space == LOCAL]
         interface.size_ids = {argument: id for id, argument in enumerate(local, FIRST_LOCAL_SIZE_ID)}
     _renumber(context, FIRST_LOCAL_SIZE_ID + max(len(one.size_ids) for one in context.shader.kernels.values()))
@@ -55,7 +58,8 @@ def workgroup_size(interface: KernelInterface) -> list[Value]:
     )
 
 
-def lay_out_block(layout: DataLayout, interface: KernelInterface, hidden: set[str]) -> None:
+def lay_out_block(layout: DataLayout, interface: KernelInterface, hidden: set[str], optional: set[str]) -> None:
+    """A host may know nothing of the `optional` addresses, so they never cause the block to move into a buffer."""
     end = 0
     for argument in interface.arguments:
         if argument not in interface.size_ids and not isinstance(argument.type, TargetType):
@@ -63,7 +67,9 @@ def lay_out_block(layout: DataLayout, interface: KernelInterface, hidden: set[st
             interface.offsets[argument] = end = round_up(end, align)
             end += size
     for name, (size, align) in HIDDEN_ARGUMENTS.items():
-        if name in hidden:
+        if name in optional - hidden and end <= PUSH_CONSTANT_BYTES < round_up(end, align) + size:
+            interface.hidden_constants[name] = FIRST_HIDDEN_ID + 2 * len(interface.hidden_constants)
+        elif name in hidden | optional:
             interface.hidden[name] = end = round_up(end, align)
             end += size
     interface.block_size = round_up(end, 4)

@@ -55,7 +55,7 @@ class Placement:
         if any(group.is_unknown for group in writing):
             written |= exposed
         for variable in variables:  # each after those that its initializer names
-            may_change = not variable.is_constant and variable in written
+            may_change = not variable.is_constant and (variable in written or variable.is_host_set)
             if may_change or any(used in self.in_buffer for used in globals_used_by(variable)):
                 self.in_buffer[variable] = self._append(context.shader.globals, variable)
             elif variable in exposed:

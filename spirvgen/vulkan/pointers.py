@@ -28,7 +28,7 @@ from spirvgen.ir.types import (
     space_of,
     struct_type,
 )
-from spirvgen.ir.values import Block, Function, Instruction, Null, Scalar, Undef, Value, Variable
+from spirvgen.ir.values import Block, Expression, Function, Instruction, Null, Scalar, Undef, Value, Variable
 from spirvgen.shader_interface import KernelInterface
 from spirvgen.spirv import grammar
 from spirvgen.tablegen_data.spirv_types import BLOCK
@@ -55,6 +55,7 @@ def lower_pointers(context: Context) -> None:
     legality = Legality(context)
     context.for_each_function(lambda one: _Lowering(context, legality, one, groups.pop(one), placement, inputs).run())
     module.variables += [*inputs.values(), *placement.tables()]
+    context.shader.in_globals = placement.in_buffer
 
 
 class _Lowering(Expander):
@@ -112,7 +113,9 @@ class _Lowering(Expander):
         hidden = {
             HIDDEN_ARGUMENT_OF.get(builtin_name(one) or "", "") for one in self.constants if isinstance(one, Variable)
         }
-        lay_out_block(self.context.native_layout, interface, hidden | ({"globals"} if in_buffer else set()))
+        if not self.context.host.only_read.issuperset(in_buffer):
+            hidden.add("globals")
+        lay_out_block(self.context.native_layout, interface, hidden, set(interface.hidden_parameters.values()))
         self.function.arguments = []
         if not interface.block_size:
             return
@@ -132,6 +135,7 @@ class _Lowering(Expander):
             for at in range(0, size, 4):
                 part = self._argument(offset + at, int_type(8 * min(4, size - at)))
                 memory.store(self.add(self.resize(self.replaced[argument], I32), at), self.resize(part, I32), 4)
+        self.replaced.update({one: self._hidden(name, I64) for one, name in interface.hidden_parameters.items()})
         base = self._hidden("globals", I64) if in_buffer else Undef(I64)
         self.replaced.update({variable: self.add(base, self.placement.in_buffer[variable]) for variable in in_buffer})
 
@@ -146,7 +150,14 @@ class _Lowering(Expander):
         return memory.load(self.add(start, offset), type, align_at(_BLOCK_ALIGN, offset))
 
     def _hidden(self, name: str, type: Type) -> Value:
-        return self._argument(self.interface.hidden[name], type)
+        if name in self.interface.hidden:
+            return self._argument(self.interface.hidden[name], type)
+        first = self.interface.hidden_constants[name]
+        low, high = (self.resize(self._specialized(id), I64) for id in (first, first + 1))
+        return self.or_(low, self.shl(high, 32))
+
+    def _specialized(self, id: int) -> Value:
+        return Expression("spirv.SpecConstant", I32, [i32(id), i32(0)])
 
     # Instructions
 

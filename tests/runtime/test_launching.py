@@ -10,7 +10,7 @@ from tools import clang, toolchain
 
 def test_on_each_driver(python_with_driver):
     toolchain.find(clang.CLANG)
-    files = [Path(__file__).with_name(name) for name in ("on_device.py", "on_vulkan.py")]
+    files = [Path(__file__).with_name(name) for name in ("on_device.py", "on_host.py", "on_vulkan.py")]
     printed = python_with_driver("-m", "pytest", "-q", "-p", "no:cacheprovider", *files)
     assert " passed" in printed
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import partial
 
-from spirvgen.reflection import Kernel, Reflection
+from spirvgen.reflection import Kernel, Reflection, Trap, Variable
 from spirvgen.runtime.resources import Array, Bound, Grid, ImageFormat, LaunchError, Offer
 from spirvgen.runtime.vulkan.logical import LogicalDevice
 from spirvgen.runtime.vulkan.memory import Buffer, Image, TexelBuffer, download, upload
@@ -24,6 +24,8 @@ class Vulkan:
         self.device, self.name = device, device.name
         self.local_memory: int = device.limits.maxComputeSharedMemorySize
         self.largest_workgroup: int = device.limits.maxComputeWorkGroupInvocations
+        self.longest_workgroup: Sequence[int] = tuple(device.limits.maxComputeWorkGroupSize)
+        self.most_workgroups: Sequence[int] = tuple(device.limits.maxComputeWorkGroupCount)
         if only:
             self._opened = LogicalDevice(device, only.features, only.device_extensions)
         else:
@@ -48,8 +50,12 @@ class Vulkan:
     def build(self, binary: bytes, reflection: Reflection) -> Program:
         return Program(self._opened, binary, reflection)
 
-    def launch(self, program: Program, kernel: Kernel, arguments: Sequence[Bound], grid: Grid) -> None:
-        program.launch(kernel, arguments, grid)
+    def launch(self, program: Program, kernel: Kernel, arguments: Sequence[Bound], grid: Grid) -> Trap | None:
+        return program.launch(kernel, arguments, grid)
+
+    def copy_variable(self, program: Program, variable: Variable, start: int, data: Array, is_write: bool) -> None:
+        assert program.globals and variable.offset is not None
+        (upload if is_write else download)(program.globals.part(variable.offset + start, data.size), data.data)
 
 
 def _bytes_of(contents: Array) -> memoryview:

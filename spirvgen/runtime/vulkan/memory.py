@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import ctypes
 import math
 from typing import Any, Final
@@ -46,6 +47,11 @@ class Buffer:
         start = call("vkGetBufferDeviceAddress", device.handle, vk.BufferDeviceAddressInfo(buffer=self.handle.value))
         self.offset: int = 0 if usage else -start % _ALIGNMENT
         self.address: int = start + self.offset
+
+    def part(self, start: int, size: int) -> Buffer:
+        part = copy.copy(self)
+        part.offset, part.address, part.size = self.offset + start, self.address + start, size
+        return part
 
     def copy(self, commands: u64, staging: MappedBuffer, is_upload: bool) -> None:
         source, destination = (staging, self) if is_upload else (self, staging)

@@ -6,15 +6,17 @@ import ctypes
 import math
 import struct
 from collections.abc import Sequence
+from threading import Lock
 from typing import Any, ClassVar, Final
 
-from spirvgen.reflection import Kernel, Reflection
+from spirvgen.reflection import Kernel, Reflection, Trap
 from spirvgen.runtime.resources import Bound, Grid, LaunchError, Local, Memory
 from spirvgen.runtime.vulkan import structures as vk
 from spirvgen.runtime.vulkan.api import Handle, array, call, fetch, text, u32, u64
 from spirvgen.runtime.vulkan.descriptors import Descriptors
 from spirvgen.runtime.vulkan.logical import LogicalDevice
 from spirvgen.runtime.vulkan.memory import Buffer, MappedBuffer, upload
+from spirvgen.runtime.vulkan.reports import Reports
 
 _USUAL_WORKGROUP: Final = 128  # work-items; every device allows as many
 _ADDRESS: Final = struct.Struct("<Q")
@@ -28,30 +30,47 @@ class Program:
         code = ctypes.create_string_buffer(binary)
         self._module = device.create(vk.ShaderModuleCreateInfo(codeSize=len(binary), pCode=code))
         self._entries: dict[str, _Entry] = {}
-        self._globals = None
+        self._reports = Reports(device, reflection) if reflection.traps or reflection.prints else None
+        self._reporting = Lock()  # that buffer serves one launch at a time
+        self.globals = None
         if reflection.globals:
-            self._globals = Buffer(device, reflection.globals.size)
-            upload(self._globals, memoryview(reflection.globals.contents(self._globals.address)))
+            self.globals = Buffer(device, reflection.globals.size)
+            upload(self.globals, memoryview(reflection.globals.contents(self.globals.address)))
 
-    def launch(self, kernel: Kernel, arguments: Sequence[Bound], grid: Grid) -> None:
+    def launch(self, kernel: Kernel, arguments: Sequence[Bound], grid: Grid) -> Trap | None:
+        if self._reports is None:
+            self._dispatch(kernel, arguments, grid)
+            return None
+        with self._reporting:
+            self._reports.clear()
+            self._dispatch(kernel, arguments, grid)
+            return self._reports.collect(kernel.name)
+
+    def _dispatch(self, kernel: Kernel, arguments: Sequence[Bound], grid: Grid) -> None:
         size, counts = _divide(grid, self._device.physical.limits)
         constants = {} if kernel.workgroup_size else dict(enumerate(size))
         for argument, value in zip(kernel.arguments, arguments, strict=True):
             if argument.size_id is not None and isinstance(value, Local):
                 constants[argument.size_id] = max(int(value.size), 1)  # there are no empty arrays
-        block = self._block(kernel, arguments, grid)
+        hidden = self._hidden_arguments(grid)
+        for name, id in kernel.hidden_constants.items():
+            constants[id], constants[id + 1] = struct.unpack("<2I", hidden[name])
+        block = self._block(kernel, arguments, hidden)
         with self._device.commands() as commands:  # which also keeps other threads from the entry
             if kernel.name not in self._entries:
                 self._entries[kernel.name] = _Entry(self._device, self._module, kernel, self.descriptors)
             self._entries[kernel.name].bind(commands, constants, block, arguments)
             call("vkCmdDispatch", commands, *map(u32, counts))
 
-    def _block(self, kernel: Kernel, arguments: Sequence[Bound], grid: Grid) -> bytes:
-        hidden = {
+    def _hidden_arguments(self, grid: Grid) -> dict[str, bytes]:
+        return {
             "global_offset": struct.pack("<3I", *(*(grid.offset or ()), 0, 0, 0)[:3]),
             "work_dim": struct.pack("<I", len(grid.global_size)),
-            "globals": _ADDRESS.pack(self._globals.address if self._globals else 0),
+            "globals": _ADDRESS.pack(self.globals.address if self.globals else 0),
+            "reports": _ADDRESS.pack(self._reports.address if self._reports else 0),
         }
+
+    def _block(self, kernel: Kernel, arguments: Sequence[Bound], hidden: dict[str, bytes]) -> bytes:
         parts = {offset: hidden[name] for name, offset in kernel.hidden_arguments.items()}
         for argument, value in zip(kernel.arguments, arguments, strict=True):
             if argument.offset is not None and isinstance(value, bytes):

@@ -1,17 +1,17 @@
-"""`printf`, which on Vulkan only the validation layers can carry out."""
+"""`printf` through the validation layers, for a host that gives no buffer to print into."""
 
 from __future__ import annotations
 
 import re
 from typing import Final
 
-from spirvgen.diagnostics import unsupported
 from spirvgen.expand.expander import Expander, Rule
 from spirvgen.ir.constants import zero
+from spirvgen.ir.literals import bytes_at
 from spirvgen.ir.types import FLOAT, I32, I64, VOID, FloatType, PointerType
-from spirvgen.ir.values import Bytes, Foreign, Instruction, Value, Variable
+from spirvgen.ir.values import Foreign, Instruction, Value
 
-_EXTENSION: Final = "SPV_KHR_non_semantic_info"
+DEBUG_EXTENSION: Final = "SPV_KHR_non_semantic_info"
 _CONVERSION: Final = re.compile(
     r"%%|%[-+ #]*([0-9.]*)(?:v([0-9]+))?(?:hh|hl|h|l)?([a-zA-Z])"
 )  # the layers know no flags
@@ -19,15 +19,12 @@ _LETTERS: Final = {"c": "u", "p": "x"}
 
 
 def _literal(pointer: Value) -> str:
-    if not (isinstance(pointer, Variable) and isinstance(pointer.initializer, Bytes)):
-        raise unsupported("a printf whose format or string is no literal")
-    return pointer.initializer.data.partition(b"\0")[0].decode(errors="replace")
+    """The layers can't follow a pointer."""
+    data = bytes_at(pointer)
+    return "(string)" if data is None else data.decode(errors="replace")
 
 
 def debug_printf(x: Expander, call: Instruction) -> Value:
-    if _EXTENSION not in x.context.requirements.limits.extensions:
-        x.context.warn("printf-dropped", "printf prints nothing on Vulkan", f"add --spirv-extensions={_EXTENSION}")
-        return zero(call.type)
     arguments, passed = iter(call.operands[1:]), []
 
     def convert(found: re.Match[str]) -> str:
@@ -46,7 +43,7 @@ def debug_printf(x: Expander, call: Instruction) -> Value:
         return ",".join([f"%{found[1]}{'l' * is_long}{letter}"] * value.type.lanes)
 
     format = Foreign(VOID, "string", _CONVERSION.sub(convert, _literal(call.operands[0])))
-    x.context.requirements.extension(_EXTENSION, "printf")
+    x.context.requirements.extension(DEBUG_EXTENSION, "printf")
     x.op("printf.DebugPrintf", VOID, format, *passed)
     return zero(call.type)
 

@@ -1,0 +1,54 @@
+"""The text of string literals."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+
+from spirvgen.ir.addresses import constant_at, traced_back
+from spirvgen.ir.builder import Builder
+from spirvgen.ir.cfg import postorder
+from spirvgen.ir.types import I8, ArrayType
+from spirvgen.ir.values import Bytes, Instruction, Null, Value, Variable
+
+
+def bytes_at(pointer: Value) -> bytes | None:
+    """The literal that `pointer` points at, without its terminator."""
+    string = constant_at(pointer)
+    if string is None or not (isinstance(string.value_type, ArrayType) and string.value_type.element is I8):
+        return None
+    if isinstance(string.initializer, Bytes):
+        return string.initializer.data.partition(b"\0")[0]
+    return b"" if isinstance(string.initializer, Null) else None
+
+
+def literal_at(pointer: Value) -> str | None:
+    """The same as text, which `encode("utf-8", "surrogateescape")` turns back into those bytes."""
+    data = bytes_at(pointer)
+    return None if data is None else data.decode("utf-8", "surrogateescape")
+
+
+def for_the_literal_at(
+    b: Builder, pointer: Value, build: Callable[[Variable], Value], otherwise: Value
+) -> Value | None:
+    """What `build` makes for the literal that `pointer` points at, or None if that may be no literal.
+
+    An optimizer merges calls that differ in a literal, so the pointer may be a choice among several.
+    """
+    ends = [one for one in postorder([pointer], _chosen_from) if not _chosen_from(one)]
+    if not ends or any(bytes_at(one) is None for one in ends):
+        return None
+    strings = list(dict.fromkeys(filter(None, map(constant_at, ends))))
+    if len(strings) == 1:
+        return build(strings[0])
+    for string in strings:
+        start = string if string.type is pointer.type else b.cast("addrspacecast", string, pointer.type)
+        otherwise = b.when(b.icmp("eq", pointer, start), partial(build, string), otherwise)
+    return otherwise
+
+
+def _chosen_from(pointer: Value) -> list[Value]:
+    pointer = traced_back(pointer, "addrspacecast")
+    if isinstance(pointer, Instruction) and pointer.op in ("phi", "select"):
+        return pointer.operands[pointer.op == "select" :]
+    return []

@@ -1,0 +1,16 @@
+"""The functions that report a failed assertion."""
+
+from typing import Final
+
+_USUAL: Final = ("message", "file", "line", "function")
+
+# What the first arguments of each say.
+ASSERTIONS: Final = {
+    "__assertfail": _USUAL,  # CUDA, and Triton for NVIDIA
+    "__assert_fail": _USUAL,  # glibc, musl, HIP and SYCL
+    "__devicelib_assert_fail": _USUAL,  # SYCL's library
+    "__assert_rtn": ("function", "file", "line", "message"),  # macOS
+    "__assert_func": ("file", "line", "function", "message"),  # newlib
+    "_wassert": ("message", "file", "line"),  # Windows, whose wide strings we leave unread
+}
+STANDARD_ERROR: Final = "__ockl_fprintf_stderr_begin"  # AMDGPU's library starts a message with it

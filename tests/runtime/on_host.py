@@ -1,0 +1,308 @@
+"""Traps, printf, variables, constructors and launch bounds on a real device. `test_launching.py` runs this file."""
+
+import dataclasses
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from spirvgen import Reflection, Target
+from spirvgen.runtime import Device, LaunchError, Local
+from spirvgen.runtime.vulkan import reports
+from tests.support import compile_ir, compile_opencl
+from tools import clang, toolchain
+
+HERE = Path(__file__).parent
+LANGUAGES = {
+    "cuda": "-x cuda -nocudainc -nocudalib --cuda-gpu-arch=sm_80 -O2",
+    "hip": "-x hip -nogpuinc -nogpulib --offload-arch=gfx90a -O0 -g",
+}
+
+
+@cache
+def gpu_ir(language):
+    options = [*LANGUAGES[language].split(), "--cuda-device-only", "-w", "-S", "-emit-llvm", "-o", "-"]
+    source = ["-Damdgpu_flat_work_group_size(...)="] * (language == "cuda") + [HERE / "host.cu"]
+    return subprocess.run([toolchain.find(clang.CLANG), *options, *source], capture_output=True, check=True).stdout
+
+
+@pytest.fixture(scope="module")
+def device():
+    return Device()
+
+
+@pytest.fixture
+def vulkan(device):
+    if device.target.environment == "opencl":
+        pytest.skip("for Vulkan")
+    return device
+
+
+@pytest.fixture
+def opencl(device):
+    if device.target.environment != "opencl":
+        pytest.skip("for OpenCL")
+    return device
+
+
+@pytest.fixture(scope="module", params=LANGUAGES)
+def program(request, device):
+    result = compile_ir(gpu_ir(request.param), device.target)
+    assert list(result.kernels) == ["checked", "apply", "lookup", "bounded"]
+    return device.load(result.binary, Reflection.from_json(result.reflection.to_json()))
+
+
+def run(program, kernel, *arguments, dtype=np.int32, global_size=1, **sizes):
+    program.launch(kernel, out := np.zeros(1, dtype), *arguments, global_size=global_size, **sizes)
+    return out[0]
+
+
+def ignorant_of_hidden_buffers(device, result):
+    """A host that passes zero for every hidden address."""
+    return device.load(result.binary, dataclasses.replace(result.reflection, traps=(), prints=(), globals=None))
+
+
+# Traps
+
+
+def test_a_failed_assertion_has_its_message_and_place(program):
+    def halved(*numbers):
+        program.launch("checked", data := np.int32(numbers), global_size=len(data), workgroup_size=len(data))
+        return list(data)
+
+    with pytest.raises(LaunchError) as failure:
+        halved(2, -4, 6, 8)
+    assert str(failure.value) == (
+        "kernel 'checked': failed an assertion at host.cu:106 in void checked(int *): data[thread()] >= 0"
+    )
+    assert halved(2, 4, 6, 8) == [1, 2, 3, 4]
+    with pytest.raises(LaunchError, match=r"host.cu:101 in int halve\(int\): x % 2 == 0"):
+        halved(2, 4, 6, 7)
+
+
+def test_each_thread_gets_its_own_failures(program):
+    def fails(number):
+        try:
+            program.launch("checked", np.full(4, number, np.int32), global_size=4, workgroup_size=4)
+        except LaunchError:
+            return True
+        return False
+
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(fails, range(40))) == [False, True] * 20
+
+
+def test_a_trap_has_its_debug_location_and_the_arrays_come_back(device):
+    source = """kernel void k(global int *out, int bad) {
+        if (get_global_id(0) == bad) __builtin_trap();
+        out[get_global_id(0)] = 1;
+    }"""
+    program, out = device.load(compile_opencl(source, device.target, clang_options=["-g"])), np.zeros(4, np.int32)
+    with pytest.raises(LaunchError, match="reached a trap at <stdin>:2"):
+        program.launch("k", out, 2, global_size=4)
+    assert list(out) == [1, 1, 0, 1]
+
+
+def test_modules_that_trap_link_and_both_report(opencl, tmp_path):
+    library = "int check(int x) { if (x == 1) __builtin_trap(); return x; }"
+    kernel = "int check(int); kernel void k(global int *o, int x) { if (x == 2) __builtin_trap(); *o = check(x); }"
+    results = {name: compile_opencl(text, opencl.target) for name, text in (("a", kernel), ("b", library))}
+    for name, result in results.items():
+        (tmp_path / name).write_bytes(result.binary)
+    subprocess.run([toolchain.find("spirv-link"), "a", "b", "-o", "c"], cwd=tmp_path, check=True)
+    program = opencl.load((tmp_path / "c").read_bytes(), results["a"].reflection, check=False)
+    for x, complaint in ((1, "reached a trap$"), (2, "reached a trap in k")):
+        with pytest.raises(LaunchError, match=complaint):
+            run(program, "k", x)
+    assert run(program, "k", 3) == 3
+
+
+# printf
+
+PRINTING = r"""
+kernel void k(int n, float x, double d) {
+    printf("[%+5d|%-4u|%#x|%#o|%05d|% d|%hhd|%.3d|%ld|%c|%%]\n", n, 7, 255, 8, n, 1, 200, 4, (long)n << 40, 'a' - n);
+    printf("[%8.3f|%-10.1e|%g|%.17g|%v2d|%.1v3hlf]\n", x, x, x, d, (int2)(n, 1), (float3)(x, 1, 2));
+    printf("[%s|%5s|%-4.2s]\n", "5%", "ab", "xyz");
+}"""
+PRINTED = """\
+[   -3|7   |0xff|010|-0003| 1|-56|004|-3298534883328|d|%]
+[   1.500|1.5e+00   |1.5|0.10000000000000001|-3,1|1.5,1.0,2.0]
+[5%|   ab|xy  ]
+"""
+
+
+@pytest.mark.parametrize(("level", "extensions"), [("O0", []), ("O2", ["SPV_KHR_non_semantic_info"])])
+def test_printf(vulkan, capfd, level, extensions):
+    result = compile_opencl(PRINTING, Target.from_device(vulkan, extensions=extensions), level=level)
+    program = vulkan.load(result)
+    for _ in range(2):
+        program.launch("k", -3, 1.5, 0.1, global_size=1)
+    assert capfd.readouterr().out == PRINTED * 2
+
+
+def test_formats_and_strings_that_are_chosen_at_run_time(vulkan, capfd):
+    source = r"""kernel void k(constant char *text) {
+        int i = get_global_id(0);
+        printf(i & 1 ? "%d odd %s\n" : "%d even %.2s\n", i, i & 2 ? "literal" : text);
+    }"""
+    program = vulkan.load(compile_opencl(source, vulkan.target, clang_options=["-w"]))
+    program.launch("k", np.frombuffer(b"given\0", np.int8), global_size=4)
+    assert sorted(capfd.readouterr().out.splitlines()) == ["0 even gi", "1 odd given", "2 even li", "3 odd literal"]
+
+
+def test_a_full_printf_buffer_is_reported(vulkan, capfd, monkeypatch):
+    monkeypatch.setattr(reports, "PRINTF_WORDS", 21)
+    source = r'kernel void k(global int *status) { status[get_global_id(0)] = printf("%d\n", 7); }'
+    program, status = vulkan.load(compile_opencl(source, vulkan.target)), np.ones(64, np.int32)
+    with pytest.warns(RuntimeWarning, match="printf filled its buffer"):
+        program.launch("k", status, global_size=64)
+    assert capfd.readouterr().out == "7\n" * 10 and sorted(status) == [-1] * 54 + [0] * 10
+
+
+@pytest.mark.parametrize("last", ["int", "long"])
+def test_reporting_never_moves_the_arguments_out_of_the_push_constants(vulkan, capfd, last):
+    fillers = ", ".join(f"long x{i}" for i in range(14))
+    source = f'kernel void k(global int *o, {fillers}, {last} n) {{ printf("%d", *o = n); __builtin_trap(); }}'
+    result = compile_opencl(source, vulkan.target)
+    assert not result.kernels["k"].is_indirect
+    assert run(ignorant_of_hidden_buffers(vulkan, result), "k", *range(15)) == 14
+    with pytest.raises(LaunchError, match="reached a trap"):
+        run(vulkan.load(result), "k", *range(15))
+    assert capfd.readouterr().out == "14"
+
+
+# Variables
+
+
+def test_variables_are_read_and_written_by_name(program):
+    item = np.dtype([("tag", "i1"), ("weight", "f8")], align=True)
+    assert program.read("item", item)[0].tolist() == (1, 2.5)
+    assert program.read("primes").tolist() == [2, 3, 5] + [0] * 61
+    program.write("filter::taps", np.float32([[1, 2], [3, 4]]))
+    assert run(program, "apply", 1, dtype=np.float32) == 11
+    program.write("taps", [8], offset=8)
+    program.write("item", np.array((5, 0.5), item))
+    program.write("other::calls", 9)
+    assert run(program, "apply", 0, dtype=np.float32) == 9
+    assert program.read("_ZN6filter4tapsE").tolist() == [[1, 2], [8, 4]]
+    assert (program.read("filter::calls"), program.read("other::calls")) == (5, 9)
+
+
+@pytest.mark.parametrize(
+    ("name", "contents", "offset", "complaint"),
+    [
+        ("calls", 1, None, "several variables.*_ZN6filter5callsE, _ZN5other5callsE"),
+        ("tap", 1, None, "no variable 'tap'.*filter::taps"),
+        ("taps", np.zeros(3, np.float32), None, "has 16 bytes, not 12"),
+        ("taps", np.zeros(2), None, "holds float32, not float64"),
+        ("taps", [1, 2], 12, "8 don't fit at the offset 12"),
+        ("taps", [1], -4, "don't fit"),
+        ("bias", 1.5, None, "takes an integer"),
+        ("item", 1, None, "takes a numpy array"),
+    ],
+)
+def test_a_bad_write_is_refused(program, name, contents, offset, complaint):
+    with pytest.raises(LaunchError, match=complaint):
+        program.write(name, contents, offset=offset)
+
+
+def test_no_option_loses_a_variable(device):
+    program = device.load(compile_ir(gpu_ir("cuda"), device.target, entries=["lookup"], opt_level=3, strip=True))
+    assert run(program, "lookup", 2) == 105
+    for name, contents in (("primes", np.arange(64, dtype=np.int32)), ("bias", -1), ("other::calls", 1)):
+        program.write(name, contents)
+    assert run(program, "lookup", 2) == 1
+
+
+def test_variables_of_opencl_c_and_of_constant_memory(device):
+    source = """
+        @total = addrspace(1) global i64 5
+        @step = internal addrspace(2) externally_initialized constant i64 1
+        define spir_kernel void @k() {
+          %total = load i64, ptr addrspace(1) @total
+          %step = load i64, ptr addrspace(2) @step
+          %sum = add i64 %total, %step
+          store i64 %sum, ptr addrspace(1) @total
+          ret void
+        }"""
+    result = compile_ir(source, device.target, opt_level=2)
+    first, second = device.load(result), device.load(result)
+    first.write("step", 1 << 40)
+    first.launch("k", global_size=1)
+    assert (first.read("total"), second.read("total")) == ((1 << 40) + 5, 5)
+
+
+def test_a_host_may_pass_zero_for_variables_that_are_only_read(vulkan):
+    program = ignorant_of_hidden_buffers(vulkan, compile_ir(gpu_ir("cuda"), vulkan.target))
+    assert run(program, "lookup", 2) == 105
+    program.launch("checked", data := np.int32([2, -2, 3, 4]), global_size=4, workgroup_size=4)
+    assert list(data) == [1, -2, 3, 2]
+
+
+# Constructors and destructors
+
+LIFETIME = """
+@count = addrspace(1) global i32 1
+@llvm.global_ctors = appending global [1 x {i32, ptr, ptr}] [{i32, ptr, ptr} {i32 1, ptr @construct, ptr null}]
+@llvm.global_dtors = appending global [1 x {i32, ptr, ptr}] [{i32, ptr, ptr} {i32 1, ptr @destroy, ptr null}]
+define internal void @construct() {
+  %old = atomicrmw volatile add ptr addrspace(1) @count, i32 10 monotonic
+  ret void
+}
+define internal void @destroy() {
+  call void @llvm.trap()
+  ret void
+}
+"""
+
+
+def test_constructors_run_once_at_load_and_destructors_at_close(device):
+    result = compile_ir(LIFETIME, device.target)
+    program = device.load(result)
+    assert program.read("count") == 11
+    program.launch(*result.reflection.constructors, global_size=1)  # as a driver might
+    assert program.read("count") == 11
+    with pytest.raises(LaunchError, match=r"__global_dtors.*reached a trap"):
+        program.close()
+    program.close()
+    with pytest.raises(LaunchError, match="closed"):
+        program.read("count")
+
+
+# Launch bounds
+
+
+def test_launch_bounds_are_kept(program):
+    assert [run(program, "bounded", global_size=size) for size in (96, 64, 29)] == [24, 16, 1]
+    assert run(program, "bounded", global_size=(6, 64)) == 6
+    with pytest.raises(LaunchError, match="breaks the kernel's launch bounds of 1 to 24"):
+        run(program, "bounded", global_size=(8, 4), workgroup_size=(8, 4))
+
+
+def test_a_least_workgroup_size(device):
+    source = """
+        target triple = "amdgcn-amd-amdhsa"
+        define amdgpu_kernel void @k(ptr addrspace(1) %out) "amdgpu-flat-work-group-size"="512,512" {
+          %id = call i32 @llvm.amdgcn.workitem.id.x()
+          %old = atomicrmw max ptr addrspace(1) %out, i32 %id monotonic
+          ret void
+        }"""
+    program = device.load(compile_ir(source, device.target))
+    assert run(program, "k", global_size=2048) == 511
+    for sizes in ({"global_size": 768}, {"global_size": 512, "workgroup_size": 256}):
+        with pytest.raises(LaunchError, match="launch bounds of 512 to 512"):
+            run(program, "k", **sizes)
+
+
+def test_modules_of_format_1_still_launch(device):
+    stored = HERE / "format_1" / device.target.environment[:6]
+    reflection = Reflection.from_json(stored.with_suffix(".json").read_text())
+    program, out = device.load(stored.with_suffix(".bin").read_bytes(), reflection), np.zeros(5, np.int32)
+    for launches in (11, 12):
+        program.launch("count", out, 10, Local(8), global_size=4, workgroup_size=2, offset=3)
+        assert list(out) == [41, 31, 61, 51, launches]
+    assert run(program, "wide", list(range(1, 17)), dtype=np.int64) == 17
