@@ -28,12 +28,14 @@ from spirvgen.ir.values import (
     Scalar,
     Value,
 )
+from spirvgen.reflection import Trap
 from spirvgen.simplify.boundaries import refuse_shared_function_pointers
 from spirvgen.simplify.callees import Callees, FunctionSets, is_indirect
 from spirvgen.simplify.symbols import drop_unused_symbols
 
 _SPACING: Final = 16  # of the numbers, since an optimizer may count on a function being aligned
 _FIRST_NUMBERS: Final = 1 << 26  # how many a module's first may be, so that each number fits in 31 bits
+_STRAY: Final = Trap("trap", "a call through a pointer found no function of this module with the call's type")
 _NEVER_CALLED: Final = ("__cxa_pure_virtual", "__cxa_deleted_virtual")
 
 
@@ -169,7 +171,7 @@ class _Dispatch:
         b.terminate("switch", [number], arms, tuple(self.numbers[target] for target in targets[1:] if target))
         for arm, target in zip(arms, targets, strict=True):
             b.enter(arm)
-            result = b.call(target, arguments) if target else b.op("llvm.trap", VOID)
+            result = b.call(target, arguments) if target else self.context.host.trap(b, _STRAY)
             b.terminate("ret", [] if signature.result is VOID else [result if target else zero(signature.result)])
         self.context.module.functions.append(dispatcher)
         return self.dispatchers.setdefault(targets, dispatcher)

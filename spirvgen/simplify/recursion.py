@@ -22,9 +22,11 @@ from spirvgen.ir.rewrite import Rewriter
 from spirvgen.ir.transfers import copy_bytes
 from spirvgen.ir.types import I1, I8, I32, PRIVATE, VOID, Type, array_type, pointer_type
 from spirvgen.ir.values import Argument, Block, Function, Instruction, Scalar, Undef, Value
+from spirvgen.reflection import Trap
 from spirvgen.simplify.variables import promote_variables
 
-STACK_BYTES: Final = 8192  # for each work-item and cycle
+_STACK_BYTES: Final = 8192  # for each work-item and cycle
+_OVERFLOW: Final = Trap("trap", f"recursive calls overflowed their stack of {_STACK_BYTES:,} bytes")
 _FINISHED: Final = 0  # the state that the outermost call returns to
 
 
@@ -90,7 +92,7 @@ class _Machine:
             _Body(self, function).run()
             owners |= dict.fromkeys(function.blocks, frame)
         b, full = self.header, Instruction("icmp", I1, [], "eq")
-        b.when(b.emit(full), lambda: b.op("llvm.trap", VOID))
+        b.when(b.emit(full), lambda: self.context.host.trap(b, _OVERFLOW))
         b.terminate("switch", [self.state], self.states, tuple(range(_FINISHED + 1, len(self.states))))
         b.enter(self.states[_FINISHED])
         b.terminate("ret", [])
@@ -100,7 +102,7 @@ class _Machine:
 
         align = max(frame.align for frame in self.frames.values())
         size = round_up(max(frame.size for frame in self.frames.values()), align)
-        count = max(STACK_BYTES // size, 2 * len(self.frames))  # a dispatcher may stand between any two
+        count = max(_STACK_BYTES // size, 2 * len(self.frames))  # a dispatcher may stand between any two
         self.frame.detail = self.callee_frame.detail = array_type(I8, size)
         full.operands = [self.depth, i32(count)]
         for function in self.frames:

@@ -11,8 +11,8 @@ from spirvgen.context import Context
 from spirvgen.ir.builder import Builder
 from spirvgen.ir.constants import leaves, zero
 from spirvgen.ir.rewrite import globals_used_by, replace_constants, rewrite
-from spirvgen.ir.types import VOID
 from spirvgen.ir.values import Instruction, Null, Value
+from spirvgen.reflection import Trap
 
 _REACHED_THROUGH: Final = {"call": 0, "load": 0, "store": 1}  # which operand
 
@@ -30,7 +30,8 @@ def resolve_weak_symbols(context: Context) -> None:
     def trap_on_use(b: Builder, one: Instruction) -> Value | None:
         if one.op not in _REACHED_THROUGH or one.operands[_REACHED_THROUGH[one.op]] not in absent:
             return None
-        b.op("llvm.trap", VOID)
+        name = one.operands[_REACHED_THROUGH[one.op]].name
+        context.host.trap(b, Trap("trap", f"the weak symbol {name} is used, and nothing defines it"))
         return zero(one.type)
 
     context.for_each_function(lambda function: rewrite(function, trap_on_use))

@@ -103,9 +103,8 @@ CONSTRUCTED = """
     };
     Table first(7), second(first.entries[1]);
     KERNEL {
-      const Table *tables[] = {&first, &second};
       for (u32 i = 0; i < 32; i++) {
-        const Table &t = *tables[i / 16];
+        const Table &t = i < 16 ? first : second;
         out[i] = t.entries[i % 16] + u32(8 * t.scale) + t.offset + t.second[1] + t.apply(i);
       }
     }"""
