@@ -40,8 +40,8 @@ def _store(selector: Selector, store: Instruction) -> None:
 
 
 def _access_chain(selector: Selector, instruction: Instruction) -> None:
-    variable, _, index = instruction.operands
-    selector.result("OpAccessChain", instruction, [variable, index])
+    variable, _, *indices = instruction.operands
+    selector.result("OpAccessChain", instruction, [variable, *indices])
 
 
 RULES: Final[dict[str, Callable[[Selector, Instruction], None]]] = {
