@@ -15,7 +15,7 @@ from spirvgen.ir.types import (
     GLOBAL,
     LOCAL,
 )
-from spirvgen.ir.values import Function, Module, Null, Scalar, Undef
+from spirvgen.ir.values import Function, Module, Scalar
 from spirvgen.tablegen_data import front_ends
 from spirvgen.tablegen_data.amdgpu_packets import PACKETS
 from spirvgen.tablegen_data.front_ends import FrontEnd
@@ -33,6 +33,7 @@ def adopt_front_end(context: Context) -> None:
     from spirvgen.dialects.vendor.libraries import prefer_own_library
     from spirvgen.dialects.vendor.orderings import relax_cuda_atomics
     from spirvgen.dialects.vendor.packets import check_packet_reads
+    from spirvgen.dialects.vendor.precision import require_correct_rounding
     from spirvgen.dialects.vendor.waves import settle_wave_widths
 
     context.has_flat_pointers = True
@@ -41,11 +42,14 @@ def adopt_front_end(context: Context) -> None:
             _adopt_kernel(function)
     if front_end is front_ends.NVVM:
         _read_annotations(module)
-        name_inline_assembly(module)
+        name_inline_assembly(module, front_ends.PTX_INTRINSICS)
         relax_cuda_atomics(module)
+    elif front_end is not front_ends.HOST:
+        name_inline_assembly(module, front_ends.AMDGPU_INTRINSICS)
     mark_foreign_assembly(module, front_end.name)
     settle_wave_widths(module)
     prefer_own_library(module)
+    require_correct_rounding(module)
     _settle_variables(context)
     if front_end is front_ends.HOST:
         _check_host_ir(context)
@@ -112,9 +116,3 @@ def _settle_variables(context: Context) -> None:
         if variable.name in front_ends.LIBRARY_CONSTANTS and variable.value_type.bits:
             variable.initializer = Scalar(variable.value_type, front_ends.LIBRARY_CONSTANTS[variable.name])
             variable.linkage, variable.is_constant = "internal", True
-        is_blank = isinstance(variable.initializer, (Null, Undef)) or (
-            isinstance(variable.initializer, Scalar) and not variable.initializer.bits
-        )
-        if variable in used and is_blank and re.search(r"addrspace\(4\) externally_initialized", variable.source):
-            message = f"@{variable.name} is for the host to fill, which OpenCL can't do, so it holds zeros"
-            context.warn("host-initialized", message, "pass it as a kernel argument")

@@ -5,12 +5,11 @@
 
 from typing import Final
 
-from spirvgen.tablegen_data.c_library import DEVICE_MATH, Row
+from spirvgen.tablegen_data.c_library import DEVICE_MATH, ROUNDED, Row
 
 _LANES_BELOW: Final = "((1 << zext(lane(), i64)) - 1)"
-_OPERATORS: Final = {"add": "+", "sub": "-", "mul": "*", "div": "/"}
-_MUL24: Final = "ashr(a << 8, 8) * ashr(b << 8, 8)"
-_UMUL24: Final = "(a & 0xFFFFFF) * (b & 0xFFFFFF)"
+_MUL24: Final = "sext(ashr(a << 8, 8), result) * sext(ashr(b << 8, 8), result)"
+_UMUL24: Final = "zext(a & 0xFFFFFF, result) * zext(b & 0xFFFFFF, result)"
 _REDUCTIONS: Final = {
     **{op: op for op in ("add", "and", "or", "xor")},
     **{"min": "llvm.smin", "max": "llvm.smax", "umin": "llvm.umin", "umax": "llvm.umax"},
@@ -38,14 +37,15 @@ INTRINSICS: Final[tuple[Row, ...]] = (
     ("readfirstlane", "i:i|f:f|p:p", "shuffle(a, trunc(llvm.cttz(ballot(1)), i32))"),
     *((f"wave.reduce.{name}", "i:ii", f"reduce_lanes('{op}', a, ballot(1))") for name, op in _REDUCTIONS.items()),
     # Arithmetic
-    ("exp2 sqrt tanh", "f:f", "ocl.{name}(a)"),
-    ("log", "f:f", "ocl.log2(a)"),
-    ("sin cos", "f:f", "ocl.{name}pi(a + a)"),  # of whole turns
+    ("sqrt tanh", "f:f", "ocl.{name}(a)"),
+    ("exp2", "f:f", "flushed_if_single(ocl.exp2(a))"),
+    ("log", "f:f", "ocl.log2(flushed_if_single(a))"),
+    ("sin cos", "f:f", "ocl.{name}pi((a - ocl.trunc(a)) * 2) + 0"),  # of whole turns; a zero is positive
     ("rcp", "f:f", "1 / a"),
     ("rsq", "f:f", "ocl.rsqrt(a)"),
-    ("fract", "f:f", "ocl.fmin(a - ocl.floor(a), ocl.nextafter(1, 0)) if spirv.IsFinite(a, i1) else a - a"),
+    ("fract", "f:f", "llvm.minimum(a - ocl.floor(a), below_one())"),
     ("fdiv.fast", "f:ff", "a / b"),
-    ("fmed3", "f:fff", "ocl.fmax(ocl.fmin(a, b), ocl.fmin(ocl.fmax(a, b), c))"),
+    ("fmed3", "f:fff", "median(a, b, c)"),
     ("mul.i24", "i:ii", _MUL24),
     ("mul.u24", "i:ii", _UMUL24),
     ("alignbyte", "i:iii", "llvm.fshr(a, b, c << 3)"),
@@ -65,8 +65,8 @@ OCML: Final[tuple[Row, ...]] = (
     ("fract sincos", "f:fp", "ocl.{name}(a, b)"),
     ("sincospi", "f:fp", "store(ocl.cospi(a), b), ocl.sinpi(a)"),
     ("isnormal", "i:f", "spirv.IsNormal(a, i1)"),
-    *((f"{name}_rte", "f:ff", f"a {operator} b") for name, operator in _OPERATORS.items()),
-    ("sqrt_rte", "f:f", "ocl.sqrt(a)"),
+    *((f"{name}_rte", "f:ff", formula) for name, formula in ROUNDED.items()),
+    ("sqrt_rte", "f:f", "ieee.sqrt(a)"),
 )
 
 OCKL: Final[tuple[Row, ...]] = (
@@ -82,8 +82,9 @@ OCKL: Final[tuple[Row, ...]] = (
     ("wgred_or_i32", "i:i", "count_in_group(a) != 0"),
     ("wgred_and_i32", "i:i", "count_in_group(a == 0) == 0"),
     ("printf_begin", "i:i", "0"),
-    ("printf_append_string_n", "i:ipii", "append_string(a, b, d)"),
-    ("printf_append_args", "i:i{10}", "append_numbers(a, b)"),
+    ("fprintf_stderr_begin fprintf_stdout_begin", "i:", "0"),
+    ("printf_append_string_n fprintf_append_string_n", "i:ipii", "append_string(a, b, d)"),
+    ("printf_append_args fprintf_append_args", "i:i{10}", "append_numbers(a, b)"),
     ("lane_u32", "i:", "lane()"),
     ("activelane_u32", "i:", f"ocl.popcount(zext(ballot(1), i64) & {_LANES_BELOW})"),
     ("wfany_i32", "i:i", "ballot(a) != 0"),

@@ -31,6 +31,13 @@ BOOKKEEPING: Final = (HIP_MARKER, "_ZN08NumbaEnv", "__oclc_")
 LIBRARY_CONSTANTS: Final = {"__oclc_ABI_version": 500}
 LIBRARY_PREFIXES: Final = ("__nv_", "__ocml_", "__ockl_")  # of its functions
 
+# What `__nvvm_reflect` is asked: the module flag that answers, and the answer without it. Any other question gives 0.
+NVVM_SETTINGS: Final = {
+    b"__CUDA_FTZ": ("nvvm-reflect-ftz", 0),
+    b"__CUDA_PREC_DIV": ("nvvm-reflect-prec-div", 1),
+    b"__CUDA_PREC_SQRT": ("nvvm-reflect-prec-sqrt", 1),
+}
+
 # What tells the width of AMDGPU's waves. The first match counts: code with both features runs with either width.
 WAVE_FEATURES: Final = {"+wavefrontsize64": 64, "+wavefrontsize32": 32, "-wavefrontsize32": 64, "-wavefrontsize64": 32}
 WAVE_PROCESSORS: Final = {
@@ -48,9 +55,11 @@ PTX_INTRINSICS: Final = {
     r"mov\.[bsu]32 \$0, %([\w.]+)": r"llvm.nvvm.read.ptx.sreg.\1",
     r"activemask\.b32 \$0": "llvm.nvvm.activemask",
     r"membar\.(cta|gl|sys)": r"llvm.nvvm.membar.\1",
+    "trap": "llvm.trap",
     r"bar\.sync 0": "llvm.nvvm.barrier0",
     r"nanosleep\.u32 \$0": "llvm.nvvm.nanosleep",
-    r"(rcp|rsqrt|sqrt|ex2|lg2|sin|cos|tanh)\.approx(\.ftz)?\.f(32|64) \$0, \$1": r"llvm.nvvm.\1.approx",
+    r"(rcp|rsqrt|sqrt|ex2|lg2|sin|cos|tanh)\.approx(\.ftz)?\.f(32|64) \$0, \$1": r"llvm.nvvm.\1.approx\2",
     r"prmt\.b32 \$0, \$1, \$2, \$3": "llvm.nvvm.prmt",
     r"shfl(\.sync)?\.(\w+)\.b32 \$0, \$1, \$2, \$3(, \$4)?": r"llvm.nvvm.shfl.\2",
 }
+AMDGPU_INTRINSICS: Final = {r"s_trap (0x)?2": "llvm.trap", r"s_trap (0x)?3": "llvm.debugtrap"}

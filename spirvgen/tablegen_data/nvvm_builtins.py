@@ -5,7 +5,7 @@
 
 from typing import Final
 
-from spirvgen.tablegen_data.c_library import DEVICE_MATH, Row
+from spirvgen.tablegen_data.c_library import DEVICE_MATH, ROUNDED, Row
 
 _REGISTERS: Final = {"tid": "local_id", "ntid": "local_size", "ctaid": "group_id", "nctaid": "num_groups"}
 _LANE_MASKS: Final = {
@@ -31,21 +31,23 @@ _BARRIER_RESULTS: Final = {
     "or": "count_in_group({0}) != 0",
     "and": "count_in_group({0} == 0) == 0",
 }
-_OPERATORS: Final = {"add": "+", "sub": "-", "mul": "*", "div": "/"}
 _DIRECTED: Final = {
-    **{name: ("f:ff", f"'f{name}', a, b") for name in _OPERATORS},
+    **{name: ("f:ff", f"'f{name}', a, b") for name in ROUNDED},
     "rcp": ("f:f", "'fdiv', 1.0, a"),
     "sqrt": ("f:f", "'ocl.sqrt', a"),
     "fma": ("f:fff", "'ocl.fma', a, b, c"),
 }
-_CLAMPED: Final = "ocl.fmin(ocl.fmax(a, 0), 1)"
+_EXTREMA: Final[tuple[Row, ...]] = (
+    ("fmin", "f:ff", "llvm.minimumnum(a, b)"),
+    ("fmax", "f:ff", "llvm.maximumnum(a, b)"),
+)
 _MUL24: Final = "ashr(a << 8, 8) * ashr(b << 8, 8)"
 _UMUL24: Final = "(a & 0xFFFFFF) * (b & 0xFFFFFF)"
 _HIGH_WORD: Final = "bitcast(a, i64) >> 32"
 
 
 def _conversions(floats: str, integers: str, separator: str, modes: str) -> list[Row]:
-    """Both libraries have these, in their own spellings. To an integer they saturate, and NaN gives zero."""
+    """Both libraries have these, in their own spellings."""
     rows = []
     single, double = floats.split()
     directions = (("RTE", "rint"), ("RTZ", "trunc"), ("RTP", "ceil"), ("RTN", "floor"))
@@ -55,7 +57,7 @@ def _conversions(floats: str, integers: str, separator: str, modes: str) -> list
             for integer in integers.split():
                 sign = "u" if integer[0] == "u" else "s"
                 rows += [
-                    (f"{real}2{integer}{separator}{mode}", "i:f", f"llvm.fpto{sign}i.sat(ocl.{function}(a), result)"),
+                    (f"{real}2{integer}{separator}{mode}", "i:f", f"converted('{sign}', ocl.{function}(a))"),
                     (f"{integer}2{real}{separator}{mode}", "f:i", f"rounded('{rounding}', {sign}itofp(a, result))"),
                 ]
     return rows
@@ -78,7 +80,7 @@ INTRINSICS: Final[tuple[Row, ...]] = (
         for dimension, axis in enumerate("xyz")
     ),
     ("read.ptx.sreg.dynamic_smem_size", "i:", "dynamic_shared_size()"),
-    ("reflect", "i:p", "0"),
+    ("reflect", "i:p", "reflect(a)"),
     # Barriers, fences and atomics
     ("barrier0 barrier.cta.sync.all barrier.cta.sync.aligned.all", "v:i?", "barrier('Workgroup')"),
     *((f"barrier0.{name}", "i:i", formula.format("a")) for name, formula in _BARRIER_RESULTS.items()),
@@ -120,20 +122,24 @@ INTRINSICS: Final[tuple[Row, ...]] = (
     ("match.all.sync", "x:ii", "all_matching(a, b)"),
     *((f"redux.sync.{name}", "i:ii", f"reduce_lanes('{op}', a, b)") for name, op in _REDUCTIONS.items()),
     # Arithmetic
-    ("ceil fabs floor sqrt trunc", "f:f", "ocl.{name}(a)"),
-    ("fmin fmax", "f:ff", "ocl.{name}(a, b)"),
+    ("ceil floor trunc", "f:f", "ocl.{name}(a)"),
+    ("fabs", "f:f", "llvm.fabs(a)"),
+    *_EXTREMA,
     ("round", "f:f", "ocl.rint(a)"),
-    ("saturate", "f:f", _CLAMPED),
+    ("saturate", "f:f", "saturated(a)"),
     ("sin.approx", "f:f", "ocl.sin(a)"),
     ("cos.approx", "f:f", "ocl.cos(a)"),
     ("tanh.approx", "f:f", "ocl.tanh(a)"),
     ("ex2.approx", "f:f", "ocl.exp2(a)"),
     ("lg2.approx", "f:f", "ocl.log2(a)"),
     ("rsqrt.approx", "f:f", "ocl.rsqrt(a)"),
-    ("sqrt.rn sqrt.approx", "f:f", "ocl.sqrt(a)"),
-    ("rcp.rn rcp.approx", "f:f", "1 / a"),
+    ("sqrt", "f:f", "root(a)"),
+    ("sqrt.approx", "f:f", "ocl.sqrt(a)"),
+    ("sqrt.rn", "f:f", "ieee.sqrt(a)"),
+    ("rcp.approx", "f:f", "1 / a"),
+    ("rcp.rn", "f:f", "ieee.fdiv(1, a)"),
     ("div.approx div.full", "f:ff", "a / b"),
-    *((f"{name}.rn", "f:ff", f"a {operator} b") for name, operator in _OPERATORS.items()),
+    *((f"{name}.rn", "f:ff", formula) for name, formula in ROUNDED.items()),
     ("fma.rn", "f:fff", "ocl.fma(a, b, c)"),
     *_directed("{0}.{1}.f {0}.{1}.ftz.f", "rz rp rm"),
     ("mulhi.s mulhi.i mulhi.ll", "i:ii", "ocl.s_mul_hi(a, b)"),
@@ -153,19 +159,23 @@ INTRINSICS: Final[tuple[Row, ...]] = (
 
 LIBDEVICE: Final[tuple[Row, ...]] = (
     *DEVICE_MATH,
+    *_EXTREMA,
+    ("ilogb", "i:f", "exponent(a, -0x80000000, -0x80000000)"),
+    ("llrint", "i:f", "converted('s', ocl.rint(a))"),
+    ("llround", "i:f", "converted('s', ocl.round(a))"),
     *((f"fast_{name}", "f:f", f"ocl.{name}(a)") for name in ("cos", "sin", "tan", "tanh", "exp", "exp10")),
     *((f"fast_{name}", "f:f", f"ocl.{name}(a)") for name in ("log", "log2", "log10")),
-    ("fast_pow", "f:ff", "ocl.pow(a, b)"),
+    ("fast_pow", "f:ff", "ocl.exp2(b * ocl.log2(a))"),  # so a negative base gives NaN
     ("fast_fdivide", "f:ff", "a / b"),
     ("fast_sincos", "v:fpp", "store(ocl.sin(a), b), store(ocl.cos(a), c)"),
     ("sincospi", "v:fpp", "store(ocl.sinpi(a), b), store(ocl.cospi(a), c)"),
-    ("saturate", "f:f", _CLAMPED),
-    *((f"f{name}_rn d{name}_rn", "f:ff", f"a {operator} b") for name, operator in _OPERATORS.items()),
+    ("saturate", "f:f", "saturated(a)"),
+    *((f"f{name}_rn d{name}_rn", "f:ff", formula) for name, formula in ROUNDED.items()),
     ("fma_rn fmaf_rn fmaf_ieee_rn", "f:fff", "ocl.fma(a, b, c)"),
-    ("frcp_rn drcp_rn", "f:f", "1 / a"),
-    ("fsqrt_rn dsqrt_rn", "f:f", "ocl.sqrt(a)"),
+    ("frcp_rn drcp_rn", "f:f", "ieee.fdiv(1, a)"),
+    ("fsqrt_rn dsqrt_rn", "f:f", "ieee.sqrt(a)"),
     *_directed("f{0}_{1} {0}f_{1}", "rz ru rd"),
-    ("frsqrt_rn", "f:f", "ocl.rsqrt(a)"),
+    ("frsqrt_rn", "f:f", "fptrunc(1 / ocl.sqrt(fpext(a, double)), float)"),  # no float's is that near to a tie
     # Integers
     ("min llmin", "i:ii", "llvm.smin(a, b)"),
     ("max llmax", "i:ii", "llvm.smax(a, b)"),

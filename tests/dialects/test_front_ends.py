@@ -101,20 +101,6 @@ def test_only_kernels_that_reach_a_warp_operation_fix_the_subgroup_size():
     assert "SubgroupSize" not in compile_ir(source, entries=["plain"]).disassemble()
 
 
-def test_a_constant_for_the_host_to_fill_is_warned_of():
-    source = (
-        NVVM
-        + """
-        @gain = addrspace(4) externally_initialized constant float 0.0
-        define ptx_kernel void @k(ptr %p) {
-          %x = load float, ptr addrspace(4) @gain
-          store float %x, ptr %p
-          ret void
-        }"""
-    )
-    assert [warning.code for warning in compile_ir(source).warnings] == ["host-initialized"]
-
-
 def test_a_narrow_pointer_may_be_kept_in_a_variable():
     source = (
         AMDGPU

@@ -35,7 +35,8 @@ def test_each_intrinsic_of_llvm_has_one_row():
     names = re.findall(r"// llvm\.(\S+)", LLVM_LIST.read_text())
     for name in set(names) - set(EXPANDED):
         assert results_of(name) in (["error"], ["own stage"]), name
-    assert [pattern for pattern in RESULTS if not any(fnmatchcase(name, pattern) for name in names)] == []
+    unknown = [pattern for pattern in RESULTS if not any(fnmatchcase(name, pattern) for name in names)]
+    assert unknown == ["fpbuiltin.*"]  # which only Intel's LLVM has
 
 
 def test_nothing_is_promised_without_a_rule():

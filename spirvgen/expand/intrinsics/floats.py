@@ -79,12 +79,14 @@ def ordered_extremum(x: Expander, instruction: Instruction) -> Value:
     """`minimum` and `minimumnum` and their twins: -0 is less than +0, and a NaN always wins or always loses."""
     (left, right), type = instruction.operands, instruction.type
     is_minimum = instruction.op.startswith("llvm.min")
-    zeros = (x.or_ if is_minimum else x.and_)(*(x.bitcast(one, bits_type(type)) for one in (left, right)))
-    result = x.select(x.fcmp("olt" if is_minimum else "ogt", left, right), left, right)
-    result = x.select(x.fcmp("oeq", left, right), x.bitcast(zeros, type), result)
+    # By the bits, since a device may compare a denormal as zero. Those of two negative floats have the reverse order.
+    first, second = (x.bitcast(one, bits_type(type)) for one in (left, right))
+    is_first = x.xor(x.icmp("slt" if is_minimum else "sgt", first, second), x.icmp("slt", x.and_(first, second), 0))
     if instruction.op.endswith("imumnum"):
-        return x.select(x.fcmp("uno", right, right), left, result)
-    return x.select(x.fcmp("uno", left, right), constant(type, float_format(type).quiet_nan), result)
+        is_first = x.or_(x.and_(is_first, x.fcmp("ord", left, left)), x.fcmp("uno", right, right))
+        return x.bitcast(x.select(is_first, first, second), type)
+    nan = constant(first.type, float_format(type).quiet_nan)
+    return x.bitcast(x.select(x.fcmp("uno", left, right), nan, x.select(is_first, first, second)), type)
 
 
 def classify(x: Expander, instruction: Instruction) -> Value:
@@ -192,6 +194,8 @@ def constrained(x: Expander, instruction: Instruction) -> Value:
         return x.fcmp(options[0], *operands)
     if len(options) > 1 and options[0] not in ("dynamic", "tonearest"):
         raise unsupported(f"arithmetic that rounds {options[0]}")
+    if name in ("fdiv", "sqrt"):
+        return x.apply(f"ieee.{name}", *operands)
     return x.op(name if name in FLOAT_BINARY + NUMERIC_CASTS else f"llvm.{name}", instruction.type, *operands)
 
 

@@ -9,7 +9,7 @@ from spirvgen.expand.expander import Expander, Rule
 from spirvgen.expand.intrinsics.integers import bounds
 from spirvgen.ir.constants import constant, float_constant
 from spirvgen.ir.rounding import truncate_directed, truncate_to_odd
-from spirvgen.ir.types import DOUBLE, FLOAT, HALF, bits_type, float_format
+from spirvgen.ir.types import DOUBLE, FLOAT, HALF, TargetType, bits_type, float_format
 from spirvgen.ir.values import Instruction, Value
 from spirvgen.spirv import grammar
 
@@ -52,6 +52,8 @@ def _redirected(x: Expander, nearest: Value, is_above: Value, is_below: Value, m
 
 
 def convert_float(x: Expander, cast: Instruction) -> Value | None:
+    if isinstance(cast.type, TargetType):  # a cooperative matrix
+        return None
     is_double_to_half = cast.operands[0].type.scalar is DOUBLE and cast.type.scalar is HALF
     if not (cast.decorations or cast.op in _AS_CASTS or is_double_to_half):
         return None
@@ -82,7 +84,9 @@ def convert_float(x: Expander, cast: Instruction) -> Value | None:
     return _redirected(x, nearest, is_above, x.or_(x.icmp(f"{sign}lt", back, value), is_infinite), mode)
 
 
-def convert_integer(x: Expander, cast: Instruction) -> Value:
+def convert_integer(x: Expander, cast: Instruction) -> Value | None:
+    if isinstance(cast.type, TargetType):  # a cooperative matrix
+        return None
     (value,), (source, result) = cast.operands, _INTEGER_CONVERSIONS[cast.op]
     if _saturates(cast):
         (lowest, highest), (least, most) = bounds(cast.type.bits, result), bounds(value.type.bits, source)

@@ -5,41 +5,12 @@ from __future__ import annotations
 import math
 from typing import Final
 
+from spirvgen.expand.math.packing import is_ordinary, pack, shifted_to_odd, unpack
+from spirvgen.expand.math.routines import joined, lanes, routine
+from spirvgen.expand.math.terms import Term, repeat
 from spirvgen.ir.types import FLOAT, I32, int_type
-from spirvgen.vulkan.math.routines import joined, lanes, routine
-from spirvgen.vulkan.math.terms import Term, repeat
 
 _FAR: Final = 1 << 14  # as an exponent: beyond the range of any product
-
-
-def unpack(a: Term) -> tuple[Term, Term]:
-    """Integers with |a| = significand * 2^exponent. The significand of a denormal is as long as any other."""
-    point, magnitude = a.format.fraction_bits, a.bits & a.format.sign_bit - 1
-    shift = (magnitude.apply("llvm.ctlz") - (a.format.bits - point - 1)).at_least(0)
-    normal = magnitude << shift
-    return normal & (1 << point) - 1 | 1 << point, (normal >> point) - shift - (a.format.bias + point)
-
-
-def _shifted_to_odd(number: Term, count: Term) -> Term:
-    """Shift down, and set the last bit if any is lost."""
-    count = count.at_most(number.type.bits - 1).resized(number.type)
-    kept = number >> count
-    return kept | (kept << count).differs(number).resized(number.type, signed=False)
-
-
-def pack(significand: Term, exponent: Term, sign: Term) -> Term:
-    """The float nearest to significand * 2^exponent, with the sign of the float `sign`."""
-    format = sign.format
-    spare, shift = format.bits - format.fraction_bits - 2, significand.apply("llvm.ctlz") - 1
-    field = exponent - shift + (format.bits - 3 + format.bias)  # one less, as the leading bit is added to it
-    aligned = _shifted_to_odd(significand << shift, (-field).at_least(0))
-    fraction = (aligned + ((1 << spare - 1) - 1) + (aligned >> spare & 1)).shifted_down(spare)
-    bits = (fraction + (field.at_least(0) << format.fraction_bits)).unless(field >= 2 * format.bias, format.infinity)
-    return bits.unless(significand.equals(0), 0).as_float(sign).with_sign(sign)
-
-
-def is_ordinary(a: Term) -> Term:
-    return a.is_finite & ~a.is_zero
 
 
 def round_away(a: Term) -> Term:
@@ -98,14 +69,14 @@ def fma(a: Term, b: Term, c: Term) -> Term:
     addend = addend.unless(c.is_zero, 0).resized(wide, signed=False) << top - point
     addend_exponent = (addend_exponent - (top - point)).unless(c.is_zero, -_FAR)
     exponent = product_exponent.at_least(addend_exponent)
-    product = _shifted_to_odd(product, exponent - product_exponent)
-    addend = _shifted_to_odd(addend, exponent - addend_exponent)
+    product = shifted_to_odd(product, exponent - product_exponent)
+    addend = shifted_to_odd(addend, exponent - addend_exponent)
     sign = a.times_sign(b)
     total = product + addend.negated_if(sign.has_sign ^ c.has_sign)
     magnitude = total.negated_if(total < 0)
     excess = (narrow.bits + 1 - magnitude.apply("llvm.ctlz").resized(narrow)).at_least(0)
     sign = sign.unless(total < 0, c).unless(total.equals(0), 0)
-    result = pack(_shifted_to_odd(magnitude, excess).resized(narrow), exponent + excess, sign)
+    result = pack(shifted_to_odd(magnitude, excess).resized(narrow), exponent + excess, sign)
     is_plain = is_ordinary(a) & is_ordinary(b)
     return (a * b + c).unless(a.is_finite & b.is_finite & ~c.is_zero, c).unless(is_plain & c.is_finite, result)
 
@@ -153,11 +124,12 @@ def remainder(a: Term, b: Term) -> Term:
 
 
 def sqrt(a: Term) -> Term:
-    return a.apply("glsl.Sqrt").unless(a < 0, math.nan)
+    """Vulkan promises a double only the precision of a float."""
+    return a.apply("glsl.Sqrt").unless(a < 0, math.nan) if a.format is FLOAT else a.apply("ieee.sqrt")
 
 
 def rsqrt(a: Term) -> Term:
-    root = a.apply("glsl.InverseSqrt") if a.format is FLOAT else 1 / a.apply("glsl.Sqrt")
+    root = a.apply("glsl.InverseSqrt") if a.format is FLOAT else 1 / sqrt(a)
     return root.unless(a < 0, math.nan).unless(a.is_zero, a.like(math.inf).with_sign(a))
 
 

@@ -5,11 +5,12 @@ from __future__ import annotations
 import math
 from typing import Final
 
+from spirvgen.expand.math.packing import unpack
+from spirvgen.expand.math.routines import joined, lanes, routine
+from spirvgen.expand.math.terms import Term
 from spirvgen.tablegen_data import math_coefficients as table
-from spirvgen.vulkan.math.exact import sqrt, unpack
+from spirvgen.vulkan.math.exact import sqrt
 from spirvgen.vulkan.math.pairs import Constant, Pair, exact_sum, multiple
-from spirvgen.vulkan.math.routines import joined, lanes, routine
-from spirvgen.vulkan.math.terms import Term
 
 _SATURATED: Final = 20.0  # from here on, e^-a is lost beside 1 in single precision
 _LARGE: Final = 2.0**20  # from here on, 1 is lost beside a^2

@@ -6,8 +6,8 @@ import math
 from collections.abc import Sequence
 from functools import reduce
 
+from spirvgen.expand.math.terms import Term
 from spirvgen.vulkan.math.exact import rsqrt
-from spirvgen.vulkan.math.terms import Term
 
 Point = Sequence[Term]
 

@@ -9,13 +9,13 @@ from typing import Any, Final
 
 from spirvgen.diagnostics import unsupported
 from spirvgen.expand.expander import Expander, Rule
+from spirvgen.expand.math.routines import Formula
+from spirvgen.expand.math.terms import Term
 from spirvgen.ir.constants import constant
 from spirvgen.ir.types import BFLOAT, DOUBLE, FLOAT, HALF, Type, VectorType, float_format
 from spirvgen.ir.values import AFN, CONTRACT, REASSOC, Instruction, Value
 from spirvgen.spirv import grammar
 from spirvgen.vulkan.math import exact, exponentials, geometry, special, trigonometry
-from spirvgen.vulkan.math.routines import Formula
-from spirvgen.vulkan.math.terms import Term
 
 
 def _glsl(name: str) -> Formula:
@@ -139,6 +139,15 @@ def dot(x: Expander, instruction: Instruction) -> Value | None:
     return None if x.is_legal(instruction.operands[0].type) else on_points(x, instruction)
 
 
+def divide_doubles(x: Expander, division: Instruction) -> Value | None:
+    """OpenCL rounds this correctly, whereas Vulkan promises only the precision of a float."""
+    return (
+        x.apply("ieee.fdiv", *division.operands)
+        if division.type.scalar is DOUBLE and not division.flags & AFN
+        else None
+    )
+
+
 def quiet_nan(x: Expander, instruction: Instruction) -> Value:
     return constant(instruction.type, float_format(instruction.type).quiet_nan)
 
@@ -167,6 +176,7 @@ RULES: Final[dict[str, Rule]] = {
     **{f"ocl.{name}": with_pointer for name in ("frexp", "modf", "fract", "remquo", "sincos", "lgamma_r")},
     **{f"ocl.{name}": on_points for name in _IN_OPENCL if name in _ON_POINTS},
     **dict.fromkeys(["llvm.fmuladd", "ocl.mad"], multiply_add),
+    "fdiv": divide_doubles,
     "ocl.fma": fused_multiply_add,
     "ocl.nan": quiet_nan,
     "spirv.Dot": dot,

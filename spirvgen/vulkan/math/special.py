@@ -5,11 +5,11 @@ from __future__ import annotations
 import math
 from typing import Final
 
+from spirvgen.expand.math.routines import joined, lanes, routine
+from spirvgen.expand.math.terms import Term
 from spirvgen.tablegen_data import math_coefficients as table
 from spirvgen.vulkan.math.exponentials import exp_of_pair, log, long_log
 from spirvgen.vulkan.math.pairs import Pair, exact_product, exact_sum
-from spirvgen.vulkan.math.routines import joined, lanes, routine
-from spirvgen.vulkan.math.terms import Term
 from spirvgen.vulkan.math.trigonometry import sinpi
 
 _ERFC_VANISHES: Final = 11.0

@@ -6,12 +6,13 @@ import math
 from itertools import pairwise
 from typing import Final, NamedTuple
 
+from spirvgen.expand.math.packing import unpack
+from spirvgen.expand.math.routines import joined, lanes, routine
+from spirvgen.expand.math.terms import Term
 from spirvgen.ir.types import I32, I64, int_type
 from spirvgen.tablegen_data import math_coefficients as table
-from spirvgen.vulkan.math.exact import sqrt, unpack
+from spirvgen.vulkan.math.exact import sqrt
 from spirvgen.vulkan.math.pairs import Constant, Pair, exact_sum
-from spirvgen.vulkan.math.routines import joined, lanes, routine
-from spirvgen.vulkan.math.terms import Term
 
 # By the float's width: up to where the pieces of pi/2 have exact multiples, and how much of 2/pi is needed beyond.
 _NEAR: Final = {32: 2.0**11, 64: 2.0**20}

@@ -6,9 +6,9 @@ from collections.abc import Callable, Sequence
 from functools import wraps
 
 from spirvgen.expand.expander import Expander
+from spirvgen.expand.math.terms import Term
 from spirvgen.ir.types import VOID, Type, VectorType, vector_type
 from spirvgen.ir.values import Argument, Block, Function
-from spirvgen.vulkan.math.terms import Term
 
 Formula = Callable[..., Term]
 
