@@ -46,7 +46,7 @@ def parse_with_llvm(context: Context) -> None:
 
 
 def _ask_llvm(options: Options, inputs: list[_Input], layout: str) -> Answer:
-    request = Request([one.data for one in inputs], int(options.opt_level), layout)
+    request = Request([one.data for one in inputs], int(options.opt_level), layout, options.entries)
     if not options.isolate:
         with ExitStack() as cleanup:
             return worker.canonicalize(request, cleanup)
@@ -117,7 +117,9 @@ class _Input:
         if answer.refused_by == "parser":
             yield text.encode(), respelling.respell(text).encode(), False
         if re.search("of a matrix operation|Stride must be", answer.reason):  # the matrix stage says where, and why
-            yield text.encode(), worker.hide_matrix_intrinsics(text).encode(), False
+            yield text.encode(), worker.hide_intrinsics(text, "llvm.matrix.").encode(), False
+        if "does not permit calls" in answer.reason:  # older clangs give the call of a kernel its convention
+            yield text.encode(), re.sub(r'("[^"]*")|(?<= call) \w+_kernel\b', r"\1", text).encode(), False
         if "invalid retained nodes" in answer.reason:  # LLVM 23 keeps types and static variables there too
             yield text.encode(), re.sub(r", retainedNodes: !\d+", "", text).encode(), False
         yield text.encode(), respelling.drop_debug_info(text).encode(), True

@@ -23,12 +23,15 @@ _LARGE: Final = 4 << 20  # bytes of IR
 # Clang calls these on any address space, but LLVM's verifier allows only 0: they go through it under another name.
 MATRIX_ACCESS: Final = "llvm.matrix.column.major."
 HIDDEN_MATRIX_ACCESS: Final = "LLVM.matrix.column.major."
+_HISTOGRAM: Final = "llvm.experimental.vector.histogram."
+_NAME: Final = r'@(?:"[^"]*"|[-\w$.]+)'
 
 
 class Request(NamedTuple):
     sources: list[bytes]  # the module, then the libraries to link to it
     opt_level: int
     layout: str  # for a module that states none
+    entries: tuple[str, ...] = ()  # the functions that are to be kernels, whatever the module says
 
     @property
     def size(self) -> int:
@@ -69,7 +72,7 @@ def canonicalize(request: Request, cleanup: ExitStack) -> Answer:
         text = _print(modules[-1]) if step == "verifier" else ""
         return Answer(text, step, _unhidden(reason), culprit)
     if request.opt_level:
-        _optimize(llvm, module, request.opt_level)
+        module = _optimized(llvm, module, request, cleanup)
     return Answer(_print(module))
 
 
@@ -85,16 +88,19 @@ def _parse(llvm: Any, source: bytes, context: Any) -> Any:
 def _hide_matrix_accesses(text: str) -> str:
     if MATRIX_ACCESS not in text or not re.search(rf"{MATRIX_ACCESS}.*(addrspace|\.\.\.)", text):
         return text
-    return hide_matrix_intrinsics(text, MATRIX_ACCESS)
+    return hide_intrinsics(text, MATRIX_ACCESS)
 
 
-def hide_matrix_intrinsics(text: str, prefix: str = "llvm.matrix.") -> str:
+def hide_intrinsics(text: str, prefix: str) -> str:
+    """LLVM takes them for ordinary functions, until the module is printed."""
     text = re.sub(rf"declare .*{prefix}.*", lambda found: found[0].replace(" immarg", ""), text)
     return re.sub(rf'(@"?)(?={prefix})llvm', r"\1LLVM", text)
 
 
 def _unhidden(text: str) -> str:
-    return text.replace("@LLVM.matrix.", "@llvm.matrix.")
+    for prefix in ("llvm.matrix.", _HISTOGRAM):
+        text = text.replace(f"@LLVM{prefix[4:]}", f"@{prefix}")
+    return text
 
 
 def _print(module: Any) -> str:
@@ -146,11 +152,56 @@ def _in_one_convention(llvm: Any, module: Any, cleanup: ExitStack) -> Any:
     return _parse(llvm, text.encode(), cleanup.enter_context(llvm.create_context()))
 
 
-def _optimize(llvm: Any, module: Any, level: int) -> None:
+def _optimized(llvm: Any, module: Any, request: Request, cleanup: ExitStack) -> Any:
+    text = _print(module)
+    if _has_mismatched_call(text) or has_uneven_bitcast(text):
+        return module
+    if _HISTOGRAM in text:  # its attributes say that it touches only what scalar pointers lead to
+        text = hide_intrinsics(re.sub(rf"(@{_HISTOGRAM}.*\)) #\d+", r"\1", text), _HISTOGRAM)
+        module = cleanup.enter_context(_parse(llvm, text.encode(), cleanup.enter_context(llvm.create_context())))
+    _optimize(llvm, module, request.opt_level, {*_possible_kernels(text), *request.entries})
+    return module
+
+
+def _conventions(text: str, start: str) -> list[tuple[str, list[str]]]:
+    """The name of the function and its calling convention, if it has one, for each line that has `start`."""
+    lines = re.findall(rf"{start} ([^@\n]*)({_NAME})\(", text)
+    return [(name, re.findall(r"(?<!\S)(?:\w+_(?:kernel|func|device)|\w*cc\d*) ", words)) for words, name in lines]
+
+
+def _has_mismatched_call(text: str) -> bool:
+    """The optimizer deletes a call with another convention than its callee's, as any call of a kernel has."""
+    defined = dict(_conventions(text, "\ndefine"))
+    return any(defined.get(name, used) != used for name, used in _conventions(text, " (?:call|invoke)"))
+
+
+def has_uneven_bitcast(text: str) -> bool:
+    """LLVM folds a bitcast of vectors wrongly, or aborts, if neither number of lanes divides the other."""
+    casts = re.findall(r"bitcast \(?<(\d+) x .*? to <(\d+) x ", text)
+    return any(int(before) % int(after) and int(after) % int(before) for before, after in casts)
+
+
+def _possible_kernels(text: str) -> list[str]:
+    """The functions with a kernel's convention, and those that metadata names, as old NVVM IR does."""
+    names = re.findall(rf"\n!\d+ = !\{{ptr [^@,\n]*({_NAME})", text)
+    names += [name for name, convention in _conventions(text, "\ndefine") if "_kernel" in "".join(convention)]
+    return [_unescaped(name[1:].strip('"')) for name in names]
+
+
+def _unescaped(name: str) -> str:
+    data = re.sub(rb"\\(?:\\|(..))", lambda found: bytes([int(found[1] or b"5C", 16)]), name.encode())
+    return data.decode(errors="replace")
+
+
+def _optimize(llvm: Any, module: Any, level: int, kernels: set[str]) -> None:
     for function in module.functions:
+        name = ""
         with suppress(UnicodeDecodeError):
-            if function.name.lower().startswith("llvm."):
-                continue
+            name = function.name
+        if name.lower().startswith("llvm."):
+            continue
+        if name in kernels and not function.is_declaration:
+            function.linkage = "external"  # or LLVM may delete it, or change its arguments
         # Hand-built IR often leaves these out; LLVM would then duplicate a barrier, or turn printf into puts.
         function.add_function_attribute("convergent")
         if function.is_declaration:

@@ -1,8 +1,7 @@
-; The other way round, from <2 x i24> to <3 x i16>, the optimizer aborts, which is reported as an error.
+; LLVM's optimizer would fold this wrongly, since neither lane width divides the other, so it is not run.
 ; RUN:
-; RUN: -O2 | OPTIMIZED
+; RUN: -O2
 ; expect: 00020001 00000003
-; OPTIMIZED-SKIP: pocl,intel: LLVM's optimizer folds a bitcast wrongly unless one lane width divides the other
 target triple = "spirv64-unknown-unknown"
 
 define spir_kernel void @main_kernel(ptr addrspace(1) %out, ptr addrspace(1) %in) {

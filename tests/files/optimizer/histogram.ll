@@ -1,7 +1,7 @@
+; LLVM's optimizer doesn't see that a vector of pointers leads to memory, so the intrinsic is hidden from it.
 ; RUN:
-; RUN: -O2 | OPTIMIZED
+; RUN: -O2
 ; expect: 00000009
-; OPTIMIZED-SKIP: pocl,intel: LLVM's optimizer doesn't see that a vector of pointers leads to memory
 target triple = "spirv64-unknown-unknown"
 
 define spir_kernel void @main_kernel(ptr addrspace(1) %out, ptr addrspace(1) %in) {
