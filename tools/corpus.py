@@ -49,12 +49,15 @@ class Program:
     source: str
     options: tuple[str, ...]
 
-    def ir(self, target: str, level: str, compiler: str = clang.CLANG, bitcode: bool = False) -> Path:
+    def ir(
+        self, target: str, level: str, compiler: str = clang.CLANG, bitcode: bool = False, debug_info: bool = False
+    ) -> Path:
         """The cached file with this program's IR, made on first use."""
         variant = f"{target}-{level}" if compiler == clang.CLANG else f"{target}-{level}-{compiler}"
+        variant += "-g" * debug_info
         path = FOLDER / "ir" / variant / f"{self.name}.{'bc' if bitcode else 'll'}"
         if not path.exists():
-            options = _CLANG_OPTIONS + self.options
+            options = _CLANG_OPTIONS + self.options + ("-g",) * debug_info
             ir = clang.emit_llvm(
                 self.source, target=target, level=level, options=options, clang=compiler, bitcode=bitcode
             )

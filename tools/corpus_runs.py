@@ -71,6 +71,12 @@ def compare_results(ours: list[list[Argument]], reference: list[list[Argument]],
     return worst
 
 
+def judge_of(case: Case, driver: str) -> str | None:
+    """The driver whose build from source is the reference, unless it has a known fault there."""
+    judge = _JUDGES_OF_VULKAN.get(case.program, "pocl") if driver == VULKAN else driver
+    return judge if judge in case.drivers else None
+
+
 def verdicts(
     case: Case, driver: Driver, judge: Driver, target: str, levels: Sequence[str]
 ) -> Iterator[tuple[bool, str]]:
@@ -114,8 +120,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     with ExitStack() as stack:
         started = cache(lambda name: stack.enter_context(Driver(name)))
         for name, case in product(arguments.driver or ALL_DRIVERS, cases):
-            judge = _JUDGES_OF_VULKAN.get(case.program, "pocl") if name == VULKAN else name
-            if judge not in case.drivers:
+            if (judge := judge_of(case, name)) is None:
                 print(f"skip {name} {case.program}: a known fault of the driver")
                 continue
             levels = arguments.level or ["O0", "O2"]

@@ -34,9 +34,13 @@ def _environment(binary: bytes) -> str:
     return f"spv{major}.{minor}"
 
 
+def validator_environment(binary: bytes, environment: str) -> str:
+    return environment if "vulkan" in environment else _environment(binary)
+
+
 def validate(binary: bytes, environment: str = "opencl") -> None:
     """Raise `Rejected` unless the module is valid for a Vulkan environment, or else for its own SPIR-V version."""
-    _run("spirv-val", ["--target-env", environment if "vulkan" in environment else _environment(binary)], binary)
+    _run("spirv-val", ["--target-env", validator_environment(binary, environment)], binary)
 
 
 def disassemble(binary: bytes) -> str:

@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import groupby
 
 import numpy as np
 
 from spirvgen import Result
+from spirvgen.frontend.worker import has_uneven_bitcast
 from tools.drivers import Driver, DriverError, Launch
 
 from . import oracle
 from .compilers import Compiler, compile_with_spirvgen
 from .program import EVERYTHING, KERNEL, Menu, Module, Program, generate
 from .verdicts import Failure, Fault, Verdict, difference, narrowed
+from .writer import Side
 
 LEVELS = (0, 2)
 # What would crowd a build's errors out of a report.
@@ -105,8 +107,11 @@ class Runner:
 
 
 def _by_layout(programs: Sequence[Program]) -> list[list[Program]]:
-    """Neighbours with the same layout, which can share a module."""
-    return [list(group) for _, group in groupby(programs, lambda program: program.recipe.layout)]
+    """Those that can share a module. A program that keeps spirvgen from optimizing must not keep the others from it."""
+    groups = defaultdict(list)
+    for program in programs:
+        groups[program.recipe.layout, has_uneven_bitcast(program.texts[Side.DEVICE])].append(program)
+    return list(groups.values())
 
 
 def check_on_host(programs: Sequence[Program]) -> Iterator[Failure]:
