@@ -20,7 +20,7 @@ from tools.cross.subjects import Drivers, Subject
 from tools.drivers import DriverError
 
 _TAKEN_BY_ALL = {"SPV_KHR_non_semantic_info"}
-# Intel's driver takes this, but computes wrongly with vectors of such integers, as with `zext <2 x i56>`.
+# Both OpenCL drivers take this, but compute wrongly with a vector of such integers.
 _MISHANDLED = {"SPV_INTEL_arbitrary_precision_integers"}
 
 
