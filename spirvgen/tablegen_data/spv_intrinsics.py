@@ -20,15 +20,14 @@ INTRINSICS: Final[tuple[Row, ...]] = (
     ("num.subgroups", "i:", "builtin_variable('NumSubgroups')"),
     ("generic.cast.to.ptr.explicit", "p:p", "narrowed(a)"),
     ("group.memory.barrier.with.group.sync", "v:", "barrier('Workgroup')"),
-    ("wave.ballot", "i:i", "in_subgroup('Ballot', a)"),
-    ("wave.all", "i:i", "in_subgroup('All', a)"),
-    ("wave.any", "i:i", "in_subgroup('Any', a)"),
-    ("wave.is.first.lane", "i:", "in_subgroup('Elect')"),
+    ("wave.ballot", "i:i", "subgroup_ballot(a)"),
+    ("wave.all", "i:i", "count_in_subgroup(a == 0) == 0"),
+    ("wave.any", "i:i", "count_in_subgroup(a) != 0"),
+    ("wave.is.first.lane", "i:", "builtin_variable('SubgroupLocalInvocationId') == first_lane()"),
     ("wave.active.countbits", "i:i", "count_in_subgroup(a)"),
     ("wave.readlane", "i:ii|f:fi", "read_lane(a, b)"),
-    ("wave.reduce.sum", "i:i|f:f", "reduce_subgroup('IAdd', 'FAdd', a)"),
-    ("wave.reduce.min", "i:i|f:f", "reduce_subgroup('SMin', 'FMin', a)"),
-    ("wave.reduce.max", "i:i|f:f", "reduce_subgroup('SMax', 'FMax', a)"),
-    ("wave.reduce.umin", "i:i|f:f", "reduce_subgroup('UMin', 'FMin', a)"),
-    ("wave.reduce.umax", "i:i|f:f", "reduce_subgroup('UMax', 'FMax', a)"),
+    *(
+        (f"wave.reduce.{name}", "i:i|f:f", f"reduce_subgroup('{name}', a)")
+        for name in ("sum", "min", "max", "umin", "umax")
+    ),
 )
