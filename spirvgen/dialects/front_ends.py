@@ -33,7 +33,7 @@ def adopt_front_end(context: Context) -> None:
     from spirvgen.dialects.vendor.libraries import prefer_own_library
     from spirvgen.dialects.vendor.orderings import relax_cuda_atomics
     from spirvgen.dialects.vendor.packets import check_packet_reads
-    from spirvgen.dialects.vendor.precision import require_correct_rounding
+    from spirvgen.dialects.vendor.precision import order_zeros, require_correct_rounding
     from spirvgen.dialects.vendor.waves import settle_wave_widths
 
     context.has_flat_pointers = True
@@ -53,6 +53,8 @@ def adopt_front_end(context: Context) -> None:
     _settle_variables(context)
     if front_end is front_ends.HOST:
         _check_host_ir(context)
+    else:
+        order_zeros(module)
     if any(function.name in PACKETS for function in module.functions):
         context.for_each_function(lambda function: check_packet_reads(module.layout, function))
     if front_end.spaces:

@@ -40,8 +40,10 @@ MATH: Final[tuple[Row, ...]] = (
 
 # What NVIDIA and AMD both add.
 ROUNDED: Final = {"add": "a + b", "sub": "a - b", "mul": "a * b", "div": "ieee.fdiv(a, b)"}  # to nearest, always
+EXTREMA: Final[tuple[Row, ...]] = (("fmin", "f:ff", "llvm.minimumnum(a, b)"), ("fmax", "f:ff", "llvm.maximumnum(a, b)"))
 DEVICE_MATH: Final[tuple[Row, ...]] = (
     *MATH,
+    *EXTREMA,
     ("rcbrt", "f:f", "1 / ocl.cbrt(a)"),
     ("rhypot", "f:ff", "inverse_norm(a, b)"),
     ("norm3d len3", "f:fff", "norm(a, b, c)"),
@@ -58,7 +60,7 @@ FUNCTIONS: Final[tuple[Row, ...]] = (
     ("ilogb", "i:f", "exponent(a, -0x80000000, -0x80000000) if is_for_x86() else exponent(a, -0x7FFFFFFF, 0x7FFFFFFF)"),
     ("memcpy memmove", "p:ppi", "transfer('llvm.{name}', a, b, c)"),
     ("memset", "p:pii", "transfer('llvm.memset', a, trunc(b, i8), c)"),
-    ("abort __trap __assert_fail __assertfail", "v:.*", "trap()"),
+    ("abort __trap", "v:.*", "trap()"),
     # CUDA's, which share the namespace
     ("vprintf", "i:pp", "vprintf(a, b)"),
     ("__nvvm_reflect", "i:p", "reflect(a)"),

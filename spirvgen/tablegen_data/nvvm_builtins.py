@@ -5,7 +5,7 @@
 
 from typing import Final
 
-from spirvgen.tablegen_data.c_library import DEVICE_MATH, ROUNDED, Row
+from spirvgen.tablegen_data.c_library import DEVICE_MATH, EXTREMA, ROUNDED, Row
 
 _REGISTERS: Final = {"tid": "local_id", "ntid": "local_size", "ctaid": "group_id", "nctaid": "num_groups"}
 _LANE_MASKS: Final = {
@@ -37,10 +37,6 @@ _DIRECTED: Final = {
     "sqrt": ("f:f", "'ocl.sqrt', a"),
     "fma": ("f:fff", "'ocl.fma', a, b, c"),
 }
-_EXTREMA: Final[tuple[Row, ...]] = (
-    ("fmin", "f:ff", "llvm.minimumnum(a, b)"),
-    ("fmax", "f:ff", "llvm.maximumnum(a, b)"),
-)
 _MUL24: Final = "ashr(a << 8, 8) * ashr(b << 8, 8)"
 _UMUL24: Final = "(a & 0xFFFFFF) * (b & 0xFFFFFF)"
 _HIGH_WORD: Final = "bitcast(a, i64) >> 32"
@@ -124,7 +120,7 @@ INTRINSICS: Final[tuple[Row, ...]] = (
     # Arithmetic
     ("ceil floor trunc", "f:f", "ocl.{name}(a)"),
     ("fabs", "f:f", "llvm.fabs(a)"),
-    *_EXTREMA,
+    *EXTREMA,
     ("round", "f:f", "ocl.rint(a)"),
     ("saturate", "f:f", "saturated(a)"),
     ("sin.approx", "f:f", "ocl.sin(a)"),
@@ -159,7 +155,6 @@ INTRINSICS: Final[tuple[Row, ...]] = (
 
 LIBDEVICE: Final[tuple[Row, ...]] = (
     *DEVICE_MATH,
-    *_EXTREMA,
     ("ilogb", "i:f", "exponent(a, -0x80000000, -0x80000000)"),
     ("llrint", "i:f", "converted('s', ocl.rint(a))"),
     ("llround", "i:f", "converted('s', ocl.round(a))"),

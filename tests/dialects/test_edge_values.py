@@ -49,8 +49,9 @@ def test_results_of_libdevice(any_driver):
             assert set(actual[chosen].tolist()) == {result}, (case.name, operand)
 
 
-def test_the_extrema_of_llvm_keep_denormals(any_driver):
+def test_the_extrema_of_llvm_keep_denormals_and_order_zeros(any_driver):
     names = {"minimum": np.minimum, "maximum": np.maximum, "minimumnum": np.fmin, "maximumnum": np.fmax}
+    names |= {"minnum": np.fmin, "maxnum": np.fmax}  # which order zeros too, as this is NVVM's IR
     calls = [Case(f"llvm.{name}.f{bits}", t, (t, t)) for name in names for bits, t in ((32, "float"), (64, "double"))]
     for case, [actual] in zip(calls, comparison.on_driver(any_driver, calls), strict=True):
         with np.errstate(invalid="ignore"):

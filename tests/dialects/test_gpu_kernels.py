@@ -111,7 +111,7 @@ def test_kernels(any_driver, front_end, level):
     cases = [case(warp) for case in CASES + WARP_CASES * bool(warp)]
     result = compile_ir(emit_llvm(front_end, level, "-DANYWHERE"), any_driver.target)
     *results, _ = any_driver.run(result, [*map(next, cases), Launch("report", [np.int32(-3)])])
-    assert any_driver.printed == "-3 and -4.50 1099511627776 x%\n" * is_opencl
+    assert any_driver.printed == "-3 and -4.50 1099511627776 x%\n"
     for case, arguments in zip(cases, results, strict=True):
         with pytest.raises(StopIteration):
             case.send(arguments)

@@ -73,4 +73,4 @@ def test_warps(run):
 
 def test_atomics_and_print(run, any_driver):
     assert_array_equal(run("statistics", [np.zeros(2, "f"), FLOATS]), [FLOATS.sum(), FLOATS.max()])
-    assert any_driver.printed == f"value 3 {FLOATS[3]:f}\n" * (any_driver.name != VULKAN)
+    assert any_driver.printed == f"value 3 {FLOATS[3]:f}\n"

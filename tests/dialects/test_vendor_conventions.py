@@ -2,11 +2,13 @@
 
 import re
 
+import numpy as np
 import pytest
 
 from spirvgen import Target
 from tests.dialects.test_front_ends import AMDGPU, NVVM, refusal
 from tests.support import compile_ir
+from tools.drivers import Launch
 
 
 def semantics_in(body, head=NVVM, convention="ptx_kernel"):
@@ -108,3 +110,40 @@ def test_a_required_size_among_the_annotations():
 def test_launch_bounds_that_contradict_each_other():
     source = NVVM + 'define ptx_kernel void @k() "nvvm.reqntid"="16,4" "nvvm.maxntid"="32" { ret void }'
     assert "exactly 64 and from 1 to 32" in refusal(source)
+
+
+@pytest.mark.parametrize(
+    ("source", "bounds"),
+    [
+        (NVVM + 'define ptx_kernel void @k() "nvvm.maxntid"="16,4" { ret void }', (1, 64)),
+        (AMDGPU + 'define amdgpu_kernel void @k() "amdgpu-flat-work-group-size"="64,256" { ret void }', (64, 256)),
+        ("define spir_kernel void @k() !max_work_group_size !0 { ret void }\n!0 = !{i32 128, i32 1, i32 1}", (1, 128)),
+        (
+            "define void @k() { ret void }\n!nvvm.annotations = !{!0}\n"
+            '!0 = !{ptr @k, !"kernel", i32 1, !"maxntidx", i32 8, !"maxntidz", i32 2}',
+            (1, 16),
+        ),
+    ],
+)
+def test_launch_bounds(source, bounds):
+    assert compile_ir(source).kernels["k"].workgroup_items == bounds
+
+
+@pytest.mark.parametrize(("flag", "answer"), [("", 1), ('!{i32 4, !"nvvm-reflect-prec-sqrt", i32 0}', 0)])
+def test_reflection_chooses_the_precise_root_unless_a_flag_says_otherwise(driver, flag, answer):
+    source = f"""{NVVM}
+        @name = private addrspace(1) constant [17 x i8] c"__CUDA_PREC_SQRT\\00"
+        declare i32 @__nvvm_reflect(ptr)
+        define ptx_kernel void @k(ptr %out) {{
+          %answer = call i32 @__nvvm_reflect(ptr addrspacecast (ptr addrspace(1) @name to ptr))
+          store i32 %answer, ptr %out
+          ret void
+        }}
+        {flag and f"!llvm.module.flags = !{{!0}} !0 = {flag}"}"""
+    assert driver.run(compile_ir(source), [Launch("k", [np.int32([7])])]) == [[answer]]
+
+
+@pytest.mark.parametrize(("head", "assembly"), [(NVVM, "trap;"), (AMDGPU, "s_trap 2")])
+def test_a_trap_in_assembly_is_a_trap(head, assembly):
+    source = f'{head}define void @k() {{ call void asm sideeffect "{assembly}", ""()  ret void }}'
+    assert compile_ir(source, entries=["k"]).reflection.traps
