@@ -170,7 +170,11 @@ LIBDEVICE: Final[tuple[Row, ...]] = (
     ("frcp_rn drcp_rn", "f:f", "ieee.fdiv(1, a)"),
     ("fsqrt_rn dsqrt_rn", "f:f", "ieee.sqrt(a)"),
     *_directed("f{0}_{1} {0}f_{1}", "rz ru rd"),
-    ("frsqrt_rn", "f:f", "fptrunc(1 / ocl.sqrt(fpext(a, double)), float)"),  # no float's is that near to a tie
+    (
+        "frsqrt_rn",
+        "f:f",
+        "fptrunc(1 / ocl.sqrt(fpext(a, double)), float)",
+    ),  # rounds twice, but is right for every float
     # Integers
     ("min llmin", "i:ii", "llvm.smin(a, b)"),
     ("max llmax", "i:ii", "llvm.smax(a, b)"),
