@@ -76,9 +76,9 @@ def _are_numbers(types: list[Type]) -> bool:
 
 def _needs_the_kernel(instruction: Instruction) -> bool:
     """Only in the kernel do all objects have addresses, so a function may have its own variables only while it makes no
-    pointer of anything else, and nothing else of a pointer. A builtin may need an input, and a trap ends the kernel."""
+    pointer of anything else, and nothing else of a pointer. A builtin may need an input, and a fence a variable."""
     op = instruction.op
-    if op == "ptrtoint" or op in TRAPS or op.startswith("spirv."):
+    if op in ("ptrtoint", "fence") or op in TRAPS or op.startswith("spirv."):
         return True
     if op in ("store", "atomicrmw", "cmpxchg"):
         return not _are_numbers([instruction.operands[op != "store"].type])

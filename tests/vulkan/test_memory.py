@@ -93,3 +93,10 @@ def test_an_address_is_kept_as_an_integer_between_launches(vulkan, kind):
     result = compile_ir(source, vulkan.target)
     [[state]] = vulkan.run(result, [Launch("first", [np.zeros(2, np.uint32)])])
     assert vulkan.run(result, [Launch("second", [state])])[0][0][0] == 23
+
+
+def test_a_fence_in_a_helper_reaches_its_word_on_vulkan():
+    source = """
+        define void @helper() { fence seq_cst  ret void }
+        define spir_kernel void @k() { call void @helper()  ret void }"""
+    assert compile_ir(source, "vulkan1.3").reflection.globals.size == 4
