@@ -10,8 +10,9 @@ from spirvgen.context import Context
 from spirvgen.dialects import opencl, spirv_friendly, vendor
 from spirvgen.dialects.call import Call, Callee, Inputs, Lowering
 from spirvgen.ir.rewrite import Rewriter
-from spirvgen.ir.types import Type
-from spirvgen.ir.values import Function, Instruction, Value
+from spirvgen.ir.types import I1, TargetType, Type
+from spirvgen.ir.values import Function, Instruction, Scalar, Value
+from spirvgen.spirv.handle_rules import check_handle
 
 # An overloaded intrinsic's name ends in its types: .i32, .v4f32, .p1, .sl_i32i1s
 _TYPE_SUFFIXES: Final = re.compile(r"\.(?:[ipf]\d+|bf16|(?:nx)?v\d+\w+|a\d+\w+|sl?_.*|tspirv.*|ppcf128)(?:\..*)?$")
@@ -25,6 +26,9 @@ def _find_builtin(symbol: str, result: Type, *arguments: Type) -> tuple[Callee, 
     for find_lowering in _DIALECTS:
         lowering = find_lowering(callee)
         if lowering:
+            for type in (result, *arguments):
+                if isinstance(type, TargetType):
+                    check_handle(type)
             return callee, lowering
     return None
 
@@ -64,4 +68,9 @@ class _Mapping(Rewriter):
         if builtin is None:
             return None
         callee, lower = builtin
-        return lower(Call(self.context, self, callee, arguments, call.flags, self.inputs))
+        count = len(self.block.instructions)
+        result = lower(Call(self.context, self, callee, arguments, call.flags, self.inputs))
+        is_earlier = result is not None and result.type.bits and result not in self.block.instructions[count:]
+        if result and is_earlier and self.context.module.metadata.attached(call.source, "spirv.Decorations"):
+            return self.op("select", result.type, Scalar(I1, 1), result, result)  # for the decorations to stand on
+        return result

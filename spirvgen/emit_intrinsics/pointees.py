@@ -24,6 +24,7 @@ from spirvgen.ir.values import (
     Value,
     Variable,
 )
+from spirvgen.tablegen_data.instructions import RESULT
 
 _DEEPEST_CHAIN: Final = 6  # of pointers to pointers; it also cuts a pointer that points at itself
 _STATED_POINTEES: Final = ("byval", "sret", "elementtype")
@@ -177,7 +178,10 @@ class _Deduction:
 
     def _builtin(self, instruction: Instruction) -> None:
         for index, pointee in instruction.detail.items():
-            self.suggest(instruction.operands[index], pointee)
+            if index == RESULT:
+                self.fix(instruction, pointee)
+            else:
+                self.suggest(instruction.operands[index], pointee)
 
 
 def _resolve(pointee: _Pointee, pointing: Callable[[Type, Type], Type]) -> Type:

@@ -6,8 +6,10 @@ from collections.abc import Callable
 from typing import Final
 
 from spirvgen.context import Context
-from spirvgen.ir.types import I8, FunctionType, PointerType, Type, function_type, pointer_type
+from spirvgen.ir.types import I8, FunctionType, PointerType, TargetType, Type, function_type, pointer_type
 from spirvgen.ir.values import Function, Instruction, Null, Undef, Value
+from spirvgen.prelegalize.handles import place_sampled_images
+from spirvgen.tablegen_data.instructions import RESULT
 
 
 def insert_casts(context: Context, function: Function) -> None:
@@ -27,6 +29,8 @@ def insert_casts(context: Context, function: Function) -> None:
             caster.start(parent.instructions)
             caster.need(phi, index, phi.annotation)
             parent.instructions.append(terminator)
+    if caster.has_sampled_images:
+        place_sampled_images(function)
 
 
 def _pointee(pointer: Value) -> Type:
@@ -39,6 +43,7 @@ class _Caster:
         self.registry = context.registry
         self.function = function
         self.pointer_phis: list[Instruction] = []
+        self.has_sampled_images = False
         self.out: list[Instruction] = []
         self.casts: dict[tuple[Value, Type], Value] = {}  # those made earlier in the block
 
@@ -94,7 +99,13 @@ class _Caster:
     def phi(self, phi: Instruction) -> None:
         if isinstance(phi.type, PointerType):
             self.pointer_phis.append(phi)
+        elif isinstance(phi.type, TargetType):
+            self.has_sampled_images |= phi.type.name == "spirv.SampledImage"
         self.out.append(phi)
+
+    def sampled_image(self, instruction: Instruction) -> None:
+        self.has_sampled_images = True
+        self.out.append(instruction)
 
     def select(self, select: Instruction) -> None:
         if isinstance(select.type, PointerType):
@@ -131,7 +142,7 @@ class _Caster:
         for index, operand in enumerate(instruction.operands):
             if isinstance(operand.annotation, PointerType):  # which a function's is not
                 self.need_pointee(instruction, index, stated.get(index, I8))
-        self.give(instruction, instruction.type)
+        self.give(instruction, instruction.annotation if RESULT in stated else instruction.type)
 
 
 _WITHOUT_POINTERS: Final = (
@@ -149,4 +160,5 @@ _RULES: Final[dict[str, Callable[[_Caster, Instruction], None] | None]] = {
     "ptrtoint": _Caster.ptrtoint,
     "call": _Caster.call,
     "ret": _Caster.ret,
+    "spirv.SampledImage": _Caster.sampled_image,
 }

@@ -10,6 +10,7 @@ from zlib import crc32
 from spirvgen.context import Context
 from spirvgen.ir.types import PointerType
 from spirvgen.ir.values import Argument, Attributes, Decoration, Function, Global, Value, Variable
+from spirvgen.prelegalize.handles import check_matrices
 from spirvgen.selection import shaders
 from spirvgen.selection.instructions import RULES, Selector
 from spirvgen.spirv import grammar
@@ -23,6 +24,7 @@ _ONE_DEFINITION_RULE: Final = ("linkonce_odr", "weak_odr")
 
 
 def select_functions(context: Context) -> None:
+    check_matrices(context)
     for variable in context.module.variables:
         _describe_variable(context, variable)
     selector = Selector(context, shaders.RULES if context.is_shader else RULES)

@@ -18,6 +18,8 @@ def operand_capability(name: str, result: Type, operands: Sequence[Type]) -> str
         if not isinstance(operands[0], VectorType):
             return "DotProductInput4x8BitPacked"
         return "DotProductInput4x8Bit" if (operands[0].count, operands[0].element) == (4, I8) else "DotProductInputAll"
+    if name.startswith("FDot2Mix") and operands[0].scalar is BFLOAT:
+        return "DotProductBFloat16AccVALVE"
     return "BFloat16DotProductKHR" if name == "Dot" and result is BFLOAT else None
 
 

@@ -29,8 +29,8 @@ from spirvgen.ir.types import (
 )
 from spirvgen.ir.values import Assembly, Bytes, Composite, Expression, Foreign, Null, Scalar, Undef, Value
 from spirvgen.spirv import grammar
+from spirvgen.spirv.handle_rules import check_handle, handle_kind
 from spirvgen.spirv.sections import Sections, append, number_words
-from spirvgen.spirv.validator import refuse_unvalidated
 from spirvgen.tablegen_data import spirv_types
 
 _OP_CONSTANT: Final = grammar.opcode("OpConstant")
@@ -154,20 +154,16 @@ class Registry:
             return "OpTypeArray", self.type(type.types[0]), self._specialization_constant(id, int_type(width), default)
         if type.name == spirv_types.LOCAL_ARRAY:
             return "OpTypeArray", self.type(type.types[0]), self._local_array_length(*type.numbers)
-        name = type.name.removeprefix("spirv.").replace("SignedImage", "Image")
-        entry = grammar.find("Op", f"OpType{name}") if type.name.startswith("spirv.") else None
-        if entry is None:
-            raise unsupported(f"the type {type}")
-        refuse_unvalidated(entry)
+        check_handle(type)
+        name = handle_kind(type)
+        entry = grammar.get("Op", f"OpType{name}")
         if name == "SampledImage":  # it is spelled with the parameters of its image
             return entry.name, self._plain(TargetType("spirv.Image", type.types, type.numbers))
         if name == "Image" and not self.requirements.limits.is_shader:
             self.requirements.capability("ImageBasic", "an image")
             if type.numbers[6:] == (grammar.get("AccessQualifier", "ReadWrite").number,):
                 self.requirements.capability("ImageReadWrite", "a read_write image")
-        if name == "CooperativeMatrixKHR" and type.types:
-            if type.numbers[:1] not in [(grammar.mask_of("Scope", scope),) for scope in ("Workgroup", "Subgroup")]:
-                raise unsupported(f"the type {type}, whose scope is neither the workgroup nor the subgroup,")
+        if name == "CooperativeMatrixKHR":
             self.requirements.capability(spirv_types.MATRIX_CAPABILITIES.get(type.types[0].text), f"the type {type}")
         kinds = entry.operands[1 + len(type.types) :]
         numbers = [self.number(n) if k.startswith("Id") else n for k, n in zip(kinds, type.numbers, strict=False)]

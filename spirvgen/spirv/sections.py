@@ -12,6 +12,7 @@ from spirvgen.spirv import grammar
 from spirvgen.spirv.requirements import Requirements
 
 MAX_INSTRUCTION_WORDS: Final = 0xFFFF
+_STRINGS: Final = ("UserSemantic", "UserTypeGOOGLE")  # the decorations that have an instruction of their own
 _LONGEST_NAME: Final = 1024  # names are only for people
 
 
@@ -125,7 +126,7 @@ class Sections:
     def decorate(self, id: int, *decoration: Any) -> None:
         known = self._decorations.get(decoration)
         if known is None:
-            start, name = len(self.annotations), "OpDecorateString" if decoration[0] == "UserSemantic" else "OpDecorate"
+            start, name = len(self.annotations), "OpDecorateString" if decoration[0] in _STRINGS else "OpDecorate"
             self.emit(self.annotations, name, id, *decoration)
             self._decorations[decoration] = self.annotations[start:].tolist()
         else:

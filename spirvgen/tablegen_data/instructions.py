@@ -62,6 +62,8 @@ FLOAT_ATOMICS: Final = {
     "fmax": "AtomicFMaxEXT",
 }
 
+RESULT: Final = -1  # among the pointees of a builtin's operands, the key for that of its result
+
 # The operand of these is a type. In the IR, a value of that type stands for it.
 TAKING_A_TYPE: Final = frozenset({"CooperativeMatrixLengthKHR"})
 

@@ -1,41 +1,27 @@
-"""What the grammar doesn't say about the `__spirv_*` calls. Each key is a regular expression for instruction names."""
+"""What the grammar doesn't say about SPIR-V-friendly IR. The signatures of calls are in `spirv_signatures.py`."""
 
 from typing import Final
 
-# The result is a boolean, though the call may return it as an integer.
-BOOLEAN_RESULTS: Final = (
-    "F(Ord|Unord).*|Is(Nan|Inf|Finite|Normal|ValidEvent|ValidReserveId)|SignBitSet|Ordered|Unordered|Any|All"
-    "|Group(Any|All|Logical.*)|GroupNonUniform(Elect|Any|All|AllEqual|InverseBallot|BallotBitExtract|Logical.*)"
-    "|AtomicFlagTestAndSet"
-)
-# The operand that is a boolean, though the call may pass it as an integer.
-BOOLEAN_OPERANDS: Final = {
-    "Any|All|Select": 0,
-    "Group(Any|All)|GroupNonUniform(Any|All|Ballot)": 1,
-    "Group(NonUniform)?Logical.*": 2,
-}
 # Instructions that later versions dropped, and what means the same in all of them.
-SUCCESSORS: Final = {"LessOrGreater": "FOrdNotEqual", "AtomicCompareExchangeWeak": "AtomicCompareExchange"}
+SUCCESSORS: Final = {"OpLessOrGreater": "OpFOrdNotEqual", "OpAtomicCompareExchangeWeak": "OpAtomicCompareExchange"}
 
-# What the pointer operands point at, where the mangled name doesn't settle it: "result" or an operand's index for that
-# value's type, which "lane" before it narrows to one lane, or a type of its own.
-POINTEES: Final = {
-    "AtomicFlag.*": "i32",
-    "Atomic(Load|I(In|De)crement)|Load": "result",
-    "Atomic.*": "-1",
-    "Store": "1",
-    "GenericCastToPtr.*|PtrCastToGeneric|GenericPtrMemSemantics": "i8",
-    "GroupWaitEvents": "event",
-    "CooperativeMatrixLoadKHR|vloadn": "lane result",
-    "CooperativeMatrixStoreKHR": "lane 1",
-    "vstoren": "lane 0",
-    "v(load|store)a?_half.*": "half",
-    "fract|modf|sincos": "0",
-    "frexp|lgamma_r|remquo": "integers",
+# The conversions that may be told how to round, and to saturate.
+ROUNDED: Final = frozenset({"ConvertFToU", "ConvertFToS", "ConvertUToF", "ConvertSToF", "FConvert"})
+SATURATED: Final = frozenset({"ConvertFToU", "ConvertFToS", "UConvert", "SConvert"})
+ROUNDING_SUFFIXES: Final = ("rte", "rtz", "rtp", "rtn")
+
+# The builtin variables of a kernel, each with its number of lanes: those that hold size_t, and those that hold i32.
+SIZE_INPUTS: Final = {
+    **dict.fromkeys(["GlobalLinearId", "LocalInvocationIndex"], 1),
+    **dict.fromkeys(["GlobalInvocationId", "LocalInvocationId", "WorkgroupId", "GlobalOffset"], 3),
+    **dict.fromkeys(["GlobalSize", "WorkgroupSize", "EnqueuedWorkgroupSize", "NumWorkgroups"], 3),
 }
-
-# The builtin variables that hold a size_t. Those that a call indexes hold three.
-SIZE_INPUTS: Final = frozenset({"GlobalLinearId", "LocalInvocationIndex"})
+WORD_INPUTS: Final = {
+    **dict.fromkeys(["WorkDim", "SubgroupSize", "SubgroupMaxSize", "NumSubgroups", "NumEnqueuedSubgroups"], 1),
+    **dict.fromkeys(["SubgroupId", "SubgroupLocalInvocationId", "DeviceIndex"], 1),
+    **dict.fromkeys(["CoreIDARM", "CoreCountARM", "CoreMaxIDARM", "WarpIDARM", "WarpMaxIDARM"], 1),
+    **{f"Subgroup{relation}Mask": 4 for relation in ("Eq", "Ge", "Gt", "Le", "Lt")},
+}
 # Those that are 1 in a dimension that is out of range. The others are 0.
 EXTENT_INPUTS: Final = frozenset({"GlobalSize", "WorkgroupSize", "EnqueuedWorkgroupSize", "NumWorkgroups"})
 

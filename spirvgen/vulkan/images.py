@@ -12,6 +12,7 @@ from spirvgen.ir.rewrite import Rewriter
 from spirvgen.ir.types import DESCRIPTOR, FLOAT, I32, VOID, FloatType, TargetType, Type, target_type, vector_type
 from spirvgen.ir.values import Argument, Expression, Function, Instruction, Undef, Value, Variable
 from spirvgen.spirv import grammar
+from spirvgen.spirv.handle_rules import check_handle, handle_kind
 from spirvgen.tablegen_data.spirv_types import IMAGE_DIMENSIONS
 from spirvgen.vulkan.image_choices import branch_on_choices
 
@@ -31,6 +32,10 @@ def _is_handle(value: Value) -> bool:
 
 
 def bind_images(context: Context, function: Function) -> None:
+    for type in (one.type for one in function.arguments if isinstance(one.type, TargetType)):
+        if handle_kind(type) not in ("Image", "Sampler"):
+            raise unsupported(f"a kernel's argument of the type {type}")
+        check_handle(type)
     if any(_is_handle(value) for value in function.arguments) or any(_is_handle(one) for one in function.operands()):
         branch_on_choices(function, [one for one in function.instructions() if _is_handle(one)])
         _Images(context, function).run()
@@ -138,6 +143,8 @@ class _Images(Rewriter):
         return self.resize_float(texel, access.type) if is_float else self.resize(texel, access.type)
 
     def _sample(self, access: Instruction) -> Value:
+        if access.operands[0] not in self.pairs:
+            raise unsupported("a sampled image that the kernel doesn't make itself")
         (image, sampler), (coordinate, *options) = self.pairs[access.operands[0]], access.operands[1:]
         if not _is_sampled(image):
             raise unsupported("a sampler on an image that is not read-only")

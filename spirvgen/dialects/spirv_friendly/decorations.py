@@ -1,4 +1,4 @@
-"""Decorations, from `spirv.*` metadata and from annotations. One that the target lacks is a hint, and is left out."""
+"""Reading decorations, from `spirv.*` metadata and from annotations."""
 
 from __future__ import annotations
 
@@ -7,53 +7,30 @@ from collections.abc import Iterator, Sequence
 from typing import Any, Final
 
 from spirvgen.context import Context
-from spirvgen.diagnostics import error
+from spirvgen.diagnostics import CompileError, error
+from spirvgen.dialects.spirv_friendly.targets import attach
+from spirvgen.ir.addresses import traced_back
+from spirvgen.ir.blame import blame
 from spirvgen.ir.builder import Builder
 from spirvgen.ir.constants import i32, leaves
 from spirvgen.ir.rewrite import rewrite
-from spirvgen.ir.types import I8, PointerType, Type
-from spirvgen.ir.values import NSW, NUW, Bytes, Composite, Decoration, Function, Instruction, Scalar, Value, Variable
-from spirvgen.spirv import grammar
-from spirvgen.spirv.validator import UNVALIDATED
+from spirvgen.ir.types import I8, FloatType, PointerType, Type
+from spirvgen.ir.values import Bytes, Composite, Decoration, Function, Global, Instruction, Scalar, Value, Variable
 
-_AS_FLAGS: Final = {"NoSignedWrap": NSW, "NoUnsignedWrap": NUW}  # which wait for the final version
-_BY_LITERAL: Final = {"AlignmentId": "Alignment", "MaxByteOffsetId": "MaxByteOffset"}  # metadata holds just a number
-_REPEATABLE: Final = ("FuncParamAttr", "UserSemantic")
 _ANNOTATIONS: Final = ("llvm.var.annotation", "llvm.ptr.annotation")
 # SYCL writes decorations into an annotation's text: {6442:"0,1"}{5836}
 _ENCODED: Final = re.compile(r"\{([0-9]{1,9})(?::([^}]*))?\}")
 
 
 def read_decorations(context: Context) -> None:
-    module, reader = context.module, _Reader(context)
-    for variable in module.variables:
-        reader.attach(variable, reader.listed(variable.source, "spirv.Decorations"))
-        if variable.name == "llvm.global.annotations" and isinstance(variable.initializer, Composite):
-            for entry in variable.initializer.operands:
-                if isinstance(entry, Composite):
-                    reader.attach(leaves(entry.operands)[0], reader.annotated(entry.operands[1]))
-    for function in module.functions:
-        if " !spirv." in function.source:
-            reader.attach(function, reader.listed(function.source, "spirv.Decorations"))
-            lists = module.metadata.items(module.metadata.attached(function.source, "spirv.ParameterDecorations"))
-            for argument, nodes in zip(function.arguments, lists, strict=False):
-                reader.attach(argument, list(map(reader.literals, module.metadata.items(nodes))))
+    reader = _Reader(context)
+    for symbol in context.module.symbols():
+        try:
+            reader.symbol(symbol)
+        except CompileError as failure:
+            blame(symbol, failure)
+            raise
     context.for_each_function(reader.body)
-
-
-def is_available(context: Context, kind: str, key: int | str) -> bool:
-    """Whether to pass on a decoration or an execution mode. One that the target lacks is left out with a warning."""
-    entry = grammar.find(kind, key)
-    if entry is not None and UNVALIDATED.fullmatch(entry.name):
-        context.warn("hint-dropped", f"the {kind} {entry.name} is left out: it has no form that spirv-val accepts")
-        return False
-    is_binding = kind == "ExecutionMode" and entry is not None and entry.version != grammar.NEVER
-    if entry is not None and (is_binding or context.requirements.is_available(entry)):
-        return True
-    extensions = grammar.enabling_extensions(entry) if entry else []
-    fix = f"add --spirv-extensions={extensions[0]}" if extensions else None
-    context.warn("hint-dropped", f"the {kind} {entry.name if entry else key} is left out: the target lacks it", fix)
-    return False
 
 
 class _Reader:
@@ -81,22 +58,22 @@ class _Reader:
         is_free = self.context.requirements.allows("Decoration", "UserSemantic")
         return [("UserSemantic", text)] * (is_free and self.context.requirements.allows("Op", "OpDecorateString"))
 
-    def attach(self, value: Value, decorations: Sequence[Decoration]) -> None:
-        for key, *operands in decorations:
-            if not is_available(self.context, "Decoration", key):
-                continue
-            entry = grammar.get("Decoration", key)
-            name = _BY_LITERAL.get(entry.name, entry.name)
-            if name == entry.name and any(kind.startswith("Id") for kind in entry.operands):
-                raise error("operands", f"the decoration {name} takes an id, which metadata can't give")
-            if name in _AS_FLAGS and isinstance(value, Instruction):
-                value.flags |= _AS_FLAGS[name]
-            elif (name, *operands) in value.decorations:
-                continue
-            elif name not in _REPEATABLE and any(name == earlier[0] for earlier in value.decorations):
-                self.context.warn("hint-dropped", f"a second {name} on one value is left out: spirv-val allows one")
-            else:
-                value.decorations += ((name, *operands),)
+    def attach(self, value: Value, decorations: Sequence[Decoration], is_annotation: bool = False) -> None:
+        for decoration in decorations:
+            attach(self.context, value, decoration, is_annotation)
+
+    def symbol(self, symbol: Global) -> None:
+        if "__spirv_" in symbol.name[:16] and not (isinstance(symbol, Function) and symbol.blocks):
+            return  # a builtin, whose uses are replaced already
+        self.attach(symbol, self.listed(symbol.source, "spirv.Decorations"))
+        if isinstance(symbol, Function):
+            lists = self.metadata.items(self.metadata.attached(symbol.source, "spirv.ParameterDecorations"))
+            for argument, nodes in zip(symbol.arguments, lists, strict=False):
+                self.attach(argument, list(map(self.literals, self.metadata.items(nodes))))
+        elif isinstance(symbol, Variable) and symbol.name == "llvm.global.annotations":
+            for entry in symbol.initializer.operands if isinstance(symbol.initializer, Composite) else ():
+                if isinstance(entry, Composite) and len(entry.operands) > 1:
+                    self.attach(leaves(entry.operands)[0], self.annotated(entry.operands[1]), True)
 
     def body(self, function: Function) -> None:
         # A builtin may have become several instructions, of which the last stands for the call.
@@ -114,12 +91,12 @@ class _Reader:
             pointer, decorations = instruction.operands[0], self.annotated(instruction.operands[1])
             if instruction.op == "llvm.ptr.annotation":
                 return self._decorated(b, pointer, I8, decorations)
-            self.attach(pointer, decorations)
+            self.attach(traced_back(pointer, "addrspacecast"), decorations, True)
             return instruction
-        if instruction.type.text != "void":
-            self.attach(instruction, self.listed(instruction.source, "spirv.Decorations"))
+        self.attach(instruction, self.listed(instruction.source, "spirv.Decorations"))
         for bound in self.metadata.items(self.metadata.attached(instruction.source, "fpmath"))[: self.has_max_error]:
-            self.attach(instruction, [("FPMaxErrorDecorationINTEL", bound.bits)])
+            if isinstance(instruction.type.scalar, FloatType):
+                self.attach(instruction, [("FPMaxErrorDecorationINTEL", bound.bits)])
         self._cache_controls(b, instruction)
         return None
 
@@ -135,7 +112,7 @@ class _Reader:
     def _decorated(self, b: Builder, pointer: Value, pointee: Type, decorations: Sequence[Decoration]) -> Value:
         """The same address as a value of its own, so that the pointer's other uses aren't decorated."""
         copy = Instruction("getelementptr", pointer.type, [pointer, i32(0)], pointee)
-        self.attach(copy, decorations)
+        self.attach(copy, decorations, True)
         return b.emit(copy) if copy.decorations else pointer
 
 

@@ -1,98 +1,153 @@
-"""The `__spirv_*` calls that are no single instruction, or not always: constants, and what the IR can say itself."""
+"""The instructions that are not passed on, or not always, since the IR can say them itself.
+
+A form gets operands that fit the instruction's row, and returns None to leave the instruction as it is.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Callable
 from typing import Final
 
-from spirvgen.diagnostics import error
-from spirvgen.dialects.call import Call
-from spirvgen.dialects.spirv_friendly.instructions import core
-from spirvgen.ir.constants import i32
-from spirvgen.ir.types import BFLOAT, I1, PointerType, StructType, struct_type
-from spirvgen.ir.values import Atomic, Expression, Scalar, Value
+from spirvgen.dialects.call import enumerant
+from spirvgen.dialects.spirv_friendly.addresses import access_chain
+from spirvgen.dialects.spirv_friendly.notation import is_matrix
+from spirvgen.dialects.spirv_friendly.operands import ORDERINGS, Operands, is_constant
+from spirvgen.ir.constants import i32, known_bits
+from spirvgen.ir.types import BFLOAT, FLOAT, I1, I32, PointerType, Type, VectorType, int_type, struct_type
+from spirvgen.ir.values import Atomic, Undef, Value
 from spirvgen.spirv import grammar
 from spirvgen.spirv.operand_capabilities import has_float_atomic
 from spirvgen.tablegen_data.instructions import FLOAT_ATOMICS
 
+Pointees = dict[int, Type]
+
 _WITH_CARRY: Final = {"IAddCarry": "llvm.uadd.with.overflow", "ISubBorrow": "llvm.usub.with.overflow"}
+_POINTER_CASTS: Final = {
+    **{"ConvertPtrToU": "ptrtoint", "ConvertUToPtr": "inttoptr"},
+    **dict.fromkeys(["PtrCastToGeneric", "GenericCastToPtr"], "addrspacecast"),
+    **dict.fromkeys(["PtrCastToCrossWorkgroupALTERA", "CrossWorkgroupCastToPtrALTERA"], "addrspacecast"),
+}
 
 
-def _arguments(call: Call, name: str, count: int) -> list[Value]:
-    if len(call.arguments) < count:
-        raise error("operands", f"Op{name} has too few operands")
-    return call.arguments[:count]
+def unless_the_same(use: Operands, _: Pointees) -> Value | None:
+    return use.values[0] if use.values[0].type is use.type else None
 
 
-def _as_instruction(call: Call, name: str) -> Value:
-    return core(call, grammar.get("Op", f"Op{name}"), ())
+def pointer_cast(use: Operands, _: Pointees) -> Value:
+    return use.call.builder.cast(_POINTER_CASTS[use.name], use.values[0], use.type)
 
 
-def specialization_constant(call: Call, name: str) -> Value:
-    id, default = _arguments(call, name, 2)
-    if not (isinstance(id, Scalar) and isinstance(default, Scalar) and call.type.bits and call.type.lanes == 1):
-        raise error("operands", "a specialization constant is a number, whose id and default are constants")
-    if call.type.bits > 64:
-        raise error("operands", "a specialization constant has at most 64 bits")
-    return Expression("spirv.SpecConstant", call.type, [i32(id.bits), default])
+def bitcast(use: Operands, _: Pointees) -> Value | None:
+    b, (value,) = use.call.builder, use.values
+    if value.type is use.type or is_matrix(use.type):
+        return value if value.type is use.type else None
+    address = int_type(use.call.context.module.layout.pointer_bits())
+    if isinstance(use.type, PointerType):
+        return b.cast("inttoptr", b.bitcast(value, address), use.type)
+    return b.bitcast(b.cast("ptrtoint", value, address) if isinstance(value.type, PointerType) else value, use.type)
 
 
-def composite(call: Call, name: str) -> Value:
-    """A driver folds it once the members are known, and this way it may have any type."""
-    return call.builder.op("compose", call.type, *call.arguments)
+def construct(use: Operands, _: Pointees) -> Value | None:
+    b = use.call.builder
+    if is_matrix(use.type):
+        return None
+    is_vector = isinstance(use.type, VectorType)
+    return b.compose(use.type, [lane for one in use.values for lane in b.lanes(one)] if is_vector else use.values)
 
 
-def double_width(call: Call, name: str) -> Value:
+def broadcast(use: Operands, _: Pointees) -> Value | None:
+    """Before SPIR-V 1.5 only a shuffle takes a computed index."""
+    is_allowed = is_constant(use.values[2]) or use.call.context.requirements.version >= 15
+    return None if is_allowed else use.call.emit("spirv.GroupNonUniformShuffle", use.values)
+
+
+def copy_memory(use: Operands, _: Pointees) -> None:
+    """From SPIR-V 1.4 on, each end of a copy may have a mask and an alignment. Any version takes one for both."""
+    aligned, either, aligns, first = grammar.mask_of("MemoryAccess", "Aligned"), 0, [], len(use.places)
+    numbers = iter([known_bits(operand) or 0 for operand in use.values[first:]])
+    for mask in numbers:
+        either |= mask
+        aligns.append(next(numbers) if mask & aligned else 1)
+    if len(aligns) == 2:
+        use.values[first:] = [i32(either | aligned), i32(min(aligns))]
+
+
+def compare_exchange(use: Operands, _: Pointees) -> None:
+    """C++ lets the order on failure be the stronger one. SPIR-V doesn't, so the other is made as strong."""
+    equal, unequal = use.orderings
+    if "SequentiallyConsistent" in unequal:
+        order = "SequentiallyConsistent"
+    elif "Acquire" in unequal and "SequentiallyConsistent" not in equal:
+        order = "Acquire" if equal.isdisjoint(("Release", "AcquireRelease")) else "AcquireRelease"
+    else:
+        return
+    if (known := known_bits(use.values[2])) is not None:
+        use.values[2] = i32(known & ~ORDERINGS | grammar.mask_of("MemorySemantics", order))
+
+
+def matrix_access(use: Operands, pointees: Pointees) -> None:
+    """On Vulkan a mask has to state the alignment."""
+    context, at = use.call.context, len(use.places)
+    if context.is_shader and len(use.values) > at and "Aligned" not in use.enumerants:
+        mask = (known_bits(use.values[at]) or 0) | grammar.mask_of("MemoryAccess", "Aligned")
+        use.values[at:] = [i32(mask), i32(context.module.layout.align(pointees[0].scalar))]
+
+
+def packed_dot(use: Operands, _: Pointees) -> None:
+    """There is only one format, so a call may leave it out."""
+    if use.values[0].type is I32 and not use.enumerants:
+        use.values.append(enumerant("PackedVectorFormat", "PackedVectorFormat4x8Bit"))
+
+
+def bit_count(use: Operands, _: Pointees) -> Value:
+    return use.call.builder.resize(use.call.builder.apply("llvm.ctpop", use.values[0]), use.type)
+
+
+def double_width(use: Operands, _: Pointees) -> Value:
     """Drivers don't link these at 64 bits."""
-    b, (left, right) = call.builder, _arguments(call, name, 2)
-    if not (isinstance(call.type, StructType) and call.type.fields == (left.type, right.type) and left.type.bits > 1):
-        raise error("operands", f"Op{name} gives a struct of two values of the type of its operands")
-    if name in _WITH_CARRY:
-        both = b.op(_WITH_CARRY[name], struct_type([left.type, left.type.with_scalar(I1)]), left, right)
+    b, (left, right) = use.call.builder, use.values
+    if use.name in _WITH_CARRY:
+        both = b.op(_WITH_CARRY[use.name], struct_type([left.type, left.type.with_scalar(I1)]), left, right)
         halves = [b.member(both, 0), b.resize(b.member(both, 1), left.type)]
     else:
-        halves = [b.mul(left, right), b.apply(f"ocl.{name[0].lower()}_mul_hi", left, right)]
-    return b.compose(call.type, halves)
+        halves = [b.mul(left, right), b.apply(f"ocl.{use.name[0].lower()}_mul_hi", left, right)]
+    return b.compose(use.type, halves)
 
 
-def float_atomic(call: Call, name: str) -> Value:
+def float_atomic(use: Operands, _: Pointees) -> Value | None:
     """Without the extension, a loop with the widest scope and the strongest ordering serves for any."""
-    if has_float_atomic(call.context.requirements, name, call.type):
-        return _as_instruction(call, name)
-    pointer, _, _, value = _arguments(call, name, 4)
-    atomic = Atomic("seq_cst", "", next(op for op, instruction in FLOAT_ATOMICS.items() if instruction == name))
-    size = call.context.module.layout.size(call.type)
-    return call.builder.op("atomicrmw", call.type, pointer, value, detail=atomic, align=size)
+    context = use.call.context
+    if has_float_atomic(context.requirements, use.name, use.type):
+        return None
+    atomic = Atomic("seq_cst", "", next(op for op, instruction in FLOAT_ATOMICS.items() if instruction == use.name))
+    size = context.module.layout.size(use.type)
+    return use.call.builder.op("atomicrmw", use.type, *use.ids, detail=atomic, align=size)
 
 
-def bfloat_bits(call: Call, name: str) -> Value:
-    if call.context.requirements.allows("Op", f"Op{name}"):
-        return _as_instruction(call, name)
-    b, (value,), type = call.builder, _arguments(call, name, 1), call.type.with_scalar(BFLOAT)
-    if (call.type if name == "ConvertFToBF16INTEL" else value.type).bits != BFLOAT.bits:
-        raise error("operands", f"Op{name} holds a bfloat in 16 bits")
-    if name == "ConvertFToBF16INTEL":
-        return b.bitcast(b.resize_float(value, type), call.type)
-    return b.resize_float(b.bitcast(value, type), call.type)
+def bfloat_bits(use: Operands, _: Pointees) -> Value | None:
+    b, (value,), type = use.call.builder, use.values, use.type.with_scalar(BFLOAT)
+    if use.call.has(use.name) and FLOAT in (use.type.scalar, value.type.scalar):
+        return None
+    if use.name == "ConvertFToBF16INTEL":
+        return b.bitcast(b.resize_float(value, type), use.type)
+    return b.resize_float(b.bitcast(value, type), use.type)
 
 
-def predicated_access(call: Call, name: str) -> Value:
-    """The Khronos grammar doesn't have these instructions, so they are always a branch."""
-    b, (pointer, second, third), layout = call.builder, _arguments(call, name, 3), call.context.module.layout
-    if not isinstance(pointer.type, PointerType):
-        raise error("operands", f"the first operand of Op{name} must be a pointer")
-    if name == "PredicatedLoadINTEL":
-        if third.type is not call.type:
-            raise error("operands", f"the default value of Op{name} must have the type of its result")
-        return b.when(call.condition(second), lambda: b.load(call.type, pointer, layout.align(call.type.scalar)), third)
-    return b.when(call.condition(third), lambda: b.store(second, pointer, layout.align(second.type.scalar)))
-
-
-FORMS: Final[dict[str, Callable[..., Value]]] = {
-    "SpecConstant": specialization_constant,
-    "SpecConstantComposite": composite,
+FORMS: Final[dict[str, Callable[[Operands, Pointees], Value | None]]] = {
+    "Undef": lambda use, _: Undef(use.type),
+    "Select": lambda use, _: use.call.builder.select(*use.values),
+    **dict.fromkeys(["UConvert", "SConvert", "FConvert", "CopyObject"], unless_the_same),
+    **dict.fromkeys(_POINTER_CASTS, pointer_cast),
+    "Bitcast": bitcast,
+    "BitCount": bit_count,
+    **{f"{signs}Dot{suffix}": packed_dot for signs in ("S", "U", "SU") for suffix in ("", "AccSat")},
+    "AtomicCompareExchange": compare_exchange,
+    **dict.fromkeys(["CooperativeMatrixLoadKHR", "CooperativeMatrixStoreKHR"], matrix_access),
+    "CompositeConstruct": construct,
+    "GroupNonUniformBroadcast": broadcast,
+    **dict.fromkeys(["CopyMemory", "CopyMemorySized"], copy_memory),
+    **{f"{bounds}{step}AccessChain": access_chain for bounds in ("", "InBounds") for step in ("", "Ptr")},
     **dict.fromkeys([*_WITH_CARRY, "UMulExtended", "SMulExtended"], double_width),
     **dict.fromkeys(FLOAT_ATOMICS.values(), float_atomic),
     **dict.fromkeys(["ConvertFToBF16INTEL", "ConvertBF16ToFINTEL"], bfloat_bits),
-    **dict.fromkeys(["PredicatedLoadINTEL", "PredicatedStoreINTEL"], predicated_access),
 }

@@ -6,27 +6,45 @@ from collections.abc import Sequence
 from typing import Final
 
 from spirvgen.context import Context
-from spirvgen.diagnostics import unsupported
+from spirvgen.diagnostics import error, unsupported
 from spirvgen.dialects.call import Call
 from spirvgen.dialects.opencl.work_items import dimension, size_input
+from spirvgen.dialects.spirv_friendly.notation import fits, in_prose
 from spirvgen.ir.addresses import byte_offset
 from spirvgen.ir.builder import Builder
 from spirvgen.ir.constants import i32, known_bits, leaves, zero
 from spirvgen.ir.rewrite import globals_used_by, rewrite
-from spirvgen.ir.types import VectorType
+from spirvgen.ir.types import I32, ArrayType, VectorType, vector_type
 from spirvgen.ir.values import Expression, Function, Instruction, Value
-from spirvgen.tablegen_data.spirv_friendly import EXTENT_INPUTS, SIZE_INPUTS
+from spirvgen.tablegen_data.spirv_friendly import EXTENT_INPUTS, SIZE_INPUTS, WORD_INPUTS
 
 _PREFIX: Final = "__spirv_BuiltIn"
 _Place = tuple[Function, Value]  # the call that reads a builtin, and an offset in bytes into what it gives
 
 
 def read(call: Call, name: str, suffixes: Sequence[str]) -> Value:
+    """The variable has the type that drivers give it. The call may have integers of another width, or an array."""
+    if name not in SIZE_INPUTS and name not in WORD_INPUTS:
+        raise unsupported(f"the builtin variable {name}, which no compute kernel has,")
+    b, type, lanes = call.builder, call.type, (SIZE_INPUTS | WORD_INPUTS)[name]
     if suffixes and suffixes[0] in ("x", "y", "z"):
         call.arguments = [i32("xyz".index(suffixes[0]))]
     if call.arguments:
+        if (
+            lanes != 3
+            or len(call.arguments) > 1
+            or not all(fits("int", one, {}) for one in (type, call.arguments[0].type))
+        ):
+            raise error("operands", f"the builtin {name} has no overload of these types")
         return dimension(call, name, int(name in EXTENT_INPUTS))
-    return size_input(call, name) if name in SIZE_INPUTS else call.read_input(name, call.type)
+    wanted = vector_type(type.element, type.count) if isinstance(type, ArrayType) else type
+    if not fits(shape := f"intx{lanes}" if lanes > 1 else "int", wanted, {}):
+        raise error("operands", f"the builtin {name} is read as {type}, but is {in_prose(shape, {})}")
+    if SIZE_INPUTS.get(name) == 1:
+        return size_input(call, name)
+    own = wanted.with_scalar(call.context.size_type if name in SIZE_INPUTS else I32)
+    value = b.resize(call.read_input(name, own), wanted)
+    return value if wanted is type else b.compose(type, b.lanes(value))
 
 
 def read_variables(context: Context) -> None:

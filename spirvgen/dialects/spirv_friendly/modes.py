@@ -2,11 +2,26 @@
 
 from __future__ import annotations
 
+import re
+from collections.abc import Sequence
+
 from spirvgen.context import Context
 from spirvgen.diagnostics import error
-from spirvgen.dialects.spirv_friendly.decorations import is_available
-from spirvgen.ir.values import Constant, Function, Scalar
+from spirvgen.dialects.spirv_friendly.notation import fits
+from spirvgen.dialects.spirv_friendly.requests import (
+    Obstacle,
+    entry_for,
+    fast_math_misfit,
+    give_up,
+    lack_of,
+    misfit,
+    row_for,
+)
+from spirvgen.ir.constants import i32
+from spirvgen.ir.types import I32, IntType
+from spirvgen.ir.values import CONTRACT, Constant, Decoration, Function, Scalar, Undef, Value
 from spirvgen.spirv import grammar
+from spirvgen.tablegen_data.spirv_decorations import MODE_DEMANDS, MODE_HINTS, VULKAN_MODES, WIDTH_MODES
 from spirvgen.tablegen_data.spirv_friendly import KERNEL_HINTS
 
 
@@ -16,17 +31,78 @@ def read_modes(context: Context) -> None:
         kernel, number, *operands = [*metadata.items(node), None, None][: max(2, len(metadata.items(node)))]
         if not isinstance(kernel, Function) or not kernel.is_kernel:
             continue  # as after an optimizer has removed it
+        context.function = kernel
         if not (isinstance(number, Scalar) and all(isinstance(operand, Constant) for operand in operands)):
             raise error("operands", "an entry of !spirv.ExecutionMode must be a kernel, a mode's number and constants")
-        if is_available(context, "ExecutionMode", number.bits):
-            entry = grammar.get("ExecutionMode", number.bits)
-            literals = [
-                one.bits if isinstance(one, Scalar) and "IdRef" not in entry.operands else one for one in operands
-            ]
-            kernel.modes.append((entry.name, *literals))
+        _add(context, kernel, number.bits, list(filter(None, operands)))
     for kernel in context.module.functions:
+        context.function = kernel
         for kind, mode in KERNEL_HINTS.items() if kernel.is_kernel else ():
-            node = metadata.attached(kernel.source, kind)
-            if node and is_available(context, "ExecutionMode", mode):
-                numbers = [item.bits for item in metadata.items(node) if isinstance(item, Scalar)]
-                kernel.modes.append((mode, *[*numbers, 1, 1][: len(grammar.get("ExecutionMode", mode).operands)]))
+            if node := metadata.attached(kernel.source, kind):
+                numbers = [item for item in metadata.items(node) if isinstance(item, Scalar)]
+                count = len(grammar.get("ExecutionMode", mode).operands)
+                _add(context, kernel, mode, [*numbers, i32(1), i32(1)][:count])
+    context.function = None
+    if context.is_shader and any(("ContractionOff",) in one.modes for one in context.module.functions):
+        for function in context.module.functions:  # a shader says it of each instruction
+            for instruction in function.instructions():
+                instruction.flags &= ~CONTRACT
+
+
+def _add(context: Context, kernel: Function, key: int | str, values: Sequence[Value]) -> None:
+    entry = entry_for("ExecutionMode", key)
+    if entry is None or row_for((*MODE_HINTS, *MODE_DEMANDS), entry.name) is None:
+        raise error("unsupported", f"the execution mode {entry.name if entry else key} is none of a compute kernel")
+    is_hint = row_for(MODE_HINTS, entry.name) is not None
+    if entry.name == "FPFastMathDefault":  # a value stands for its type
+        mode: Decoration = (entry.name, *[Undef(one.type) for one in values[:1]], *values[1:])
+        obstacle = _defaults_misfit(context, values)
+    else:
+        mode = (entry.name, *[one.bits if _is_number(one) and isinstance(one, Scalar) else one for one in values])
+        obstacle = misfit(context, entry, mode[1:]) or _number_misfit(kernel, mode)
+    obstacle = _lack(context, entry, is_hint) or obstacle or _rival(kernel, mode)
+    if obstacle:
+        give_up(context, f"execution mode {entry.name}", obstacle, is_hint)
+    else:
+        kernel.modes.append(mode)
+
+
+def _is_number(value: Value) -> bool:
+    return isinstance(value.type, IntType)
+
+
+def _lack(context: Context, entry: grammar.Entry, is_hint: bool) -> Obstacle | None:
+    if context.is_shader:
+        return None if re.fullmatch(VULKAN_MODES, entry.name) else Obstacle("Vulkan lacks it", "unsupported")
+    is_left_to_selection = not is_hint and entry.version != grammar.NEVER  # which knows what version would do
+    return None if is_left_to_selection else lack_of(context, entry)
+
+
+def _defaults_misfit(context: Context, values: Sequence[Value]) -> Obstacle | None:
+    flags = values[1] if len(values) == 2 and fits("float", values[0].type, {}) else None
+    if not isinstance(flags, Scalar) or flags.type is not I32:
+        return Obstacle("its operands must be a value of a floating-point type, and an i32 of flags")
+    return misfit(context, grammar.get("Decoration", "FPFastMathMode"), [flags.bits]) or fast_math_misfit(
+        flags.bits, True
+    )
+
+
+def _number_misfit(kernel: Function, mode: Decoration) -> Obstacle | None:
+    name, *numbers = mode
+    if row_for(WIDTH_MODES, name) and numbers[0] not in (16, 32, 64):
+        return Obstacle("its width must be 16, 32 or 64")
+    if name.startswith("Subgroup") and not numbers[0]:
+        return Obstacle("its number can't be 0")
+    return Obstacle("the kernel has arguments") if name in ("Initializer", "Finalizer") and kernel.arguments else None
+
+
+def _rival(kernel: Function, mode: Decoration) -> Obstacle | None:
+    rivals = [other for other in kernel.modes if other != mode and _subject(other) == _subject(mode)]
+    return Obstacle(f"the kernel has another {rivals[0][0]}") if rivals else None
+
+
+def _subject(mode: Decoration) -> tuple[object, object]:
+    """A kernel may say only one thing about each."""
+    name, first, *_ = *mode, None
+    width = first.type if isinstance(first, Value) else first if row_for(WIDTH_MODES, name) else None
+    return row_for((*MODE_HINTS, *MODE_DEMANDS), name), width

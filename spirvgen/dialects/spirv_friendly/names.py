@@ -8,12 +8,12 @@ from typing import Final
 
 from spirvgen.diagnostics import did_you_mean, error
 from spirvgen.dialects.call import Call, Lowering
-from spirvgen.dialects.spirv_friendly import emulation, inputs, instructions, small_floats
+from spirvgen.dialects.spirv_friendly import inputs, instructions, pseudo, small_floats
 from spirvgen.ir.values import Value
 from spirvgen.spirv import grammar
+from spirvgen.tablegen_data.spirv_friendly import ROUNDING_SUFFIXES
 
-# `_Rfloat4` only tells overloads apart; the others are options.
-_SUFFIXES: Final = re.compile(r"(?:_R[a-zA-Z0-9]+|_sat|_rt[eznp])*(?:\.\w+)?$")
+_RESULT_TYPE: Final = re.compile("_R[a-zA-Z0-9]+")  # `_Rfloat4` only tells overloads apart
 
 
 def lowering_for(name: str) -> Lowering:
@@ -21,16 +21,24 @@ def lowering_for(name: str) -> Lowering:
         return partial(small_floats.convert, name=name)
     stem = name.removeprefix("__spirv_")
     if stem.startswith("ocl_"):
-        entry = grammar.find("OpenCL.std", _SUFFIXES.sub("", stem[len("ocl_") :]))
-        return partial(instructions.extended, entry=entry) if entry else partial(_refuse, name=name)
+        return _extended(name, stem.removeprefix("ocl_").partition(".")[0])
     base, *suffixes = stem.partition(".")[0].split("_")
-    if base in emulation.FORMS:
-        return partial(emulation.FORMS[base], name=base)
+    if base in pseudo.FORMS:
+        return partial(pseudo.FORMS[base], name=base)
     if entry := grammar.find("Op", f"Op{base}"):
         return partial(instructions.core, entry=entry, suffixes=suffixes)
     if entry := grammar.find("BuiltIn", base.removeprefix("BuiltIn")):
         return partial(inputs.read, name=entry.name, suffixes=suffixes)
     return partial(_refuse, name=name)
+
+
+def _extended(name: str, stem: str) -> Lowering:
+    """Some instructions end in `_sat` themselves."""
+    base, *suffixes = _RESULT_TYPE.sub("", stem).split("_")
+    while suffixes and (grammar.find("OpenCL.std", base) is None or suffixes[0] not in ("sat", *ROUNDING_SUFFIXES)):
+        base += f"_{suffixes.pop(0)}"
+    entry = grammar.find("OpenCL.std", base)
+    return partial(instructions.extended, entry=entry, suffixes=suffixes) if entry else partial(_refuse, name=name)
 
 
 def _refuse(call: Call, name: str) -> Value:

@@ -7,6 +7,7 @@ from typing import Final
 
 from spirvgen.diagnostics import error, unsupported
 from spirvgen.dialects.call import Call, decorate
+from spirvgen.dialects.spirv_friendly.notation import fits, lane_of
 from spirvgen.ir.builder import Builder
 from spirvgen.ir.constants import float_constant, zero
 from spirvgen.ir.types import BFLOAT, HALF, I16, FloatType, TargetType, Type, int_type, target_type, vector_type
@@ -32,6 +33,7 @@ _FORMATS: Final[dict[str, Type]] = {
     "E2M1": _E2M1,
     "Int4": _INT4,
 }
+_CAPABILITIES: Final = {"i4": "Int4TypeINTEL", "bfloat": "BFloat16TypeKHR", "e4m3": "Float8EXT", "e5m2": "Float8EXT"}
 _FORMAT: Final = "|".join(_FORMATS)
 _NAME: Final = re.compile(f"__builtin_spirv_(Clamp)?Convert({_FORMAT})To({_FORMAT})(?:EXT|INTEL)")
 
@@ -44,13 +46,23 @@ def _holding(bits: Type, format: Type) -> Type:
     return vector_type(format, lanes) if lanes > 1 else format
 
 
-def _check_counts(name: str, *ends: tuple[Type, Type]) -> None:
+def _count(type: Type, format: Type) -> object:
+    """How many values of `format` it holds, or the shape of a matrix of them. It is false if it can't hold them."""
+    lane = lane_of(type)
+    if lane is not format and not fits("int", lane, {}):
+        return None
+    if isinstance(type, TargetType):
+        return lane.bits == format.bits and type.numbers
+    count, rest = divmod(type.bits * type.lanes, format.bits)
+    return not rest and count
+
+
+def _check_shapes(name: str, *ends: tuple[Type, Type]) -> None:
     """Each end is the type that holds the values, and their format."""
-    if not any(isinstance(type, TargetType) for type, _ in ends):
-        counts = {divmod(type.bits * type.lanes, format.bits) for type, format in ends}
-        if len(counts) > 1 or any(rest or not count for count, rest in counts):
-            given, wanted = (type for type, _ in ends)
-            raise error("operands", f"{name} can't convert {given} to {wanted}: they must hold equally many values")
+    counts = {_count(*end) for end in ends}
+    if len(counts) > 1 or not all(counts):
+        given, wanted = (type for type, _ in ends)
+        raise error("operands", f"{name} can't convert {given} to {wanted}: they must hold equally many values")
 
 
 def convert(call: Call, name: str) -> Value:
@@ -58,10 +70,10 @@ def convert(call: Call, name: str) -> Value:
     if found is None or len(call.arguments) != 1 or ("E2M1" in name and isinstance(call.type, TargetType)):
         raise unsupported(f"the builtin {name}")
     source, result = _FORMATS[found[2]], _FORMATS[found[3]]
-    for format in (one for one in (source, result) if one in (_INT4, BFLOAT)):  # or `expand` would take it apart
-        call.context.requirements.capability("Int4TypeINTEL" if format is _INT4 else "BFloat16TypeKHR", name)
+    for format in (source, result):  # or `expand` would take it apart
+        call.context.requirements.capability(_CAPABILITIES.get(format.text), name)
     (value,), b = call.arguments, call.builder
-    _check_counts(name, (value.type, source), (call.type, result))
+    _check_shapes(name, (value.type, source), (call.type, result))
     # The grammar has no E2M1, so it is expanded, by way of half.
     if source is _E2M1:
         value = _decode(b, b.bitcast(value, _holding(value.type, _INT4)))

@@ -1,0 +1,45 @@
+"""SPIR-V's rules for where sampled images and cooperative matrices may go."""
+
+from __future__ import annotations
+
+from spirvgen.context import Context
+from spirvgen.diagnostics import unsupported
+from spirvgen.ir.blame import blame
+from spirvgen.ir.types import MODULE_PRIVATE, PRIVATE, TargetType, space_of, types_within
+from spirvgen.ir.values import Function, Instruction
+from spirvgen.spirv import grammar
+from spirvgen.spirv.handle_rules import handle_kind
+
+
+def place_sampled_images(function: Function) -> None:
+    """What OpSampledImage gives may only be sampled, and only in its own block: elsewhere it is made again."""
+    for block in function.blocks:
+        instructions, block.instructions = block.instructions, []
+        own = set(instructions)
+        for user in instructions:
+            if user.op == "phi" and handle_kind(user.type) == "SampledImage":
+                raise blame(user, unsupported("a choice between sampled images", "choose the image and the sampler"))
+            for index, made in enumerate(user.operands):
+                if isinstance(made, Instruction) and made.op == "spirv.SampledImage":
+                    if user.op not in ("spirv.ImageSampleExplicitLod", "spirv.Image"):
+                        fix = "pass on the image and the sampler, or compile with -O1"
+                        raise blame(user, unsupported("storing or passing on the result of OpSampledImage", fix))
+                    if made not in own:
+                        again = user.operands[index] = made.copy(made.type, made.operands.copy())
+                        block.instructions.append(again)
+            block.instructions.append(user)
+
+
+def check_matrices(context: Context) -> None:
+    """It runs once every type is bound."""
+    types = [type for type in context.registry.type_ids if isinstance(type, TargetType)]
+    matrices = {type for type in types if handle_kind(type) == "CooperativeMatrixKHR"}
+    for variable in context.module.variables if matrices else ():
+        is_private = space_of(variable.type) in (PRIVATE, MODULE_PRIVATE)
+        if not is_private and not matrices.isdisjoint(types_within([variable.value_type])):
+            raise blame(variable, unsupported("a cooperative matrix in a variable outside private memory"))
+    if any(type.numbers[0] == grammar.mask_of("Scope", "Workgroup") for type in matrices):
+        for kernel in context.module.functions:
+            if kernel.is_kernel and all(mode[0] != "LocalSize" for mode in kernel.modes):
+                what = f"a workgroup's cooperative matrix in a module whose kernel @{kernel.name} has no fixed size"
+                raise unsupported(what, "give the kernel !reqd_work_group_size")
