@@ -8,7 +8,7 @@ from typing import Final
 
 # Where each may stand, in the words of `dialects/spirv_friendly/targets.py`.
 HINTS: Final = {
-    "Restrict NonReadable": "object",
+    "Restrict": "object",
     "Constant HostAccessINTEL ImplementInRegisterMapALTERA": "variable",
     "Alignment MaxByteOffset CacheControl.*": "pointer",
     "FuncParamAttr": "parameter function",
@@ -17,7 +17,7 @@ HINTS: Final = {
     "StackCallINTEL ReferencedIndirectlyINTEL": "function",
     "UserSemantic UserTypeGOOGLE (?!InitMode|IOPipe).*ALTERA": "anything",
     # True in any case, or a promise in a form that spirv-val refuses or that metadata can't give.
-    "Aliased(Pointer)? RestrictPointer NonWritable InitMode.* UniformId AliasScopeINTEL NoAliasINTEL": "",
+    "Aliased(Pointer)? RestrictPointer Non(Writ|Read)able InitMode.* UniformId AliasScopeINTEL NoAliasINTEL": "",
     # These are about the stages of graphics, and say nothing of a kernel.
     "Flat NoPerspective Patch Centroid Sample Invariant Stream Location Component Index Xfb.* InputAttachmentIndex": "",
     "ExplicitInterpAMD PerVertexKHR CounterBuffer .*QCOM": "",

@@ -120,7 +120,7 @@ GROUPS: Final = [
     ("GroupAsyncCopy", "Event(global>element local>element size size Event)"),
     ("GroupWaitEvents", "void(i32 ptr>Event)"),
     ("Group(NonUniform)?(All|Any) GroupNonUniformQuad(All|Any)KHR Subgroup(All|Any)KHR", "bool(bool)"),
-    ("GroupBroadcast", "T:plains(T int|intx2|intx3)"),
+    ("GroupBroadcast", "T:plains(T int|intx2|intx3)", "source_item"),
     ("Group(IAdd|[SU]Min|[SU]Max)(NonUniformAMD)? Group(IMul|Bitwise.*)KHR", "T:ints(T)", "whole_group"),
     ("GroupF(Add|Min|Max)(NonUniformAMD)? GroupFMulKHR", "T:floats(T)", "whole_group"),
     ("GroupLogical.*KHR", "T:bools(T.bool)", "whole_group"),

@@ -39,7 +39,7 @@ _CHAINS: list[list[Type | int]] = [
 
 EXAMPLES: dict[str, list[list[Type | int]]] = {
     **dict.fromkeys(["AccessChain", "InBoundsAccessChain"], _CHAINS),
-    **dict.fromkeys(["IAddCarry", "ISubBorrow", "UMulExtended", "SMulExtended"], [[_PAIR, I32, I32]]),
+    **{name: [[_PAIR, I32, I32]] for name in ("IAddCarry", "ISubBorrow", "UMulExtended", "SMulExtended")},
     "CopyMemory": [[VOID, pointer_type(0, _RECORD), pointer_type(4, _RECORD), 2, 4, 1]],
     "CopyLogical": [[struct_type([I32, I32], packed=True), _PAIR]],
     "CompositeExtract": [[FLOAT, _RECORD, 1, 1, 3], [I32, _I4, 2], [FLOAT, _SUM, 5]],

@@ -113,6 +113,11 @@ def atomic_store(use: Operands) -> None:
     use.demand(is_allowed, "can't acquire, since it only writes")
 
 
+def source_item(use: Operands) -> None:
+    is_subgroup = known_bits(use.values[0]) == grammar.mask_of("Scope", "Subgroup")
+    use.demand(not is_subgroup or use.ids[1].type.lanes == 1, "needs a scalar for the id within a subgroup")
+
+
 def quad(use: Operands) -> None:
     if use.name.endswith("Swap"):
         use.demand(known_bits(use.ids[1]) in range(3), "needs a constant direction of 0, 1 or 2")
@@ -182,5 +187,5 @@ def stated_length(use: Operands) -> None:
 ALL: Final = (
     *(pair, integer_dot, same_size, stated_storage, alike, chosen_lanes, constituents, indexed_member, some_bytes),
     *(atomic_load, atomic_store, quad, cluster, whole_group, matrix_layout, matrix_product, pipe_end, index_range),
-    *(shuffled, stated_length),
+    *(source_item, shuffled, stated_length),
 )

@@ -110,8 +110,8 @@ def fits(choice: str, type: Type, bound: Bound) -> bool:
     shaped = _SHAPED.fullmatch(choice)
     if shaped is None:
         return handle_kind(type) == choice
-    is_vector = isinstance(type, VectorType)
-    shapes = ("m",) if is_matrix(type) else ("s", "v", f"x{type.lanes}") if is_vector else ("", "s")
+    vector_shapes = ("s", "v", f"x{type.lanes}") if type.lanes > 1 else ("s",)
+    shapes = ("m",) if is_matrix(type) else vector_shapes if isinstance(type, VectorType) else ("", "s")
     return shaped[2] in shapes and _is_lane(shaped[1], lane_of(type))
 
 
