@@ -17,6 +17,7 @@ class HostInterface:
     def __init__(self) -> None:
         self.variables: dict[Variable, Type] = {}  # that the host may read and write, with their declared types
         self.only_read: set[Variable] = set()  # those of them that no kernel writes
+        self.dispensable: set[Value] = set()  # those in Vulkan's buffer for globals that kernels can do without
         self.constructors: list[str] = []  # the names of kernels
         self.destructors: list[str] = []
         self.causes: list[Trap] = []  # an `llvm.trap` that knows its cause has the index of that as an operand

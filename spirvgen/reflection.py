@@ -71,7 +71,7 @@ class Kernel:
     hidden_arguments: Mapping[str, int] = field(default_factory=dict, hash=False)  # their offsets in the block
     constant_samplers: tuple[ConstantSampler, ...] = ()
     sampled_images: tuple[tuple[int, int], ...] = ()  # the bindings of each image and sampler that are used together
-    # For an address that the push constants have no room for: the specialization constant of its lower half.
+    # Hidden arguments of 64 bits that are two specialization constants instead: the id of the lower half.
     hidden_constants: Mapping[str, int] = field(default_factory=dict, hash=False)
     # Launch bounds, on either API.
     workgroup_items: tuple[int, int] | None = None  # the least and the most work-items that a workgroup may have

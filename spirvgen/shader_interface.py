@@ -10,6 +10,7 @@ from spirvgen.ir.values import Argument, Decoration, Function, Value, Variable
 PUSH_CONSTANT_BYTES: Final = 128  # what every device has
 FIRST_LOCAL_SIZE_ID: Final = 3  # the specialization constants before it are the workgroup size
 FIRST_HIDDEN_ID: Final = 0x7FFF_FF00  # of those for hidden addresses that the push constants have no room for
+HAS_GLOBALS: Final = "has_globals"  # a hidden argument that is always such a constant
 # The words of the buffer `reports`, by index: the number of a trap, two counts of words, and what `printf` appends.
 REPORT_TRAP: Final = 0
 REPORT_ROOM: Final = 1

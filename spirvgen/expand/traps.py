@@ -7,6 +7,7 @@ and a caller that finds it set returns as well.
 from __future__ import annotations
 
 from dataclasses import replace
+from typing import Final
 
 from spirvgen.context import Context
 from spirvgen.expand.expander import Expander
@@ -20,6 +21,9 @@ from spirvgen.ir.rewrite import Rewriter
 from spirvgen.ir.types import I1, I8, I32, PRIVATE, VOID, pointer_type, struct_type
 from spirvgen.ir.values import ADDRESS_TAKEN, Argument, Atomic, Block, Function, Instruction, Module, Value
 from spirvgen.reflection import Trap
+from spirvgen.simplify.inlining import inline_calls
+
+_MOST_INLINED: Final = 200_000  # instructions, of functions that have both a barrier and a trap
 
 
 def trap(x: Expander, instruction: Instruction) -> Value:
@@ -52,10 +56,14 @@ def report_trap(context: Context, b: Builder, trap: Instruction, word: Value) ->
 
 
 def propagate_traps(context: Context) -> None:
+    from spirvgen.expand.regrouping import regroup_at_traps, synchronizing_functions  # which few modules need
+
     module = context.module
-    trapping = [function for function in module.functions if any(one.op in TRAPS for one in function.instructions())]
-    callers = _callers(module)
-    affected = set(postorder(trapping, lambda function: callers.get(function, ())))
+    callers, affected = _affected(module)
+    synchronizing = set() if context.is_shader else synchronizing_functions(module) & affected
+    if any(not function.is_kernel for function in synchronizing):
+        inline_calls(module, synchronizing.__contains__, _MOST_INLINED)
+        callers, affected = _affected(module)
     flags: dict[Value, Value] = {}
     for function in [one for one in callers if one in affected]:
         if not function.is_internal:  # other modules call it without the flag
@@ -65,6 +73,17 @@ def propagate_traps(context: Context) -> None:
         function.arguments.append(flag)
         function.attributes = {key: value for key, value in function.attributes.items() if key != "memory"}
     context.for_each_function(lambda function: _Unwinding(function, flags).run() if function in affected else None)
+    if synchronizing:
+        together = synchronizing_functions(module)
+        for kernel in (one for one in module.functions if one.is_kernel and one in synchronizing):
+            regroup_at_traps(context, kernel, together)
+
+
+def _affected(module: Module) -> tuple[dict[Function, list[Function]], set[Function]]:
+    """The callers of each function that can take a flag, and the functions that may trap."""
+    trapping = [function for function in module.functions if any(one.op in TRAPS for one in function.instructions())]
+    callers = _callers(module)
+    return callers, set(postorder(trapping, lambda function: callers.get(function, ())))
 
 
 def _callers(module: Module) -> dict[Function, list[Function]]:

@@ -1,10 +1,11 @@
-"""Giving each kernel the hidden addresses through which it reports to the host, and reads what the host has set.
+"""Giving each kernel the hidden arguments through which it reports to the host, and reads what the host has set.
 
-A host may pass zero for both. Nothing is reported then, and a variable that kernels only read has its initializer.
+A host may know of neither. Nothing is reported then, and a variable that kernels only read has its initializer.
 """
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import Final
 
 from spirvgen.context import Context
@@ -14,7 +15,8 @@ from spirvgen.ir.cfg import postorder
 from spirvgen.ir.cleanup import keep_reached
 from spirvgen.ir.rewrite import Rewriter, globals_used_by
 from spirvgen.ir.types import GLOBAL, I64, Type, pointer_type
-from spirvgen.ir.values import Argument, Function, Instruction, Value, Variable
+from spirvgen.ir.values import Argument, Block, Function, Instruction, Value, Variable
+from spirvgen.shader_interface import HAS_GLOBALS
 from spirvgen.vulkan.reports import REPORTING, report
 
 _DERIVING: Final = ("getelementptr", "addrspacecast", "phi", "select")
@@ -36,7 +38,8 @@ def connect_host(context: Context) -> None:
     settable = [one for one in module.variables if one.is_host_set and one in host.variables]
     written = _maybe_written(kernels) if settable else set()
     host.only_read = {one for one in settable if one in host.only_read or one not in written}
-    defaults = {one: _default(one) for one in settable if one in host.only_read}
+    host.dispensable |= host.only_read
+    defaults: dict[Value, Variable] = {one: _default(one) for one in settable if one in host.only_read}
     module.variables += defaults.values()
     for kernel in kernels:
         if used := {one: defaults[one] for one in kernel.constant_operands() if one in defaults}:
@@ -67,10 +70,49 @@ def _default(variable: Variable) -> Variable:
 
 
 class _Defaulting(Rewriter):
-    def __init__(self, kernel: Function, defaults: dict[Variable, Variable]) -> None:
-        super().__init__(kernel)
-        self.defaults = defaults
+    """Gives each pointer into such a variable a twin into its default, and makes each read choose between them.
 
-    def begin(self) -> None:
-        has_globals = self.icmp("ne", _add_parameter(self.function, "globals", I64), 0)
-        self.replaced.update({one: self.select(has_globals, one, other) for one, other in self.defaults.items()})
+    The choice is a specialization constant, so a driver keeps just one of the two.
+    """
+
+    def __init__(self, kernel: Function, defaults: Mapping[Value, Value]) -> None:
+        super().__init__(kernel)
+        self.twins = dict(defaults)
+        self.has_globals = _add_parameter(kernel, HAS_GLOBALS, I64)
+        derived: dict[Value, list[Value]] = {}
+        for instruction in kernel.instructions():
+            for operand in instruction.operands if instruction.op in _DERIVING else ():
+                derived.setdefault(operand, []).append(instruction)
+        for pointer in postorder(defaults, lambda one: derived.get(one, ())):
+            if isinstance(pointer, Instruction):
+                self.twins[pointer] = pointer.copy(pointer.type, [])
+
+    def visit(self, instruction: Instruction) -> Value:
+        twin, places = self.twins.get(instruction), [at for at, x in enumerate(instruction.operands) if x in self.twins]
+        if isinstance(twin, Instruction):
+            twin.operands = [self.twins.get(one, one) for one in instruction.operands]
+            self.emit(twin)
+        elif places and instruction.op != "icmp" and all((instruction.op, at) in _READING for at in places):
+            return self._read(instruction)
+        elif places:
+            instruction.operands = [
+                self.select(self._is_set(), one, self.twins[one]) if one in self.twins else one
+                for one in instruction.operands
+            ]
+        return self.emit(instruction)
+
+    def finish_phi(self, phi: Instruction) -> None:
+        super().finish_phi(phi)
+        if isinstance(twin := self.twins.get(phi), Instruction):
+            twin.operands, twin.blocks = [self.twins.get(one, one) for one in phi.operands], list(phi.blocks)
+
+    def _is_set(self) -> Value:
+        return self.icmp("ne", self.has_globals, 0)
+
+    def _read(self, read: Instruction) -> Value:
+        arms, join, arrivals = (Block(), Block()), Block(), []
+        self.branch(self._is_set(), *arms)
+        for arm, operands in zip(arms, (read.operands, [self.twins.get(x, x) for x in read.operands]), strict=True):
+            self.enter(arm)
+            arrivals.append((self.emit(read.copy(read.type, operands)), self.jump(join)))
+        return self.merge(join, arrivals)

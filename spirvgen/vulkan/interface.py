@@ -11,7 +11,13 @@ from spirvgen.ir.constants import i32
 from spirvgen.ir.layout import DataLayout, round_up
 from spirvgen.ir.types import I32, LOCAL, FloatType, PointerType, TargetType
 from spirvgen.ir.values import Expression, Scalar, Value
-from spirvgen.shader_interface import FIRST_HIDDEN_ID, FIRST_LOCAL_SIZE_ID, PUSH_CONSTANT_BYTES, KernelInterface
+from spirvgen.shader_interface import (
+    FIRST_HIDDEN_ID,
+    FIRST_LOCAL_SIZE_ID,
+    HAS_GLOBALS,
+    PUSH_CONSTANT_BYTES,
+    KernelInterface,
+)
 
 # The size and alignment of each hidden argument, in their order.
 HIDDEN_ARGUMENTS: Final = {"global_offset": (12, 4), "work_dim": (4, 4), "globals": (8, 8), "reports": (8, 8)}
@@ -72,6 +78,8 @@ def lay_out_block(layout: DataLayout, interface: KernelInterface, hidden: set[st
         elif name in hidden | optional:
             interface.hidden[name] = end = round_up(end, align)
             end += size
+    if HAS_GLOBALS in optional:
+        interface.hidden_constants[HAS_GLOBALS] = FIRST_HIDDEN_ID + 2 * len(interface.hidden_constants)
     interface.block_size = round_up(end, 4)
 
 

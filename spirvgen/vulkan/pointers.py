@@ -113,9 +113,10 @@ class _Lowering(Expander):
         hidden = {
             HIDDEN_ARGUMENT_OF.get(builtin_name(one) or "", "") for one in self.constants if isinstance(one, Variable)
         }
-        if not self.context.host.only_read.issuperset(in_buffer):
-            hidden.add("globals")
-        lay_out_block(self.context.native_layout, interface, hidden, set(interface.hidden_parameters.values()))
+        optional = set(interface.hidden_parameters.values())
+        if in_buffer:
+            (optional if self.context.host.dispensable.issuperset(in_buffer) else hidden).add("globals")
+        lay_out_block(self.context.native_layout, interface, hidden, optional)
         self.function.arguments = []
         if not interface.block_size:
             return

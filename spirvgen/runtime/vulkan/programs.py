@@ -67,6 +67,7 @@ class Program:
             "global_offset": struct.pack("<3I", *(*(grid.offset or ()), 0, 0, 0)[:3]),
             "work_dim": struct.pack("<I", len(grid.global_size)),
             "globals": _ADDRESS.pack(self.globals.address if self.globals else 0),
+            "has_globals": _ADDRESS.pack(bool(self.globals)),
             "reports": _ADDRESS.pack(self._reports.address if self._reports else 0),
         }
 
