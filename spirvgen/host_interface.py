@@ -16,7 +16,7 @@ HIDDEN: Final = "hidden"  # the attribute of a kernel or of an argument that we 
 class HostInterface:
     def __init__(self) -> None:
         self.variables: dict[Variable, Type] = {}  # that the host may read and write, with their declared types
-        self.only_read: set[Variable] = set()  # those of them that no kernel writes
+        self.constants: set[Variable] = set()  # those of them that the IR calls constant
         self.dispensable: set[Value] = set()  # those in Vulkan's buffer for globals that kernels can do without
         self.constructors: list[str] = []  # the names of kernels
         self.destructors: list[str] = []

@@ -19,7 +19,7 @@ def expose_variables(context: Context) -> None:
     for variable in variables:
         context.host.variables[variable] = variable.value_type
         if variable.is_constant:
-            context.host.only_read.add(variable)
+            context.host.constants.add(variable)
         variable.is_constant = False
     if any(space_of(one.type) == CONSTANT for one in variables):  # where nothing can write
         map_address_spaces(module, {CONSTANT: GLOBAL})

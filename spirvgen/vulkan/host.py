@@ -5,7 +5,7 @@ A host may know of neither. Nothing is reported then, and a variable that kernel
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Final
 
 from spirvgen.context import Context
@@ -13,13 +13,16 @@ from spirvgen.expand.lifetimes import guard_lifetime_kernels
 from spirvgen.host_interface import HIDDEN
 from spirvgen.ir.cfg import postorder
 from spirvgen.ir.cleanup import keep_reached
+from spirvgen.ir.constants import zero
 from spirvgen.ir.rewrite import Rewriter, globals_used_by
 from spirvgen.ir.types import GLOBAL, I64, Type, pointer_type
-from spirvgen.ir.values import Argument, Block, Function, Instruction, Value, Variable
+from spirvgen.ir.values import Argument, Block, Function, Instruction, Null, Undef, Value, Variable
 from spirvgen.shader_interface import HAS_GLOBALS
 from spirvgen.vulkan.reports import REPORTING, report
 
-_DERIVING: Final = ("getelementptr", "addrspacecast", "phi", "select")
+_LARGEST_DEFAULT: Final = 8192  # bytes. Lavapipe takes minutes over a large constant, even where it is dead.
+_OFFSETTING: Final = ("getelementptr", "addrspacecast")
+_DERIVING: Final = (*_OFFSETTING, "phi", "select")
 _READING: Final = {("load", 0), ("llvm.memcpy", 1), ("llvm.memmove", 1), ("icmp", 0), ("icmp", 1)}  # by operand
 
 
@@ -36,15 +39,32 @@ def connect_host(context: Context) -> None:
     present = set(module.variables)
     module.variables += [one for one in host.variables if one not in present and not globals_used_by(one)]
     settable = [one for one in module.variables if one.is_host_set and one in host.variables]
-    written = _maybe_written(kernels) if settable else set()
-    host.only_read = {one for one in settable if one in host.only_read or one not in written}
-    host.dispensable |= host.only_read
-    defaults: dict[Value, Variable] = {one: _default(one) for one in settable if one in host.only_read}
-    module.variables += defaults.values()
+    if settable:
+        _add_defaults(context, kernels, settable)
+    keep_reached(module, [*settable, *kernels])  # which drops the formats
+
+
+def _add_defaults(context: Context, kernels: list[Function], settable: list[Variable]) -> None:
+    """A variable that is only read gets a constant to stand in for it, unless that would be large."""
+    instructions = [one for kernel in kernels for one in kernel.instructions()]
+    written = _reaching_other_uses(instructions, _DERIVING, _READING)
+    not_just_loaded = _reaching_other_uses(instructions, _OFFSETTING, {("load", 0)})
+    defaults: dict[Value, Value] = {}
+    pointed_at = {one for variable in context.module.variables for one in globals_used_by(variable)}
+    written, not_just_loaded = written | pointed_at, not_just_loaded | pointed_at
+    for variable in settable:
+        if isinstance(variable.initializer, (Null, Undef)) and variable not in not_just_loaded:
+            defaults[variable] = Null(variable.type)
+        elif context.module.layout.size(variable.value_type) <= _LARGEST_DEFAULT and (
+            variable in context.host.constants or variable not in written
+        ):
+            defaults[variable] = default = Variable(f"{variable.name}.default", variable.value_type, GLOBAL)
+            default.initializer, default.align, default.is_constant = variable.initializer, variable.align, True
+            context.module.variables.append(default)
+    context.host.dispensable.update(defaults)
     for kernel in kernels:
         if used := {one: defaults[one] for one in kernel.constant_operands() if one in defaults}:
             _Defaulting(kernel, used).run()
-    keep_reached(module, [*settable, *kernels])  # which drops the formats
 
 
 def _add_parameter(kernel: Function, name: str, type: Type) -> Argument:
@@ -52,27 +72,22 @@ def _add_parameter(kernel: Function, name: str, type: Type) -> Argument:
     return kernel.arguments[-1]
 
 
-def _maybe_written(kernels: list[Function]) -> set[Value]:
-    """What reaches any use but a read."""
-
+def _reaching_other_uses(
+    instructions: list[Instruction], through: Collection[str], harmless: Collection[tuple[str, int]]
+) -> set[Value]:
     def sources(pointer: Value) -> list[Value]:
-        return pointer.operands if isinstance(pointer, Instruction) and pointer.op in _DERIVING else []
+        return pointer.operands if isinstance(pointer, Instruction) and pointer.op in through else []
 
-    uses = (one for kernel in kernels for one in kernel.instructions() if one.op not in _DERIVING)
-    others = [operand for one in uses for at, operand in enumerate(one.operands) if (one.op, at) not in _READING]
+    uses = (one for one in instructions if one.op not in through)
+    others = [operand for one in uses for at, operand in enumerate(one.operands) if (one.op, at) not in harmless]
     return set(postorder(others, sources))
-
-
-def _default(variable: Variable) -> Variable:
-    default = Variable(f"{variable.name}.default", variable.value_type, GLOBAL)
-    default.initializer, default.align, default.is_constant = variable.initializer, variable.align, True
-    return default
 
 
 class _Defaulting(Rewriter):
     """Gives each pointer into such a variable a twin into its default, and makes each read choose between them.
 
-    The choice is a specialization constant, so a driver keeps just one of the two.
+    The choice is a specialization constant, so a driver keeps just one of the two. A twin that is null stands for
+    a pointer to zeros.
     """
 
     def __init__(self, kernel: Function, defaults: Mapping[Value, Value]) -> None:
@@ -83,22 +98,23 @@ class _Defaulting(Rewriter):
         for instruction in kernel.instructions():
             for operand in instruction.operands if instruction.op in _DERIVING else ():
                 derived.setdefault(operand, []).append(instruction)
+        blank = [one for one in defaults if isinstance(defaults[one], Null)]
+        self.twins |= {one: Null(one.type) for one in postorder(blank, lambda one: derived.get(one, ()))}
         for pointer in postorder(defaults, lambda one: derived.get(one, ())):
-            if isinstance(pointer, Instruction):
+            if isinstance(pointer, Instruction) and pointer not in self.twins:
                 self.twins[pointer] = pointer.copy(pointer.type, [])
 
     def visit(self, instruction: Instruction) -> Value:
-        twin, places = self.twins.get(instruction), [at for at, x in enumerate(instruction.operands) if x in self.twins]
-        if isinstance(twin, Instruction):
-            twin.operands = [self.twins.get(one, one) for one in instruction.operands]
-            self.emit(twin)
-        elif places and instruction.op != "icmp" and all((instruction.op, at) in _READING for at in places):
-            return self._read(instruction)
-        elif places:
-            instruction.operands = [
-                self.select(self._is_set(), one, self.twins[one]) if one in self.twins else one
-                for one in instruction.operands
-            ]
+        if twin := self.twins.get(instruction):
+            if isinstance(twin, Instruction):
+                twin.operands = [self.twins.get(one, one) for one in instruction.operands]
+                self.emit(twin)
+        elif places := [at for at, one in enumerate(instruction.operands) if one in self.twins]:
+            if all((instruction.op, at) in _READING for at in places):
+                return self._read(instruction)
+            for at in places:
+                pointer = instruction.operands[at]
+                instruction.operands[at] = self.select(self._is_set(), pointer, self.twins[pointer])
         return self.emit(instruction)
 
     def finish_phi(self, phi: Instruction) -> None:
@@ -110,6 +126,8 @@ class _Defaulting(Rewriter):
         return self.icmp("ne", self.has_globals, 0)
 
     def _read(self, read: Instruction) -> Value:
+        if isinstance(self.twins.get(read.operands[0]), Null):
+            return self.when(self._is_set(), lambda: self.emit(read.copy(read.type, read.operands)), zero(read.type))
         arms, join, arrivals = (Block(), Block()), Block(), []
         self.branch(self._is_set(), *arms)
         for arm, operands in zip(arms, (read.operands, [self.twins.get(x, x) for x in read.operands]), strict=True):

@@ -42,4 +42,6 @@ KERNEL apply(float *out, int i) {
 
 KERNEL lookup(int *out, int i) { *out = primes[i] + bias; }
 
+KERNEL blank(float *out, int i) { *out = filter::taps[i][i] + 1; }
+
 KERNEL __attribute__((launch_bounds(24), amdgpu_flat_work_group_size(1, 24))) bounded(int *out) { *out = threads(); }

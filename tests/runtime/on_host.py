@@ -51,7 +51,7 @@ def opencl(device):
 @pytest.fixture(scope="module", params=LANGUAGES)
 def program(request, device):
     result = compile_ir(gpu_ir(request.param), device.target)
-    assert list(result.kernels) == ["checked", "apply", "lookup", "bounded"]
+    assert list(result.kernels) == ["checked", "apply", "lookup", "blank", "bounded"] and not result.warnings
     return device.load(result.binary, Reflection.from_json(result.reflection.to_json()))
 
 
@@ -120,6 +120,36 @@ def test_modules_that_trap_link_and_both_report(opencl, tmp_path):
     assert run(program, "k", 3) == 3
 
 
+TRAPS_AND_BARRIERS = """
+#define CHECK(condition) if (!(condition)) __builtin_trap()
+__attribute__((noinline)) int swap(local int *tile, int x, int bad) {
+    tile[get_local_id(0)] = x;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    CHECK(x != bad);
+    x = tile[get_local_id(0) ^ 1];
+    barrier(CLK_LOCAL_MEM_FENCE);
+    return x;
+}
+kernel void k(global int *out, int rounds, int bad) {
+    local int tile[8];
+    int x = get_local_id(0);
+    if (x < 3) { CHECK(x != bad); x += 10; }
+    for (int i = 0; i < rounds; i++) x = swap(tile, x + 100, bad);
+    out[get_local_id(0)] = x;
+}"""
+
+
+@pytest.mark.parametrize(("level", "options"), [("O0", ["-g"]), ("O2", [])])
+def test_traps_among_barriers(device, level, options):
+    program = device.load(compile_opencl(TRAPS_AND_BARRIERS, device.target, level=level, clang_options=options))
+    out, sizes = np.zeros(8, np.int32), {"global_size": 8, "workgroup_size": 8}
+    for bad in (0, 2, 104, 307):
+        with pytest.raises(LaunchError, match="reached a trap"):
+            program.launch("k", out, 3, bad, **sizes)
+    program.launch("k", out, 3, -1, **sizes)
+    assert list(out - 300) == [11, 10, 3, 12, 5, 4, 7, 6]
+
+
 # printf
 
 PRINTING = r"""
@@ -141,7 +171,7 @@ def test_printf(vulkan, capfd, level, extensions):
     program = vulkan.load(result)
     for _ in range(2):
         program.launch("k", -3, 1.5, 0.1, global_size=1)
-    assert capfd.readouterr().out == PRINTED * 2
+    assert capfd.readouterr().out == PRINTED * 2 and not result.warnings
 
 
 def test_formats_and_strings_that_are_chosen_at_run_time(vulkan, capfd):
@@ -239,6 +269,7 @@ def test_variables_of_opencl_c_and_of_constant_memory(device):
 def test_a_host_may_pass_zero_for_variables_that_are_only_read(vulkan):
     program = ignorant_of_hidden_buffers(vulkan, compile_ir(gpu_ir("cuda"), vulkan.target))
     assert run(program, "lookup", 2) == 105
+    assert run(program, "blank", 1, dtype=np.float32) == 1
     program.launch("checked", data := np.int32([2, -2, 3, 4]), global_size=4, workgroup_size=4)
     assert list(data) == [1, -2, 3, 2]
 
