@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Final
 
 from spirvgen.ir.builder import Builder
 from spirvgen.ir.constants import i32
+from spirvgen.ir.metadata import Location
 from spirvgen.ir.types import VOID, Type
 from spirvgen.ir.values import Value, Variable
 from spirvgen.reflection import Print, Trap
@@ -29,3 +31,13 @@ class HostInterface:
         """An `llvm.trap` with something to say."""
         self.causes.append(cause)
         return b.op("llvm.trap", VOID, i32(len(self.causes) - 1), detail=[{}])
+
+
+def located(cause: Trap, place: Location | None) -> Trap:
+    """With its debug location, unless it has a place of its own."""
+    while place and not place.line and place.inlined_at:  # an artificial scope
+        place = place.inlined_at
+    if cause.file or not (place and place.file):
+        return cause
+    function = None if place.inlined_at else cause.function
+    return replace(cause, file=place.file, line=place.line or None, function=function)

@@ -1,45 +1,51 @@
-"""The calls that an `assert` compiles to. Each becomes a trap that remembers what failed, and where."""
+"""Traps, and the calls that an `assert` compiles to. Each gets its cause and place here, as inlining loses them."""
 
 from __future__ import annotations
 
 from spirvgen.context import Context
+from spirvgen.host_interface import located
 from spirvgen.ir.call_graph import callee_of, callees_of
 from spirvgen.ir.cleanup import remove_dead_code, remove_dead_symbols
 from spirvgen.ir.constants import known_bits
 from spirvgen.ir.literals import literal_at
+from spirvgen.ir.opcodes import TRAPS
 from spirvgen.ir.rewrite import Rewriter
 from spirvgen.ir.types import VOID
 from spirvgen.ir.values import Function, Instruction, Value
 from spirvgen.reflection import Trap
-from spirvgen.tablegen_data.assertions import ASSERTIONS, STANDARD_ERROR
+from spirvgen.tablegen_data.assertions import ASSERTIONS, STANDARD_ERROR, TRAP_MESSAGE
 
 
 def read_assertions(context: Context) -> None:
     handlers = {function for function in context.module.functions if _is_handler(function)}
 
     def read(function: Function) -> None:
-        if any(callee in handlers or callee.name == STANDARD_ERROR for callee in callees_of(function)):
+        callees = callees_of(function)
+        if any(callee.name in ASSERTIONS for callee in callees):
             _Reading(context, function, handlers).run()
+        if not handlers.isdisjoint(callees):
             remove_dead_code(function)
 
     context.for_each_function(read)
     for handler in handlers:
         if handler.blocks:
             handler.linkage = "internal"
-    remove_dead_symbols(context.module)
+    if handlers:  # they go, and so do the strings
+        remove_dead_symbols(context.module)
 
 
 def _is_handler(function: Function) -> bool:
     """HIP's headers and SYCL's library define theirs by the vendor's means. Any other definition is the user's."""
-    if function.name not in ASSERTIONS or function.result is not VOID:
+    if not ASSERTIONS.get(function.name) or function.result is not VOID:
         return False
-    return not function.blocks or any(one.name in (*ASSERTIONS, STANDARD_ERROR) for one in callees_of(function))
+    names = [callee.name for callee in callees_of(function)]
+    return not function.blocks or any(ASSERTIONS.get(name) or name == STANDARD_ERROR for name in names)
 
 
 class _Reading(Rewriter):
     def __init__(self, context: Context, function: Function, handlers: set[Function]) -> None:
         super().__init__(function)
-        self.host = context.host
+        self.host, self.metadata = context.host, context.module.metadata
         self.handlers = handlers
         self.complaints: dict[Value, str] = {}  # what each block has written to AMDGPU's standard error
 
@@ -51,11 +57,21 @@ class _Reading(Rewriter):
             given = dict(zip(ASSERTIONS[callee.name], arguments, strict=False))
             texts = {name: literal_at(value) for name, value in given.items() if name != "line"}
             line = known_bits(given["line"]) if "line" in given else None
-            return self.host.trap(self, Trap("assertion", line=line or None, **texts))
+            return self._trap(Trap("assertion", line=line or None, **texts))
         if callee.name == STANDARD_ERROR:
             self.complaints[self.block] = ""
-        elif self.block in self.complaints and callee.name == "llvm.trap":  # Triton's assertion for AMDGPU
-            return self.host.trap(self, Trap("assertion", self.complaints[self.block].strip() or None))
+        elif callee.name in TRAPS:
+            complaint = self.complaints.get(self.block, "").strip()  # which is Triton's assertion for AMDGPU
+            plain = Trap("trap", self._reason(), function=self.function.name)
+            return self._trap(Trap("assertion", complaint) if complaint else plain)
         elif self.block in self.complaints:
             self.complaints[self.block] += "".join(literal_at(one) or "" for one in arguments)
         return self.emit(instruction)
+
+    def _trap(self, cause: Trap) -> Value:
+        return self.host.trap(self, located(cause, self.metadata.location(self.source)))
+
+    def _reason(self) -> str | None:
+        scope = self.metadata.field(self.metadata.attached(self.source, "dbg"), "scope")
+        name = str(scope.fields.get("name")) if scope else ""
+        return name.removeprefix(TRAP_MESSAGE).replace("$", ": ") if name.startswith(TRAP_MESSAGE) else None

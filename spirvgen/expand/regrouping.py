@@ -45,7 +45,7 @@ def regroup_at_traps(context: Context, kernel: Function, synchronizing: Collecti
     exits = [one for one in kernel.blocks if one.instructions[-1].op == "ret" and one not in splitting.traps]
     live = set(postorder(exits, parents.__getitem__))
     doomed = set(postorder(filter(parents.__contains__, splitting.traps), parents.__getitem__)) - live
-    meeting_after = _meeting_points([one for one in kernel.blocks if one in live], splitting.barriers)
+    meeting_after = _meeting_points([one for one in kernel.blocks if one in live], splitting.barriers, _loops(kernel))
     edges = [(one, to) for one in meeting_after for to in dict.fromkeys(one.successors) if to in doomed]
     if edges:
         _reroute(context, kernel, edges, meeting_after)
@@ -90,10 +90,23 @@ class _Splitting(Rewriter):
         self.enter(following)
 
 
-def _meeting_points(blocks: list[Block], barriers: list[Block]) -> dict[Block, Block]:
+def _loops(kernel: Function) -> dict[Block, list[Block]]:
+    """The blocks of each loop, by its header."""
+    dominators = Dominators(kernel)
+    parents, loops = dominators.predecessors, {}
+    for header in kernel.blocks:
+        if latches := [one for one in parents[header] if dominators.dominates(header, one)]:
+            outside, parents[header] = parents[header], []
+            loops[header] = postorder(latches, parents.__getitem__)
+            parents[header] = outside
+    return loops
+
+
+def _meeting_points(blocks: list[Block], barriers: list[Block], loops: dict[Block, list[Block]]) -> dict[Block, Block]:
     """For each block that work-items may run apart, the next one that they run together, unless that is the end.
 
-    They run a barrier together, and so each branch that decides whether they reach such a block.
+    They run a barrier together, and so each branch that decides whether they reach such a block. The header of a
+    loop round one counts too, as a detour into the middle of the loop would make it irreducible.
     """
     end, mirrors = Block(), {block: Block() for block in blocks}
     targets: dict[Block, list[Block]] = {one: [] for one in (end, *mirrors.values())}
@@ -112,6 +125,8 @@ def _meeting_points(blocks: list[Block], barriers: list[Block]) -> dict[Block, B
                 deciders[runner][branch] = None
                 runner = after.parent[runner]
     together = set(postorder([mirrors[one] for one in barriers if one in mirrors], deciders.__getitem__))
+    headers = [mirrors[one] for one, body in loops.items() if any(mirrors.get(block) in together for block in body)]
+    together.update(postorder(headers, deciders.__getitem__))
     nearest, originals = NearestDominators(after, together), {mirror: one for one, mirror in mirrors.items()}
     found = {block: nearest.above(mirror) for block, mirror in mirrors.items() if mirror not in together}
     return {block: originals[mirror] for block, mirror in found.items() if mirror}
@@ -135,13 +150,16 @@ def _reroute(
         b.store(i32(number), taken, 4)
         b.store(i32(1), stops, 4)
         b.jump(meeting_after[block])
+        for phi in meeting_after[block].phis():
+            phi.operands, phi.blocks = [*phi.operands, Undef(phi.type)], [*phi.blocks, detour]
         block.instructions[-1].blocks = [detour if one is trap else one for one in block.successors]
         b.enter(Block())
         resumptions.append(b.jump(trap))
         _change_parent(trap, block, b.block)
     for meeting in dict.fromkeys(meeting_after[block] for block, _ in edges):
         b.enter(rest := Block())
-        rest.instructions, meeting.instructions, b.block = meeting.instructions, [], meeting
+        phis = meeting.phis()
+        rest.instructions, meeting.instructions, b.block = meeting.instructions[len(phis) :], phis, meeting
         for successor in rest.successors:
             _change_parent(successor, meeting, rest)
         _barrier(b)

@@ -6,11 +6,11 @@ and a caller that finds it set returns as well.
 
 from __future__ import annotations
 
-from dataclasses import replace
 from typing import Final
 
 from spirvgen.context import Context
 from spirvgen.expand.expander import Expander
+from spirvgen.host_interface import located
 from spirvgen.ir.builder import Builder
 from spirvgen.ir.call_graph import callers_in
 from spirvgen.ir.cfg import postorder
@@ -46,11 +46,8 @@ def report_trap(context: Context, b: Builder, trap: Instruction, word: Value) ->
     """Put the trap's number into `word`, unless an earlier trap's is there."""
     host, place = context.host, context.module.metadata.location(trap.source)
     index = known_bits(trap.operands[0]) if trap.op == "llvm.trap" and trap.operands else None
-    found = Trap("trap", function=b.function.name.removesuffix(".body")) if index is None else host.causes[index]
-    if place and place.file and not found.file:
-        function = None if place.inlined_at else found.function
-        found = replace(found, file=place.file, line=place.line or None, function=function)
-    number = host.traps.setdefault(found, len(host.traps) + 1)
+    cause = Trap("trap", function=b.function.name.removesuffix(".body")) if index is None else host.causes[index]
+    number = host.traps.setdefault(located(cause, place), len(host.traps) + 1)
     relaxed = Atomic("monotonic", "device", failure="monotonic")
     return b.op("cmpxchg", struct_type([I32, I1]), word, i32(0), i32(number), detail=relaxed, align=4)
 

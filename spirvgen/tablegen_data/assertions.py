@@ -1,16 +1,18 @@
-"""The functions that report a failed assertion."""
+"""The functions that report a failed assertion, or just trap."""
 
 from typing import Final
 
 _USUAL: Final = ("message", "file", "line", "function")
 
 # What the first arguments of each say.
-ASSERTIONS: Final = {
+ASSERTIONS: Final[dict[str, tuple[str, ...]]] = {
     "__assertfail": _USUAL,  # CUDA, and Triton for NVIDIA
     "__assert_fail": _USUAL,  # glibc, musl, HIP and SYCL
     "__devicelib_assert_fail": _USUAL,  # SYCL's library
     "__assert_rtn": ("function", "file", "line", "message"),  # macOS
     "__assert_func": ("file", "line", "function", "message"),  # newlib
     "_wassert": ("message", "file", "line"),  # Windows, whose wide strings we leave unread
+    **dict.fromkeys(["llvm.trap", "llvm.ubsantrap"], ()),
 }
+TRAP_MESSAGE: Final = "__clang_trap_msg$"  # clang puts a trap's reason into the name of its debug scope, after this
 STANDARD_ERROR: Final = "__ockl_fprintf_stderr_begin"  # AMDGPU's library starts a message with it

@@ -96,14 +96,48 @@ def test_each_thread_gets_its_own_failures(program):
 
 
 def test_a_trap_has_its_debug_location_and_the_arrays_come_back(device):
-    source = """kernel void k(global int *out, int bad) {
+    source = """__attribute__((noinline)) void check(int bad) {
         if (get_global_id(0) == bad) __builtin_trap();
+    }
+    kernel void k(global int *out, int bad) {
+        check(bad);
         out[get_global_id(0)] = 1;
     }"""
     program, out = device.load(compile_opencl(source, device.target, clang_options=["-g"])), np.zeros(4, np.int32)
-    with pytest.raises(LaunchError, match="reached a trap at <stdin>:2"):
+    with pytest.raises(LaunchError, match="reached a trap at <stdin>:2 in check"):
         program.launch("k", out, 2, global_size=4)
     assert list(out) == [1, 1, 0, 1]
+
+
+def test_a_sanitizer_trap_has_its_reason(device):
+    options = ["-g", "-Xclang", "-fsanitize=signed-integer-overflow", "-Xclang", "-fsanitize-trap=signed-integer-overflow"]
+    options += ["-Xclang", "-fsanitize-debug-trap-reasons=detailed"]
+    result = compile_opencl("kernel void k(global int *o, int x) { *o = x + 1; }", device.target, clang_options=options)
+    with pytest.raises(LaunchError, match=r"reached a trap at <stdin>:1.*: signed integer addition overflow"):
+        run(device.load(result), "k", 2**31 - 1)
+
+
+def test_tritons_assertion_for_amdgpu(device):
+    source = """
+        target triple = "amdgcn-amd-amdhsa"
+        @text = internal constant [9 x i8] c"x is odd\\00"
+        declare i64 @__ockl_fprintf_stderr_begin()
+        declare i64 @__ockl_printf_append_string_n(i64, ptr, i64, i32)
+        define amdgpu_kernel void @k() {
+          %id = call i32 @llvm.amdgcn.workitem.id.x()
+          %bad = icmp eq i32 %id, 1
+          br i1 %bad, label %failed, label %done
+        failed:
+          %begun = call i64 @__ockl_fprintf_stderr_begin()
+          %sent = call i64 @__ockl_printf_append_string_n(i64 %begun, ptr @text, i64 9, i32 1)
+          call void @llvm.amdgcn.s.barrier()
+          call void @llvm.trap()
+          br label %done
+        done:
+          ret void
+        }"""
+    with pytest.raises(LaunchError, match="failed an assertion: x is odd"):
+        device.load(compile_ir(source, device.target)).launch("k", global_size=4, workgroup_size=4)
 
 
 def test_modules_that_trap_link_and_both_report(opencl, tmp_path):
@@ -114,7 +148,7 @@ def test_modules_that_trap_link_and_both_report(opencl, tmp_path):
         (tmp_path / name).write_bytes(result.binary)
     subprocess.run([toolchain.find("spirv-link"), "a", "b", "-o", "c"], cwd=tmp_path, check=True)
     program = opencl.load((tmp_path / "c").read_bytes(), results["a"].reflection, check=False)
-    for x, complaint in ((1, "reached a trap$"), (2, "reached a trap in k")):
+    for x, complaint in ((1, "reached a trap$"), (2, "reached a trap in .*k$")):
         with pytest.raises(LaunchError, match=complaint):
             run(program, "k", x)
     assert run(program, "k", 3) == 3
