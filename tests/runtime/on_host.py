@@ -110,7 +110,13 @@ def test_a_trap_has_its_debug_location_and_the_arrays_come_back(device):
 
 
 def test_a_sanitizer_trap_has_its_reason(device):
-    options = ["-g", "-Xclang", "-fsanitize=signed-integer-overflow", "-Xclang", "-fsanitize-trap=signed-integer-overflow"]
+    options = [
+        "-g",
+        "-Xclang",
+        "-fsanitize=signed-integer-overflow",
+        "-Xclang",
+        "-fsanitize-trap=signed-integer-overflow",
+    ]
     options += ["-Xclang", "-fsanitize-debug-trap-reasons=detailed"]
     result = compile_opencl("kernel void k(global int *o, int x) { *o = x + 1; }", device.target, clang_options=options)
     with pytest.raises(LaunchError, match=r"reached a trap at <stdin>:1.*: signed integer addition overflow"):
