@@ -16,7 +16,8 @@ COMPILED = {
     "dialects": "assertions call calls front_ends handles kernels opencl/arithmetic opencl/images opencl/work_items",
     "matrix": "emitter lowering",
     "simplify": "constants inlining recursion refusals relocation splitting symbols",
-    "expand": "booleans calls expander instructions legality lifetimes memory phis poison regrouping stage traps variables",
+    "expand": "booleans calls expander instructions legality lifetimes memory phis poison regrouping stage traps "
+    "variables",
     "vulkan": "host image_choices images interface pointers prepare provenance reports storage structure/[a-z]*",
     "emit_intrinsics": "[a-z]*",
     "prelegalize": "[a-z]*",

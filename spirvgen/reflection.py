@@ -44,6 +44,7 @@ class Argument:
     offset: int | None = None  # in the kernel's block
     size_id: int | None = None  # the specialization constant for the bytes of a `local` argument
     binding: int | None = None  # of an image or a sampler, in set 0
+    may_cast_away_const: bool = False  # whether only the source's `const` makes it "read_only"
 
 
 @dataclass(frozen=True)

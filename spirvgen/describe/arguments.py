@@ -68,11 +68,13 @@ class Arguments:
 
 def _pointer(argument: values.Argument, qualifiers: str) -> dict[str, Any]:
     space, attributes = space_of(argument.type), argument.attributes
-    is_read_only = space == CONSTANT or "readonly" in attributes or "readnone" in attributes or "const" in qualifiers
+    is_proven = space == CONSTANT or "readonly" in attributes or "readnone" in attributes
+    is_read_only = is_proven or "const" in qualifiers
     return {
         "kind": "local" if space == LOCAL else "buffer",
         "address_space": _ADDRESS_SPACES.get(space, "global"),
         "access": "read_only" if is_read_only else "write_only" if "writeonly" in attributes else "read_write",
+        "may_cast_away_const": is_read_only and not is_proven,
     }
 
 

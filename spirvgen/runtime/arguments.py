@@ -34,6 +34,7 @@ class _Loan(NamedTuple):
     array: Array
     memory: Memory
     is_written: bool
+    is_doubtful: bool  # it is `const`, which a kernel may cast away
 
 
 class Binding:
@@ -56,9 +57,16 @@ class Binding:
             raise LaunchError(f"needs {needed} bytes of local memory, and the device has {driver.local_memory}")
 
     def copy_back(self) -> None:
-        for array, memory, is_written in self._loans:
+        for array, memory, is_written, _ in self._loans:
             if is_written:
                 array[...] = memory.read()
+        written = [loan.memory for loan in self._loans if loan.is_written]
+        doubtful = [loan for loan in self._loans if loan.is_doubtful and loan.memory not in written]
+        for array, memory, _, _ in doubtful:
+            if (contents := memory.read()).tobytes() != array.tobytes():
+                if not array.flags.writeable:
+                    raise LaunchError("wrote through a const pointer, and its array is read-only; give a copy")
+                array[...] = contents
 
     def _bind(self, argument: Argument, value: Any) -> Bound:
         if argument.kind == "value":
@@ -93,7 +101,7 @@ class Binding:
             memory = (
                 Buffer(self._driver, array) if argument.kind == "buffer" else Image(self._driver, array, type, False)
             )
-        self._loans.append(_Loan(array, memory, is_written))
+        self._loans.append(_Loan(array, memory, is_written, argument.may_cast_away_const))
         return memory
 
 
