@@ -24,10 +24,10 @@ def _open(driver: str) -> Any:
     return opencl_process.Device(driver)
 
 
-def serve(driver: str, connection: Connection) -> None:
+def serve(device: Any, connection: Connection) -> None:
+    """Answer each request with what `device.run` gives for it."""
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     libc = ctypes.CDLL(None)
-    device = _open(driver)
     while True:
         try:
             timeout, request = connection.recv()
@@ -42,4 +42,4 @@ def serve(driver: str, connection: Connection) -> None:
 
 
 if __name__ == "__main__":
-    serve(sys.argv[1], Connection(int(sys.argv[2])))
+    serve(_open(sys.argv[1]), Connection(int(sys.argv[2])))

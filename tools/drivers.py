@@ -126,7 +126,7 @@ class Driver:
         self._environment = toolchain.driver_environment(name)
         if name == VULKAN and layers:
             self._environment |= LAYERS_ON | (_PRINTING_ON if printing else {})
-        self._child: _Child | None = None
+        self._child: Child | None = None
 
     def __enter__(self) -> Driver:
         return self
@@ -157,7 +157,7 @@ class Driver:
         if self.name == VULKAN and not (isinstance(program, bytes) and reflection):
             raise TypeError("Vulkan takes the result of spirvgen.compile, or a module and its reflection")
         details = reflection if self.name == VULKAN else build_options
-        child = self._child = self._child or _Child(self.name, self._environment)
+        child = self._child = self._child or Child(self.name, self._environment)
         try:
             reply = child.ask((program, list(launches), details), timeout)
         except BaseException:
@@ -171,10 +171,10 @@ class Driver:
         return reply
 
 
-class _Child:
-    """The process of `tools.driver_process`. Requests have a socket of their own, which printf can't disturb."""
+class Child:
+    """The process of a driver. Requests have a socket of their own, which printf can't disturb."""
 
-    def __init__(self, name: str, environment: dict[str, str]) -> None:
+    def __init__(self, name: str, environment: dict[str, str], module: str = "tools.driver_process") -> None:
         self.name = name
         self.printed = self.complaints = ""
         self._scratch = tempfile.TemporaryDirectory(prefix=f"spirvgen-{name}-", ignore_cleanup_errors=True)
@@ -187,7 +187,7 @@ class _Child:
         ours, theirs = socket.socketpair()
         with theirs, self._stdout.open("ab") as stdout, self._stderr.open("ab") as stderr:
             self._process = subprocess.Popen(
-                [sys.executable, "-m", "tools.driver_process", name, str(theirs.fileno())],
+                [sys.executable, "-m", module, name, str(theirs.fileno())],
                 cwd=scratch,
                 env={**os.environ, **environment, **no_litter, "TMPDIR": str(scratch), "PYTHONPATH": import_path},
                 stdin=subprocess.DEVNULL,

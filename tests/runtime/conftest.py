@@ -1,3 +1,4 @@
+import inspect
 import os
 import subprocess
 import sys
@@ -5,10 +6,68 @@ from pathlib import Path
 
 import pytest
 
-from tools import toolchain
-from tools.drivers import ALL_DRIVERS, LAYERS_ON, VULKAN
+from tests.runtime.remote import Call
+from tools import clang, toolchain
+from tools.drivers import ALL_DRIVERS, DRIVERS, LAYERS_ON, VULKAN, Child
 
 ROOT = Path(__file__).parents[2]
+
+
+def pytest_generate_tests(metafunc):
+    """A test of `device` runs on each driver, and one of `opencl` or `lavapipe` on those of that API."""
+    names = metafunc.fixturenames
+    if "driver_name" in names:
+        drivers = DRIVERS if "opencl" in names else [VULKAN] if "lavapipe" in names else ALL_DRIVERS
+        metafunc.parametrize("driver_name", drivers)
+
+
+@pytest.fixture(scope="session")
+def children():
+    """By driver. One serves all tests, unless it dies."""
+    started = {}
+    yield started
+    for child in started.values():
+        child.stop()
+
+
+@pytest.fixture
+def device(driver_name, children):
+    """A `Device` that exists only in the child, so the test runs there."""
+    if driver_name not in children:
+        no_drivers = {"OCL_ICD_VENDORS": os.devnull, "VK_DRIVER_FILES": os.devnull}
+        environment = (
+            no_drivers | toolchain.driver_environment(driver_name) | (LAYERS_ON if driver_name == VULKAN else {})
+        )
+        for program in (clang.CLANG, "spirv-val", "spirv-link"):
+            toolchain.find(program)
+        children[driver_name] = Child(driver_name, environment, "tests.runtime.remote")
+    return Call("spirvgen.runtime", "Device", ())
+
+
+@pytest.fixture
+def opencl(device):
+    return device
+
+
+@pytest.fixture
+def lavapipe(device):
+    return device
+
+
+def pytest_pyfunc_call(pyfuncitem):
+    given = pyfuncitem.funcargs
+    if "device" not in given:
+        return None
+    children, name, test = given["children"], given["driver_name"], pyfuncitem.function
+    call = Call.of(test, {one: given[one] for one in inspect.signature(test).parameters})
+    try:
+        failure = children[name].ask((call,), timeout=300)
+    except BaseException:
+        children.pop(name).stop()
+        raise
+    if failure:
+        pytest.fail(failure + children[name].complaints, pytrace=False)
+    return True
 
 
 @pytest.fixture(params=ALL_DRIVERS)

@@ -1,4 +1,4 @@
-"""The validation layers watch every test on lavapipe, and are how a shader prints."""
+"""The validation layers watch every test on lavapipe, and can print for a shader."""
 
 import dataclasses
 
@@ -18,9 +18,10 @@ def test_a_feature_that_reflection_leaves_out_fails_the_run(vulkan):
     assert vulkan.run(result, launches) == [[3]]
 
 
-def test_printf():
+def test_printf_for_a_host_that_gives_no_buffer():
     source = 'kernel void k(int i) { printf("%d %s %.2f %lu\\n", i, "and", i * 1.5f, 1ul << 40); }'
     result = compile_opencl(source, target_of(VULKAN, ["SPV_KHR_non_semantic_info"]))
     with Driver(VULKAN, printing=True) as driver:
-        driver.run(result, [Launch("k", [np.int32(-3)])])
+        without_buffer = dataclasses.replace(result.reflection, prints=())
+        driver.run(result.binary, [Launch("k", [np.int32(-3)])], reflection=without_buffer)
         assert driver.printed == "-3 and -4.50 1099511627776\n"

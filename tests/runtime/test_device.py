@@ -1,4 +1,4 @@
-"""The runtime on a real device. `test_launching.py` runs this file once for each driver, in a process of its own."""
+"""The runtime on a real device."""
 
 import ctypes
 import dataclasses
@@ -12,6 +12,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from spirvgen import CompileError, Reflection, Target
 from spirvgen.runtime import Device, LaunchError, Local, Sampler
+from tests.runtime.remote import remote_fixture
 from tests.support import compile_ir, compile_opencl
 
 OPENCL = """
@@ -63,23 +64,12 @@ ODD_TYPES += "ret void\n}"
 ITEM = np.dtype([("tag", "i1"), ("weight", "f8")], align=True)
 
 
-@pytest.fixture(scope="module")
-def device():
-    return Device()
-
-
-@pytest.fixture
-def opencl(device):
-    if device.target.environment != "opencl":
-        pytest.skip("it is about OpenCL")
-
-
-@pytest.fixture(scope="module")
+@remote_fixture
 def result(device):
     return compile_opencl(OPENCL, device.target, clang_options=["-cl-kernel-arg-info"])
 
 
-@pytest.fixture(scope="module")
+@remote_fixture
 def program(device, result):
     return device.load(result.binary, Reflection.from_json(result.reflection.to_json()))
 
@@ -107,6 +97,17 @@ def test_views_keep_their_meaning(program):
 def test_one_array_twice_is_one_buffer(program):
     both = floats(8)
     assert_array_equal(axpy(program, both, both), 3 * floats(8))
+
+
+def test_a_write_through_a_const_pointer_comes_back(device):
+    source = "kernel void k(const global int *p, int x) { if (x) *(global int *)p = x; }"
+    program, array = device.load(compile_opencl(source, device.target, level="O0")), np.zeros(1, np.int32)
+    program.launch("k", array, 7, global_size=1)
+    assert array[0] == 7
+    array.flags.writeable = False
+    program.launch("k", array, 0, global_size=1)
+    with pytest.raises(LaunchError, match="wrote through a const pointer"):
+        program.launch("k", array, 8, global_size=1)
 
 
 def test_null_and_empty(program):

@@ -1,4 +1,4 @@
-"""What only the runtime for Vulkan does. Like `on_device.py`, it is run by `test_launching.py`."""
+"""What only the runtime for Vulkan does."""
 
 import dataclasses
 import gc
@@ -11,7 +11,10 @@ from numpy.testing import assert_allclose, assert_array_equal
 from spirvgen import Reflection, Target
 from spirvgen.runtime import Device, LaunchError, Local, Sampler
 from spirvgen.runtime.vulkan import api
+from tests.runtime.remote import remote_fixture
 from tests.support import compile_ir, compile_opencl
+
+pytestmark = pytest.mark.usefixtures("lavapipe")
 
 SOURCE = """
 typedef struct { long words[20]; } large;
@@ -60,20 +63,12 @@ define spir_kernel void @k(ptr addrspace(1) %float, ptr addrspace(1) %double) {
 CUBE = np.arange(8, dtype=np.float32).reshape(2, 2, 2)
 
 
-@pytest.fixture(scope="module")
-def device():
-    found = Device()
-    if found.target.environment == "opencl":
-        pytest.skip("it is about Vulkan")
-    return found
-
-
-@pytest.fixture(scope="module")
+@remote_fixture
 def result(device):
     return compile_opencl(SOURCE, device.target, clang_options=["-cl-std=CL2.0"])
 
 
-@pytest.fixture(scope="module")
+@remote_fixture
 def program(device, result):
     return device.load(result.binary, Reflection.from_json(result.reflection.to_json()))
 
@@ -174,9 +169,9 @@ def test_atomics_with_and_without_the_devices_extensions(device, environment):
     assert single == double == 33
 
 
-def test_everything_is_freed_with_its_last_reference(result, monkeypatch):
+def test_everything_is_freed_with_its_last_reference(result):
     made, initialize = weakref.WeakSet(), api.Handle.__init__
-    monkeypatch.setattr(api.Handle, "__init__", lambda self, *x, **y: made.add(self) or initialize(self, *x, **y))
+    api.Handle.__init__ = lambda self, *x, **y: made.add(self) or initialize(self, *x, **y)
     gc.disable()
     try:
         program = Device("vulkan").load(result)
@@ -186,4 +181,5 @@ def test_everything_is_freed_with_its_last_reference(result, monkeypatch):
         del program
         assert not made
     finally:
+        api.Handle.__init__ = initialize
         gc.enable()

@@ -8,13 +8,6 @@ import pytest
 from tools import clang, toolchain
 
 
-def test_on_each_driver(python_with_driver):
-    toolchain.find(clang.CLANG)
-    files = [Path(__file__).with_name(name) for name in ("on_device.py", "on_host.py", "on_vulkan.py")]
-    printed = python_with_driver("-m", "pytest", "-q", "-p", "no:cacheprovider", *files)
-    assert " passed" in printed
-
-
 def run_python(code):
     return subprocess.run([sys.executable, "-c", code], cwd=Path(__file__).parents[2], capture_output=True, text=True)
 

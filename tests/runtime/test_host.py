@@ -1,17 +1,19 @@
-"""Traps, printf, variables, constructors and launch bounds on a real device. `test_launching.py` runs this file."""
+"""Traps, printf, variables, constructors and launch bounds on a real device."""
 
 import dataclasses
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pytest
 
 from spirvgen import Reflection, Target
-from spirvgen.runtime import Device, LaunchError, Local
+from spirvgen.runtime import LaunchError, Local
 from spirvgen.runtime.vulkan import reports
+from tests.runtime.remote import printed, remote_fixture
 from tests.support import compile_ir, compile_opencl
 from tools import clang, toolchain
 
@@ -29,28 +31,14 @@ def gpu_ir(language):
     return subprocess.run([toolchain.find(clang.CLANG), *options, *source], capture_output=True, check=True).stdout
 
 
-@pytest.fixture(scope="module")
-def device():
-    return Device()
+@pytest.fixture(params=LANGUAGES)
+def language(request):
+    return request.param
 
 
-@pytest.fixture
-def vulkan(device):
-    if device.target.environment == "opencl":
-        pytest.skip("for Vulkan")
-    return device
-
-
-@pytest.fixture
-def opencl(device):
-    if device.target.environment != "opencl":
-        pytest.skip("for OpenCL")
-    return device
-
-
-@pytest.fixture(scope="module", params=LANGUAGES)
-def program(request, device):
-    result = compile_ir(gpu_ir(request.param), device.target)
+@remote_fixture
+def program(language, device):
+    result = compile_ir(gpu_ir(language), device.target)
     assert list(result.kernels) == ["checked", "apply", "lookup", "blank", "bounded"] and not result.warnings
     return device.load(result.binary, Reflection.from_json(result.reflection.to_json()))
 
@@ -206,43 +194,43 @@ PRINTED = """\
 
 
 @pytest.mark.parametrize(("level", "extensions"), [("O0", []), ("O2", ["SPV_KHR_non_semantic_info"])])
-def test_printf(vulkan, capfd, level, extensions):
-    result = compile_opencl(PRINTING, Target.from_device(vulkan, extensions=extensions), level=level)
-    program = vulkan.load(result)
+def test_printf(lavapipe, level, extensions):
+    result = compile_opencl(PRINTING, Target.from_device(lavapipe, extensions=extensions), level=level)
+    program = lavapipe.load(result)
     for _ in range(2):
         program.launch("k", -3, 1.5, 0.1, global_size=1)
-    assert capfd.readouterr().out == PRINTED * 2 and not result.warnings
+    assert printed() == PRINTED * 2 and not result.warnings
 
 
-def test_formats_and_strings_that_are_chosen_at_run_time(vulkan, capfd):
+def test_formats_and_strings_that_are_chosen_at_run_time(lavapipe):
     source = r"""kernel void k(constant char *text) {
         int i = get_global_id(0);
         printf(i & 1 ? "%d odd %s\n" : "%d even %.2s\n", i, i & 2 ? "literal" : text);
     }"""
-    program = vulkan.load(compile_opencl(source, vulkan.target, clang_options=["-w"]))
+    program = lavapipe.load(compile_opencl(source, lavapipe.target, clang_options=["-w"]))
     program.launch("k", np.frombuffer(b"given\0", np.int8), global_size=4)
-    assert sorted(capfd.readouterr().out.splitlines()) == ["0 even gi", "1 odd given", "2 even li", "3 odd literal"]
+    assert sorted(printed().splitlines()) == ["0 even gi", "1 odd given", "2 even li", "3 odd literal"]
 
 
-def test_a_full_printf_buffer_is_reported(vulkan, capfd, monkeypatch):
-    monkeypatch.setattr(reports, "PRINTF_WORDS", 21)
+@mock.patch.object(reports, "PRINTF_WORDS", 21)
+def test_a_full_printf_buffer_is_reported(lavapipe):
     source = r'kernel void k(global int *status) { status[get_global_id(0)] = printf("%d\n", 7); }'
-    program, status = vulkan.load(compile_opencl(source, vulkan.target)), np.ones(64, np.int32)
+    program, status = lavapipe.load(compile_opencl(source, lavapipe.target)), np.ones(64, np.int32)
     with pytest.warns(RuntimeWarning, match="printf filled its buffer"):
         program.launch("k", status, global_size=64)
-    assert capfd.readouterr().out == "7\n" * 10 and sorted(status) == [-1] * 54 + [0] * 10
+    assert printed() == "7\n" * 10 and sorted(status) == [-1] * 54 + [0] * 10
 
 
 @pytest.mark.parametrize("last", ["int", "long"])
-def test_reporting_never_moves_the_arguments_out_of_the_push_constants(vulkan, capfd, last):
+def test_reporting_never_moves_the_arguments_out_of_the_push_constants(lavapipe, last):
     fillers = ", ".join(f"long x{i}" for i in range(14))
     source = f'kernel void k(global int *o, {fillers}, {last} n) {{ printf("%d", *o = n); __builtin_trap(); }}'
-    result = compile_opencl(source, vulkan.target)
+    result = compile_opencl(source, lavapipe.target)
     assert not result.kernels["k"].is_indirect
-    assert run(ignorant_of_hidden_buffers(vulkan, result), "k", *range(15)) == 14
+    assert run(ignorant_of_hidden_buffers(lavapipe, result), "k", *range(15)) == 14
     with pytest.raises(LaunchError, match="reached a trap"):
-        run(vulkan.load(result), "k", *range(15))
-    assert capfd.readouterr().out == "14"
+        run(lavapipe.load(result), "k", *range(15))
+    assert printed() == "14"
 
 
 # Variables
@@ -306,8 +294,8 @@ def test_variables_of_opencl_c_and_of_constant_memory(device):
     assert (first.read("total"), second.read("total")) == ((1 << 40) + 5, 5)
 
 
-def test_a_host_may_pass_zero_for_variables_that_are_only_read(vulkan):
-    program = ignorant_of_hidden_buffers(vulkan, compile_ir(gpu_ir("cuda"), vulkan.target))
+def test_a_host_may_pass_zero_for_variables_that_are_only_read(lavapipe):
+    program = ignorant_of_hidden_buffers(lavapipe, compile_ir(gpu_ir("cuda"), lavapipe.target))
     assert run(program, "lookup", 2) == 105
     assert run(program, "blank", 1, dtype=np.float32) == 1
     program.launch("checked", data := np.int32([2, -2, 3, 4]), global_size=4, workgroup_size=4)
@@ -377,3 +365,16 @@ def test_modules_of_format_1_still_launch(device):
         program.launch("count", out, 10, Local(8), global_size=4, workgroup_size=2, offset=3)
         assert list(out) == [41, 31, 61, 51, launches]
     assert run(program, "wide", list(range(1, 17)), dtype=np.int64) == 17
+
+
+@pytest.mark.parametrize("target", [Target("opencl1.2"), Target(program_variables=False)])
+def test_a_target_without_program_variables_says_what_it_cannot_do(target):
+    source = """
+        @table = addrspace(2) externally_initialized constant i32 0
+        define spir_kernel void @k() {
+          call void @llvm.trap()
+          unreachable
+        }"""
+    result = compile_ir(source, target)
+    assert [warning.code for warning in result.warnings] == ["host-initialized", "trap-unreported"]
+    assert "CrossWorkgroup" not in result.disassemble() and not result.reflection.variables
