@@ -31,6 +31,7 @@ from spirvgen.vulkan.placement import TAGS, Placement
 from spirvgen.vulkan.provenance import Access, Group
 from spirvgen.vulkan.storage import ArrayMemory, DeviceMemory, Memory, choose_element
 
+_MOST_NARROW_NUMBERS: Final = 4096  # in a table: lavapipe's time to compile one grows with the square of their count
 # The homes that a pointer of each address space can be into. An exposed object lies in the pool of its home.
 _HOMES: Final = {
     PRIVATE: (PRIVATE,),
@@ -100,7 +101,11 @@ class Objects:
             self.pools[CONSTANT] = self._table(None, accesses)
 
     def _table(self, variable: Variable | None, accesses: list[Access]) -> ArrayMemory:
-        element = choose_element(self.x.context.native_layout, accesses)
+        layout = self.x.context.native_layout
+        element = choose_element(layout, accesses)
+        size = layout.size(variable.value_type) if variable else len(self.placement.pool)
+        if 0 < element.bits < 64 and size > _MOST_NARROW_NUMBERS * element.bits // 8:
+            element = I64
         table = self.placement.table(variable, element)
         return ArrayMemory(self.x, table, table.value_type, element)
 

@@ -31,7 +31,7 @@ from spirvgen.vulkan.provenance import Group
 # The upper half of an address that is really an offset into a pool. No device address has these.
 TAGS: Final = {PRIVATE: 0x7A00_0000, LOCAL: 0x7B00_0000, CONSTANT: 0x7C00_0000}
 _MOST_ELEMENTS: Final = 65_532  # in one instruction
-_ROW: Final = 1 << 12
+_ROW: Final = 1 << 8
 _SIGNS: Final = {"spirv.IAdd": 1, "spirv.PtrAccessChain": 1, "spirv.ISub": -1}
 
 

@@ -54,10 +54,8 @@ def test_weaker_orders_need_no_buffer():
     assert (result.reflection.globals, result.kernels["k"].local_memory) == (None, 4)
 
 
-def test_a_table_longer_than_an_instruction(any_driver):
-    table = np.random.default_rng(1).integers(1, 256, 70_001, dtype=np.uint8)
-    indices = np.uint32([0, 4095, 4096, 65_535, 65_536, 70_000])
-    source = f"""
+def looking_up(table):
+    return f"""
         @table = addrspace(2) constant [{len(table)} x i8] c"{"".join(f"{chr(92)}{byte:02X}" for byte in table)}"
         declare i64 @_Z13get_global_idj(i32)
         define spir_kernel void @k(ptr addrspace(1) %words) {{
@@ -70,7 +68,19 @@ def test_a_table_longer_than_an_instruction(any_driver):
           store i32 %wide, ptr addrspace(1) %word
           ret void
         }}"""
-    [[found]] = any_driver.run(compile_ir(source, any_driver.target), [Launch("k", [indices], (len(indices),))])
+
+
+def test_a_table_longer_than_an_instruction_is_valid():
+    assert "OpTypeArray" in compile_ir(looking_up(np.arange(530_000) % 251), "vulkan1.3").disassemble()
+
+
+@pytest.mark.parametrize("most_elements", [65_532, 300])
+def test_a_long_table_is_packed_and_cut_into_rows(vulkan, monkeypatch, most_elements):
+    """Lavapipe takes minutes over a table that really needs rows."""
+    monkeypatch.setattr("spirvgen.vulkan.placement._MOST_ELEMENTS", most_elements)
+    table = np.random.default_rng(1).integers(1, 256, 4501, dtype=np.uint8)
+    indices = np.uint32([0, 7, 8, 2047, 2048, 4095, 4096, 4500])
+    [[found]] = vulkan.run(compile_ir(looking_up(table), vulkan.target), [Launch("k", [indices], (len(indices),))])
     assert found.tolist() == table[indices].tolist()
 
 
