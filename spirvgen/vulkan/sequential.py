@@ -28,6 +28,7 @@ def order_sequentially(context: Context) -> None:
     functions = context.module.functions
     spaces = {_word_space(one) for function in functions for one in function.instructions()} - {None}
     words = {space: Variable("sequence", I32, space) for space in (GLOBAL, LOCAL) if space in spaces}
+    context.host.dispensable.update(words.values())
     for space, word in words.items():
         word.initializer, word.align = Undef(I32) if space == LOCAL else i32(0), 4
         context.module.variables.insert(0, word)
