@@ -172,6 +172,18 @@ def test_a_host_that_ignores_sigchld_gets_the_same_errors(tmp_path):
     assert crash.startswith("llvm-crash") and late.startswith("limit: the time") and good == "k"
 
 
+def test_a_failing_validator_neither_kills_the_host_nor_goes_unheard(tmp_path):
+    (validator := tmp_path / "spirv-val").write_text("#!/bin/sh\necho 'error: no such environment' >&2; exit 1\n")
+    validator.chmod(0o755)
+    [refusal] = printed_by(f"""
+        signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+        signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+        os.environ["PATH"] = {str(tmp_path)!r}
+        print(outcome(GOOD.replace("@k", "@" + "k" * 70_000), validate=True))  # more than a pipe holds
+    """)
+    assert refusal.startswith("invalid-module") and "no such environment" in refusal
+
+
 def test_a_host_that_has_closed_its_standard_streams():
     assert printed_by("""
         kept = os.dup(1)
