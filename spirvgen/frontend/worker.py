@@ -65,7 +65,7 @@ def canonicalize(request: Request, cleanup: ExitStack) -> Answer:
             module.data_layout = module.data_layout or request.layout
         if libraries:
             step, culprit = "linker", 0
-            _link(module, libraries)
+            _link(llvm, module, libraries)
             module = cleanup.enter_context(_in_one_convention(llvm, module, cleanup))
     except (RuntimeError, UnicodeDecodeError) as refusal:  # LLVM's own message may not decode
         reason = refusal.object.decode(errors="replace") if isinstance(refusal, UnicodeError) else str(refusal)
@@ -116,13 +116,15 @@ def _definitions(module: Any) -> list[Any]:
     return [symbol for symbol in (*module.functions, *module.global_variables) if not symbol.is_declaration]
 
 
-def _link(module: Any, libraries: list[Any]) -> None:
+def _link(llvm: Any, module: Any, libraries: list[Any]) -> None:
     """Bring in what `module` uses, as internal symbols. The first definition of a name wins."""
     own = {symbol.name for symbol in _definitions(module)}
     joined, *others = libraries
     for library in libraries:
         if _pointer_bits(library) not in (None, _pointer_bits(module)):
             raise RuntimeError(f"a library has {_pointer_bits(library)}-bit pointers, and the module has not")
+        if type := _laid_out_otherwise(llvm, library, module.data_layout):
+            raise RuntimeError(f"a library has {type} in a struct, and its data layout and the module's differ on that")
         library.triple, library.data_layout = module.triple, module.data_layout
         for symbol in _definitions(library):
             if symbol.name in ("llvm.used", "llvm.compiler.used"):
@@ -138,6 +140,27 @@ def _link(module: Any, libraries: list[Any]) -> None:
 def _pointer_bits(module: Any) -> int | None:
     stated = re.search(r"(?:^|-)p0?:(\d+)", module.data_layout)
     return int(stated[1]) if stated else 64 if module.data_layout else None
+
+
+def _laid_out_otherwise(llvm: Any, library: Any, layout: str) -> str | None:
+    """A member of the library's structs that would move under `layout`, away from the offsets in its code."""
+    if library.data_layout in ("", layout):
+        return None
+    members = re.sub(r'%(?:"[^"]*"|[-\w$.]+)|"[^"]*"', "", " ".join(map(str, library.struct_types)))
+    types: list[str] = sorted(set(re.findall(r"<\d+ x \w+>|\bi\d+|ptr addrspace\(\d+\)|double|fp128", members)))
+    with (
+        llvm.create_context() as context,
+        llvm.parse_assembly(
+            "".join(f"@{n} = external global {type}\n" for n, type in enumerate(types)), context
+        ) as probe,
+        llvm.create_target_data(library.data_layout) as theirs,
+        llvm.create_target_data(layout) as ours,
+    ):
+        for name, variable in zip(types, probe.global_variables, strict=True):
+            type = variable.global_value_type
+            if len({(data.get_abi_size(type), data.get_abi_alignment(type)) for data in (theirs, ours)}) > 1:
+                return name
+    return None
 
 
 def _set_linkage(symbols: list[Any], linkage: str) -> None:

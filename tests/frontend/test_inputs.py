@@ -140,3 +140,17 @@ def test_nesting_up_to_the_limit_is_fine():
 
 def test_a_large_zeroinitializer_costs_nothing():
     assert len(compile_ir("@g = addrspace(1) global [4000000000 x i32] zeroinitializer").binary) < 400
+
+
+def test_a_library_whose_structs_would_change_their_layout_is_refused():
+    def link(member):
+        layout = 'target datalayout = "e-i64:64-i128:128-p3:32:32"'
+        structs = f'%i128 = type opaque\n%"with i128" = type {{ i8, {member} }}'
+        library = f'{layout}\n{structs}\n@g = global %"with i128" zeroinitializer\n@h = external global %i128'
+        return compile_ir(GOOD, link=[library])
+
+    assert link("[2 x <4 x float>], i64, double").kernels.keys() == {"k"}
+    with pytest.raises(spirvgen.CompileError, match="has i128 in a struct"):
+        link("i128")
+    with pytest.raises(spirvgen.CompileError, match=r"has ptr addrspace\(3\) in a struct"):
+        link("ptr addrspace(3)")
