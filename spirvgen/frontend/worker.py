@@ -177,7 +177,8 @@ def _in_one_convention(llvm: Any, module: Any, cleanup: ExitStack) -> Any:
 
 def _optimized(llvm: Any, module: Any, request: Request, cleanup: ExitStack) -> Any:
     text = _print(module)
-    if _has_mismatched_call(text) or has_uneven_bitcast(text):
+    is_decorated = " !spirv.Decorations " in text  # as with a rounding mode, which LLVM would overlook or drop
+    if is_decorated or _has_mismatched_call(text) or has_uneven_bitcast(text):
         return module
     if _HISTOGRAM in text:  # its attributes say that it touches only what scalar pointers lead to
         text = hide_intrinsics(re.sub(rf"(@{_HISTOGRAM}.*\)) #\d+", r"\1", text), _HISTOGRAM)
