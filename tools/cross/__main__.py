@@ -10,6 +10,7 @@ from contextlib import ExitStack
 from functools import cache
 from pathlib import Path
 
+from spirvgen import UsageError
 from tools import clang, corpus, cross, fingerprints, toolchain
 from tools.cross import axes, subjects, trials
 from tools.cross.subjects import Drivers, Subject
@@ -64,5 +65,5 @@ def main(argv: Sequence[str] | None = None) -> int:
 if __name__ == "__main__":
     try:
         sys.exit(main())
-    except (toolchain.MissingTool, clang.ClangError) as error:
+    except (toolchain.MissingTool, clang.ClangError, UsageError, OSError) as error:
         sys.exit(str(error))
