@@ -115,6 +115,8 @@ def misplaced_memory(context: Context) -> bool:
     arguments = [one for function in module.functions if function.is_kernel for one in function.arguments]
     if context.has_flat_pointers or any(one.type in _HOMELESS for one in (*module.variables, *arguments)):
         return True
+    if "addrspacecast" in context.summary().ops:
+        return True
     if any("byval" in one.attributes and space_of(one.type) != PRIVATE for one in arguments):
         return True
     return any(space_of(one.type) == LOCAL and not isinstance(one.initializer, Undef) for one in module.variables)

@@ -76,7 +76,7 @@ class _DataFlow:
             for instruction in function.instructions():
                 self._note(function, instruction)
             for user in function.instructions():
-                if user.op not in ("load", *_DERIVING) and not user.op.startswith("llvm.lifetime."):
+                if user.op != "load" and user.op not in _DERIVING and not user.op.startswith("llvm.lifetime."):
                     operands = user.operands[: 1 if user.op == "store" else None]
                     self.escaped.update(self.allocas[one] for one in operands if one in self.allocas)
 

@@ -112,7 +112,7 @@ class _Search:
             self.is_lost |= value is operands[0] or op.startswith("spirv.")
         if user.type is VOID or op == "icmp":
             return []
-        is_read = op in ("load", *_WRITES) or ("." in op and op != "llvm.ptrmask" and _has_pointers(value))
+        is_read = op == "load" or op in _WRITES or ("." in op and op != "llvm.ptrmask" and _has_pointers(value))
         return [(user, holds)] if holds or not is_read or ("." in op and _has_pointers(user)) else []
 
     def _call(self, call: Instruction, value: Value, holds: bool) -> list[_Carrier]:

@@ -9,8 +9,7 @@ from spirvgen.context import Context
 from spirvgen.diagnostics import unsupported
 from spirvgen.ir.addresses import traced_back
 from spirvgen.ir.builder import Builder
-from spirvgen.ir.cleanup import remove_dead_symbols
-from spirvgen.ir.rewrite import rewrite
+from spirvgen.ir.rewrite import globals_used_by, rewrite
 from spirvgen.ir.types import array_type, space_of
 from spirvgen.ir.values import Composite, Expression, Instruction, Value, Variable
 
@@ -29,7 +28,8 @@ def resolve_relative_tables(context: Context) -> None:
         return b.load(call.type, entry, context.module.layout.align(call.type))
 
     context.for_each_function(lambda function: rewrite(function, load))
-    remove_dead_symbols(context.module)
+    used = {one for user in context.module.symbols() for one in globals_used_by(user) if one is not user}
+    context.module.variables = [one for one in context.module.variables if one in used or one not in absolute]
 
 
 def _absolute(table: Value) -> Variable:

@@ -7,6 +7,7 @@ become generic; `inference` wins back what it can.
 
 from __future__ import annotations
 
+from itertools import chain
 from typing import Final
 
 from spirvgen.context import Context
@@ -31,6 +32,8 @@ def relocate(context: Context) -> None:
     spaces = {space_of(argument.type) for kernel in kernels for argument in kernel.arguments if _is_buffer(argument)}
     context.has_flat_pointers |= PRIVATE in spaces or GENERIC in spaces
     spaces |= {space_of(variable.type) for variable in module.variables}
+    if "addrspacecast" in context.summary().ops and _casts_shared_memory_to_private(context):
+        spaces.add(PRIVATE)
     if PRIVATE in spaces:
         map_address_spaces(module, {PRIVATE: GENERIC})
     if context.has_flat_pointers or PRIVATE in spaces or GENERIC in spaces:
@@ -48,6 +51,16 @@ def relocate(context: Context) -> None:
         from spirvgen.simplify.local_initializers import initialize_in_kernels  # which few modules need
 
         initialize_in_kernels(module, kernels, initialized)
+
+
+def _casts_shared_memory_to_private(context: Context) -> bool:
+    """That makes sense only in code for which address space 0 is flat, as in a library that was made for NVPTX."""
+    values = chain(context.summary().constants, *(function.instructions() for function in context.module.functions))
+    casts = (one for one in values if isinstance(one, (Instruction, Expression)) and one.op == "addrspacecast")
+    return any(
+        space_of(cast.type) == PRIVATE and space_of(cast.operands[0].type) in (GLOBAL, CONSTANT, LOCAL)
+        for cast in casts
+    )
 
 
 def _make_copies_private(function: Function) -> None:
