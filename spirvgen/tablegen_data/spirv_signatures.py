@@ -104,14 +104,14 @@ SYNCHRONIZATION: Final = [
     ("ControlBarrier((Arrive|Wait)INTEL)? MemoryBarrier", "void()"),
     ("NamedBarrierInitialize", "NamedBarrier(i32)"),
     ("MemoryNamedBarrier", "void(NamedBarrier)"),
-    ("AtomicLoad", "T:number(writable>T)", "atomic_load"),
-    ("AtomicStore", "void(writable>T T:number)", "atomic_store"),
+    ("AtomicLoad", "T:number(writable>T)"),
+    ("AtomicStore", "void(writable>T T:number)"),
     ("AtomicExchange", "T:number(writable>T T)"),
-    ("AtomicCompareExchange", "T:int(writable>T T T)", "atomic_load"),
+    ("AtomicCompareExchange", "T:int(writable>T T T)"),
     ("Atomic(I(In|De)crement|IAdd|ISub|[SU]Min|[SU]Max|And|Or|Xor)", "T:int(writable>T T...)"),
     ("AtomicF(Add|Min|Max)EXT", "T:reals(writable>T T)"),
     ("AtomicFlagTestAndSet", "bool(writable>i32)"),
-    ("AtomicFlagClear", "void(writable>i32)", "atomic_store"),
+    ("AtomicFlagClear", "void(writable>i32)"),
     ("ReadClockKHR", "i64|i32x2()"),
 ]
 
@@ -154,15 +154,15 @@ MATRICES: Final = [
     ("CooperativeMatrixLoadKHR", "T:intm|realm(shared>stated|T.lane #i32 int)", "matrix_layout"),
     ("CooperativeMatrixStoreKHR", "void(shared>stated|T.lane T:intm|realm #i32 int)", "matrix_layout"),
     ("CooperativeMatrixMulAddKHR", "intm|realm(intm|realm...)", "matrix_product"),
-    ("CooperativeMatrixLengthKHR", "i32(intm|realm)"),
+    ("CooperativeMatrixLengthKHR", "int(intm|realm)"),
 ]
 
 IMAGES: Final = [
     ("SampledImage", "SampledImage(Image Sampler)", "same_image"),
     ("Image", "Image(SampledImage)", "same_image"),
-    ("ImageSampleExplicitLod", "numberx4(SampledImage i32s|f32s)", "image_access"),
+    ("ImageSampleExplicitLod", "numbers(SampledImage i32s|f32s)", "image_access"),
     ("ImageRead", "numbers(Image i32s)", "image_access"),
-    ("ImageFetch", "numberx4(Image i32s)", "image_access"),
+    ("ImageFetch", "numbers(Image i32s)", "image_access"),
     ("ImageWrite", "void(Image i32s numbers)", "image_access"),
     ("ImageQuery(Format|Order|Levels|Samples)", "int(Image)", "image_query"),
     ("ImageQuerySize(Lod)?", "ints(Image i32)", "image_query"),

@@ -102,17 +102,6 @@ def some_bytes(use: Operands) -> None:
     use.demand(0 < (known_bits(size) or not is_constant(size)) < 1 << size.type.bits - 1, "needs a positive size")
 
 
-def atomic_load(use: Operands) -> None:
-    """On Vulkan orders are translated, and that leaves out what an access can't have."""
-    is_allowed = use.call.context.is_shader or use.orderings[-1].isdisjoint(("Release", "AcquireRelease"))
-    use.demand(is_allowed, "can't release where it only reads")
-
-
-def atomic_store(use: Operands) -> None:
-    is_allowed = use.call.context.is_shader or use.orderings[-1].isdisjoint(("Acquire", "AcquireRelease"))
-    use.demand(is_allowed, "can't acquire, since it only writes")
-
-
 def source_item(use: Operands) -> None:
     is_subgroup = known_bits(use.values[0]) == grammar.mask_of("Scope", "Subgroup")
     use.demand(not is_subgroup or use.ids[1].type.lanes == 1, "needs a scalar for the id within a subgroup")
@@ -186,6 +175,6 @@ def stated_length(use: Operands) -> None:
 
 ALL: Final = (
     *(pair, integer_dot, same_size, stated_storage, alike, chosen_lanes, constituents, indexed_member, some_bytes),
-    *(atomic_load, atomic_store, quad, cluster, whole_group, matrix_layout, matrix_product, pipe_end, index_range),
+    *(quad, cluster, whole_group, matrix_layout, matrix_product, pipe_end, index_range),
     *(source_item, shuffled, stated_length),
 )

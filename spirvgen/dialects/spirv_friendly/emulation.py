@@ -13,7 +13,7 @@ from spirvgen.dialects.spirv_friendly.addresses import access_chain
 from spirvgen.dialects.spirv_friendly.notation import is_matrix
 from spirvgen.dialects.spirv_friendly.operands import ORDERINGS, Operands, is_constant
 from spirvgen.ir.constants import i32, known_bits
-from spirvgen.ir.types import BFLOAT, FLOAT, I1, I32, PointerType, Type, VectorType, int_type, struct_type
+from spirvgen.ir.types import BFLOAT, FLOAT, I1, I32, PointerType, Type, VectorType, int_type, struct_type, vector_type
 from spirvgen.ir.values import Atomic, Undef, Value
 from spirvgen.spirv import grammar
 from spirvgen.spirv.operand_capabilities import has_float_atomic
@@ -22,6 +22,8 @@ from spirvgen.tablegen_data.instructions import FLOAT_ATOMICS
 Pointees = dict[int, Type]
 
 _WITH_CARRY: Final = {"IAddCarry": "llvm.uadd.with.overflow", "ISubBorrow": "llvm.usub.with.overflow"}
+_FOR_READING: Final = {"Release": "Relaxed", "AcquireRelease": "Acquire"}
+_FOR_WRITING: Final = {"Acquire": "Relaxed", "AcquireRelease": "Release"}
 _POINTER_CASTS: Final = {
     **{"ConvertPtrToU": "ptrtoint", "ConvertUToPtr": "inttoptr"},
     **dict.fromkeys(["PtrCastToGeneric", "GenericCastToPtr"], "addrspacecast"),
@@ -72,17 +74,43 @@ def copy_memory(use: Operands, _: Pointees) -> None:
         use.values[first:] = [i32(either | aligned), i32(min(aligns))]
 
 
+def _reorder(use: Operands, place: int, changes: dict[str, str]) -> str:
+    """Change the order in the memory semantics at `place`, if they are a constant, and return it."""
+    known = known_bits(use.values[place])
+    order = grammar.find("MemorySemantics", known & ORDERINGS) if known is not None else None
+    if known is None or order is None:
+        return ""
+    name = changes.get(order.name, order.name)
+    use.values[place] = i32(known & ~ORDERINGS | grammar.mask_of("MemorySemantics", name))
+    return name
+
+
+def one_way_atomic(use: Operands, _: Pointees) -> None:
+    """A load has nothing to release, and a store nothing to acquire. SYCL asks for it anyway."""
+    _reorder(use, 2, _FOR_READING if use.name == "AtomicLoad" else _FOR_WRITING)
+
+
 def compare_exchange(use: Operands, _: Pointees) -> None:
     """C++ lets the order on failure be the stronger one. SPIR-V doesn't, so the other is made as strong."""
-    equal, unequal = use.orderings
-    if "SequentiallyConsistent" in unequal:
-        order = "SequentiallyConsistent"
-    elif "Acquire" in unequal and "SequentiallyConsistent" not in equal:
-        order = "Acquire" if equal.isdisjoint(("Release", "AcquireRelease")) else "AcquireRelease"
-    else:
-        return
-    if (known := known_bits(use.values[2])) is not None:
-        use.values[2] = i32(known & ~ORDERINGS | grammar.mask_of("MemorySemantics", order))
+    on_failure = _reorder(use, 3, _FOR_READING)
+    if on_failure == "SequentiallyConsistent":
+        _reorder(use, 2, dict.fromkeys(["Relaxed", "Acquire", "Release", "AcquireRelease"], on_failure))
+    elif on_failure == "Acquire":
+        _reorder(use, 2, {"Relaxed": "Acquire", "Release": "AcquireRelease"})
+
+
+def texel(use: Operands, _: Pointees) -> Value | None:
+    """The instructions give four lanes, though a kernel's OpImageRead may give fewer."""
+    call, count = use.call, use.type.lanes
+    if count == 4 or (use.name == "ImageRead" and not call.context.is_shader):
+        return None
+    whole = call.emit(f"spirv.{use.name}", use.values, vector_type(use.type.scalar, 4))
+    is_vector = isinstance(use.type, VectorType)
+    return call.builder.shuffle(whole, whole, range(count)) if is_vector else call.builder.member(whole, 0)
+
+
+def matrix_length(use: Operands, _: Pointees) -> Value:
+    return use.call.builder.resize(use.call.emit(f"spirv.{use.name}", use.values, I32), use.type)
 
 
 def matrix_access(use: Operands, pointees: Pointees) -> None:
@@ -140,6 +168,9 @@ FORMS: Final[dict[str, Callable[[Operands, Pointees], Value | None]]] = {
     **dict.fromkeys(_POINTER_CASTS, pointer_cast),
     "Bitcast": bitcast,
     "BitCount": bit_count,
+    **dict.fromkeys(["AtomicLoad", "AtomicStore", "AtomicFlagClear"], one_way_atomic),
+    **dict.fromkeys(["ImageSampleExplicitLod", "ImageFetch", "ImageRead"], texel),
+    "CooperativeMatrixLengthKHR": matrix_length,
     **{f"{signs}Dot{suffix}": packed_dot for signs in ("S", "U", "SU") for suffix in ("", "AccSat")},
     "AtomicCompareExchange": compare_exchange,
     **dict.fromkeys(["CooperativeMatrixLoadKHR", "CooperativeMatrixStoreKHR"], matrix_access),

@@ -63,14 +63,12 @@ def image_access(use: Operands) -> None:
     use.demand(image.sampled in sampled, f"can't take an image whose parameter `sampled` is {image.sampled}")
     use.demand(count <= coordinate.lanes <= 4, f"needs {count} coordinates for this image, not {coordinate}")
     use.demand(image.texel in (VOID, texel.scalar), f"can't take {texel} for the texels of an image of {image.texel}")
+    use.demand(texel.lanes <= 4, f"needs texels of at most four lanes, not {texel}")
     if use.call.context.is_shader:
-        use.demand(texel.lanes in (1, 4), f"needs texels of one or four lanes on Vulkan, not {texel}")
-        is_word = texel.scalar is I32 or not isinstance(texel.scalar, IntType)
-        use.demand(is_word or not is_write, f"needs integers of 32 bits on Vulkan, not {texel}")
-    else:
-        use.demand(texel.lanes <= 4, f"needs texels of at most four lanes, not {texel}")
-        if image.sampled == 2:
-            use.call.context.requirements.capability({"1D": "Image1D", "Buffer": "ImageBuffer"}.get(image.dimension))
+        is_whole = texel.lanes in (1, 4) and (texel.scalar is I32 or not isinstance(texel.scalar, IntType))
+        use.demand(is_whole or not is_write, f"needs one or four floats or i32 on Vulkan, not {texel}")
+    elif image.sampled == 2:
+        use.call.context.requirements.capability({"1D": "Image1D", "Buffer": "ImageBuffer"}.get(image.dimension))
     _check_options(use, image, texel)
 
 

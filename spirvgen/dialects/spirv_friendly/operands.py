@@ -33,7 +33,6 @@ class Operands:
         self.values = values
         self.places: list[int] = []  # of the `IdRef`s among the values
         self.literals: list[int] = []
-        self.orderings: list[set[str]] = []  # the names in each memory semantics, if it is a constant
         self.enumerants: dict[str, list[Value]] = {}  # by name, with their parameters
         self._next = 0
         for text in entry.operands:
@@ -102,7 +101,6 @@ class Operands:
         value = self.values[place] = self.call.builder.resize(value, I32)
         names = {entry.name for entry in self._named(kind, value.bits)} if isinstance(value, Scalar) else set()
         if kind == "MemorySemantics":
-            self.orderings.append(names)
             has_several = isinstance(value, Scalar) and (value.bits & ORDERINGS).bit_count() > 1
             self.demand(not has_several or self.call.context.is_shader, "can have only one memory order")
         elif place == 0 and self.name != "MemoryBarrier":

@@ -100,9 +100,11 @@ def attach(context: Context, value: Value, decoration: Decoration, is_annotation
     """An annotation is any text at all, so a number in it that we don't know asks for nothing."""
     key, *operands = decoration
     entry = entry_for("Decoration", key)
+    if key in DRAFT_HINTS:  # in nearly every SYCL module, so not worth a warning
+        return None
     if entry is None:
         unknown = Obstacle("the SPIR-V grammar lacks it", "unsupported")
-        return give_up(context, f"decoration {key}", unknown, is_annotation or key in DRAFT_HINTS)
+        return give_up(context, f"decoration {key}", unknown, is_annotation)
     name = entry.name
     hint, demand = row_for(HINTS, name), row_for(DEMANDS, name)
     is_hint = hint is not None or (name in DESCRIPTOR_DECORATIONS and not context.is_shader)
