@@ -8,6 +8,7 @@ import itertools
 import re
 import subprocess
 import sys
+import tempfile
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -32,6 +33,12 @@ _TYPE_WORDS = re.compile(r"(u?(char|short|int|long)|half|float|double)\d*|void|b
 _PRELUDE = "".join(f"#pragma OPENCL EXTENSION cl_khr_{name} : enable\n" for name in ("fp16", "gl_msaa_sharing"))
 _HANDLE = re.compile(r"image\w+_t|sampler_t|queue_t")
 _MEMORIES = {"global": "io", "local": "shared", "constant": "table", "private": "&own", "event_t": "&own"}
+_COMPLETION_SPELLINGS = [
+    (r"<#|#>|enum |__generic |__(?=size_t|ptrdiff_t)", ""),
+    (r"unsigned (?=char|short|int|long)", "u"),
+    (r" __attribute__\(\(ext_vector_type\((\d+)\)\)\)", r"\1"),
+    (r"_Atomic\((\w+)\)", r"atomic_\1"),
+]
 _BATCH = 1000
 
 
@@ -39,6 +46,7 @@ class Overload(NamedTuple):
     name: str
     result: str
     parameters: tuple[str, ...]
+    is_implicit: bool = False  # clang declares it itself, unless it is told to read the header
 
     def __str__(self) -> str:
         return f"{self.result} {self.name}({', '.join(self.parameters)})"
@@ -84,6 +92,20 @@ def overloads(standard: str, target: str) -> list[Overload]:
     return list({Overload(one[2], one[1], _parameter_types(one[3])): None for one in found if "..." not in one[3]})
 
 
+def implicit_overloads(name: str, standard: str, target: str) -> list[Overload]:
+    """Those of `-fdeclare-opencl-builtins`, which is the default. Only code completion lists them."""
+    source, options = f"void f() {{ {name}(", ["-finclude-default-header", "-fdeclare-opencl-builtins", "-fsyntax-only"]
+    with tempfile.NamedTemporaryFile("w", suffix=".cl") as file:
+        print(source, file=file, flush=True)
+        options += [f"-cl-std={standard}", f"-code-completion-at={file.name}:1:{len(source) + 1}", file.name]
+        command = [toolchain.find(clang.CLANG), "-cc1", "-triple", target, *options]
+        listed = subprocess.run(command, capture_output=True, text=True, check=False).stdout
+    for pattern, replacement in _COMPLETION_SPELLINGS:
+        listed = re.sub(pattern, replacement, listed)
+    found = re.findall(rf"(?m)^OVERLOAD: \[#(.*)#\]{name}\(([^.]*?)\)$", listed)
+    return [Overload(name, result, _parameter_types(parameters), True) for result, parameters in found]
+
+
 def _parameter_types(parameters: str) -> tuple[str, ...]:
     """Without the names that some have."""
     types = []
@@ -101,8 +123,9 @@ def _is_vulkan(target: spirvgen.Target) -> bool:
 def _problem(batch: Sequence[Overload], standard: str, triple: str, target: spirvgen.Target) -> str | None:
     wrap = Overload.kernel if _is_vulkan(target) else Overload.caller
     source = _PRELUDE + "\n".join(wrap(overload, number) for number, overload in enumerate(batch))
+    header = ["-w"] if any(one.is_implicit for one in batch) else _HEADER_OPTIONS
     try:
-        ir = clang.emit_llvm(source, target=triple, level="O0", options=[f"-cl-std={standard}", *_HEADER_OPTIONS])
+        ir = clang.emit_llvm(source, target=triple, level="O0", options=[f"-cl-std={standard}", *header])
         binary = spirvgen.compile(ir, target).binary
         module_checks.validate(binary, target.environment)
     except (clang.ClangError, spirvgen.CompileError, module_checks.Rejected) as error:
@@ -148,6 +171,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser.add_argument("--std", action="append", choices=STANDARDS, help="repeatable; default: all")
     parser.add_argument("--extension", action="append", default=[], help="one more SPIR-V extension; repeatable")
     parser.add_argument("--target-env", default="opencl", help="default: %(default)s; Vulkan takes no `spir`")
+    parser.add_argument("--implicit", action="store_true", help="the overloads that clang declares without the header")
     arguments = parser.parse_args(argv)
     target = spirvgen.Target(arguments.target_env, extensions=[*NEEDED_EXTENSIONS, *arguments.extension])
 
@@ -156,6 +180,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         seen: set[Overload] = set()
         for standard in arguments.std or STANDARDS[::-1]:
             declared, counts = overloads(standard, triple), Counter[str]()
+            if arguments.implicit:
+                names = fnmatch.filter({one.name: None for one in declared if "avc" not in one.name}, arguments.pattern)
+                declared = [one for name in names for one in implicit_overloads(name, standard, triple)]
             # Without the generic address space, the same declaration is another function.
             fresh = [one for one in declared if one not in seen or (standard == "CL1.2" and "*" in str(one))]
             seen.update(declared)

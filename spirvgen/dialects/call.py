@@ -24,6 +24,7 @@ class Callee:
         self.parameters: Sequence[CType] = signature.parameters if signature else ()
         self.result = result
         self.arguments = arguments
+        self.checked_for: set[object] = set()  # the settings for which its form has found these types to be right
         stated = [(index, one.pointee.ir_type) for index, one in enumerate(self.parameters) if one.pointee]
         self.pointees = {index: type for index, type in stated if type}  # by argument, as the mangled name has them
 

@@ -161,6 +161,10 @@ class Registry:
             return entry.name, self._plain(TargetType("spirv.Image", type.types, type.numbers))
         if name == "Image" and not self.requirements.limits.is_shader:
             self.requirements.capability("ImageBasic", "an image")
+            if type.numbers[4] == 2:  # it is said to be a storage image
+                self.requirements.capability(
+                    spirv_types.STORAGE_CAPABILITIES.get(grammar.get("Dim", type.numbers[0]).name)
+                )
             if type.numbers[6:] == (grammar.get("AccessQualifier", "ReadWrite").number,):
                 self.requirements.capability("ImageReadWrite", "a read_write image")
         if name == "CooperativeMatrixKHR":

@@ -241,9 +241,9 @@ _GROUPS: Final[Rows] = (
     ("sub_group_shuffle_down", "T(T int)", "in_group", "GroupNonUniformShuffleDown"),
     ("sub_group_rotate", "T(T int)", "rotate"),
     ("sub_group_clustered_rotate", "T(T int int)", "rotate"),
-    ("clock_read_(hilo_)?device", "integers()", "clock", "Device"),
-    ("clock_read_(hilo_)?work_group", "integers()", "clock", "Workgroup"),
-    ("clock_read_(hilo_)?sub_group", "integers()", "clock", "Subgroup"),
+    ("clock_read_(hilo_)?device", "long|int2()", "clock", "Device"),
+    ("clock_read_(hilo_)?work_group", "long|int2()", "clock", "Workgroup"),
+    ("clock_read_(hilo_)?sub_group", "long|int2()", "clock", "Subgroup"),
     # cl_intel_subgroups and its kin
     ("intel_sub_group_shuffle", "T(T int)", "intel_shuffle", "Shuffle"),
     ("intel_sub_group_shuffle_xor", "T(T int)", "intel_shuffle", "ShuffleXor"),
@@ -279,17 +279,17 @@ _GROUPS: Final[Rows] = (
 
 _HANDLES: Final[Rows] = (
     # Images. In SPIR 1.2 a sampler is an int.
-    (f"read_image{_TEXEL}", "number(image sampler|int number floats? floats?)", "sample_image"),
-    (f"read_image{_TEXEL}", "number(image integers int?)", "read_image"),
+    (f"read_image{_TEXEL}", "texel(image sampler|int number floats? floats?)", "sample_image"),
+    (f"read_image{_TEXEL}", "texel(image integers int?)", "read_image"),
     (f"write_image{_TEXEL}", "void(image integers number)", "write_image"),
     (f"write_image{_TEXEL}", "void(image integers int number)", "write_image"),
     ("get_image_width", "size(image)", "image_size", 0),
     ("get_image_height", "size(image)", "image_size", 1),
     ("get_image_depth", "size(image)", "image_size", 2),
     ("get_image_array_size", "size(image)", "image_size", -1),
-    ("get_image_dim", "integers(image)", "image_dimensions"),
+    ("get_image_dim", "int2|int4(image)", "image_dimensions"),
     ("get_image_num_mip_levels", "int(image)", "image_levels"),
-    ("get_image_num_samples", "int(image)", "apply", "spirv.ImageQuerySamples"),
+    ("get_image_num_samples", "int(image)", "image_samples"),
     # OpenCL's constants are SPIR-V's, moved up by these.
     ("get_image_channel_order", "int(image)", "image_property", "spirv.ImageQueryOrder", 0x10B0),
     ("get_image_channel_data_type", "int(image)", "image_property", "spirv.ImageQueryFormat", 0x10D0),

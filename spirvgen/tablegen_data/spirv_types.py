@@ -40,6 +40,7 @@ LOCAL_ARRAY: Final = "spirvgen.LocalArray"
 LOCAL_ARGUMENT_ALIGN: Final = 128
 BLOCK: Final = "spirvgen.Block"  # the name of a struct of words that is a shader's push constants
 IMAGE_DIMENSIONS: Final = {"1D": 1, "2D": 2, "3D": 3, "Buffer": 1}  # how many coordinates, without the layer
+STORAGE_CAPABILITIES: Final = {"1D": "Image1D", "Buffer": "ImageBuffer"}  # of an image that takes no sampler
 NULLABLE_HANDLES: Final = frozenset({"Event", "DeviceEvent", "ReserveId", "Queue", "CooperativeMatrixKHR"})
 
 

@@ -13,14 +13,13 @@ from spirvgen.ir.types import DESCRIPTOR, FLOAT, I32, VOID, FloatType, TargetTyp
 from spirvgen.ir.values import Argument, Expression, Function, Instruction, Undef, Value, Variable
 from spirvgen.spirv import grammar
 from spirvgen.spirv.handle_rules import check_handle, handle_kind
-from spirvgen.tablegen_data.spirv_types import IMAGE_DIMENSIONS
+from spirvgen.tablegen_data.spirv_types import IMAGE_DIMENSIONS, STORAGE_CAPABILITIES
 from spirvgen.vulkan.image_choices import branch_on_choices
 
 _SAMPLER: Final = target_type("spirv.Sampler")
 _HANDLES: Final = ("spirv.Image", "spirv.SignedImage", "spirv.Sampler", "spirv.SampledImage")
 _SAMPLED, _STORAGE = 1, 2
 _LOD: Final = grammar.mask_of("ImageOperands", "Lod")
-_STORAGE_CAPABILITIES: Final = {"1D": "Image1D", "Buffer": "ImageBuffer"}
 _UNKNOWABLE: Final = {
     "spirv.ImageQueryOrder": "asking for an image's channel order",
     "spirv.ImageQueryFormat": "asking for an image's channel data type",
@@ -116,7 +115,7 @@ class _Images(Rewriter):
         scalar = self.texels.get(image, FLOAT)
         dimension, _, arrayed, multisampled, *_ = _numbers(image)
         if not _is_sampled(image):
-            self.context.requirements.capability(_STORAGE_CAPABILITIES.get(_dimension(image)))
+            self.context.requirements.capability(STORAGE_CAPABILITIES.get(_dimension(image)))
             if multisampled:
                 raise unsupported("a multisampled image that is not read-only")
         numbers = [dimension, 0, arrayed, multisampled, _SAMPLED if _is_sampled(image) else _STORAGE, 0]

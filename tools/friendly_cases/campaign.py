@@ -20,6 +20,8 @@ TARGETS = [
     for environment, version in (("opencl", None), ("opencl", "1.6"), ("vulkan1.3", None))
     for extensions in ((), ("all",))
 ]
+# Sizes may have 32 bits, and CUDA's address space 0 is any memory.
+_HEADINGS = [""] * 6 + [f'target triple = "{name}"\n' for name in ("spirv32-unknown-unknown", "nvptx64-nvidia-cuda")]
 _UNCLEAR = ("internal", "invalid-module")
 _NOT_LLVM = ("syntax", "invalid-ir", "llvm-crash")
 
@@ -65,7 +67,8 @@ def run(chosen: list[Subject], seed: int, share: float = 1) -> Iterator[Outcome]
         chance = random.Random(f"{seed} {subject.name}")
         for _ in range(int(subject.weight * share + chance.random())):
             target = chance.choice(TARGETS)
-            outcome = Outcome(subject.name, target, subject.make(chance, subject.entry), "valid")
+            source = chance.choice(_HEADINGS) + subject.make(chance, subject.entry)
+            outcome = Outcome(subject.name, target, source, "valid")
             try:
                 binary = spirvgen.compile(outcome.source, target, verify_each=True).binary
             except spirvgen.CompileError as failure:

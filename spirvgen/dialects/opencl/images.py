@@ -11,7 +11,7 @@ from spirvgen.dialects.opencl.signatures import SAMPLER
 from spirvgen.ir.builder import Builder
 from spirvgen.ir.cfg import postorder
 from spirvgen.ir.constants import float_constant, i32, known_bits, zero
-from spirvgen.ir.types import FLOAT, I32, TargetType, VectorType, target_type, vector_type
+from spirvgen.ir.types import FLOAT, I32, TargetType, Type, VectorType, target_type, vector_type
 from spirvgen.ir.values import Expression, Instruction, Scalar, Value, Variable
 from spirvgen.spirv import grammar
 from spirvgen.tablegen_data.spirv_types import IMAGE_DIMENSIONS
@@ -24,6 +24,17 @@ def _image_type(call: Call) -> TargetType:
     type = call.arguments[0].type
     assert isinstance(type, TargetType)
     return type
+
+
+def _checked(call: Call, name: str, operands: list[Value], type: Type | None = None) -> Value:
+    """What an instruction takes depends on the image's type, which a builtin's signature leaves open."""
+    setting = call.context.is_shader, call.context.requirements.version
+    if setting not in call.callee.checked_for:
+        from spirvgen.dialects.spirv_friendly.signatures import check_instruction  # most modules have no image
+
+        check_instruction(call, name, operands, type or call.type)
+        call.callee.checked_for.add(setting)
+    return call.emit(f"spirv.{name}", operands, type)
 
 
 def _constant_sampler(state: int) -> Value:
@@ -88,21 +99,21 @@ def sample_image(call: Call) -> Value:
     operands = [call.emit("spirv.SampledImage", [image, sampler], sampled_type), coordinate]
     operands += _image_operands(call, "Grad" if len(detail) == 2 else "Lod", detail or [float_constant(FLOAT, 0)])
     if isinstance(call.type, VectorType):
-        return call.emit("spirv.ImageSampleExplicitLod", operands)
+        return _checked(call, "ImageSampleExplicitLod", operands)
     # A depth image gives one number, but the instruction always four.
-    return call.builder.member(call.emit("spirv.ImageSampleExplicitLod", operands, vector_type(call.type, 4)), 0)
+    return call.builder.member(_checked(call, "ImageSampleExplicitLod", operands, vector_type(call.type, 4)), 0)
 
 
 def read_image(call: Call) -> Value:
     image, coordinate, *sample = call.arguments
-    return call.emit("spirv.ImageRead", [image, coordinate, *_image_operands(call, "Sample", sample)])
+    return _checked(call, "ImageRead", [image, coordinate, *_image_operands(call, "Sample", sample)])
 
 
 def write_image(call: Call) -> Value:
     image, coordinate, *level, texel = call.arguments
     if level and known_bits(level[0]) != 0:
         raise unsupported(f"the builtin {call.name} with a mip level, which valid SPIR-V has no operand for,")
-    return call.emit("spirv.ImageWrite", [image, coordinate, texel, *_image_operands(call, "Lod", [])])
+    return _checked(call, "ImageWrite", [image, coordinate, texel, *_image_operands(call, "Lod", [])])
 
 
 def _sizes(call: Call) -> list[Value]:
@@ -124,7 +135,7 @@ def image_size(call: Call, index: int) -> Value:
 
 
 def image_dimensions(call: Call) -> Value:
-    return call.builder.compose(call.type, [*_sizes(call), zero(I32)][: call.type.lanes])
+    return call.builder.compose(call.type, [*_sizes(call), *[zero(I32)] * 3][: call.type.lanes])
 
 
 def image_property(call: Call, operation: str, first_constant: int) -> Value:
@@ -133,7 +144,21 @@ def image_property(call: Call, operation: str, first_constant: int) -> Value:
 
 def image_levels(call: Call) -> Value:
     _require_mipmaps(call)
-    return call.emit("spirv.ImageQueryLevels", call.arguments)
+    return _checked(call, "ImageQueryLevels", call.arguments)
 
 
-FORMS = (sampler, sample_image, read_image, write_image, image_size, image_dimensions, image_property, image_levels)
+def image_samples(call: Call) -> Value:
+    return _checked(call, "ImageQuerySamples", call.arguments)
+
+
+FORMS = (
+    image_samples,
+    sampler,
+    sample_image,
+    read_image,
+    write_image,
+    image_size,
+    image_dimensions,
+    image_property,
+    image_levels,
+)

@@ -42,7 +42,7 @@ HANDLES: Final = {
 }
 _EXACT: Final = {
     **HANDLES,
-    **{"void": VOID, "int": I32, "half": HALF},
+    **{"void": VOID, "int": I32, "long": I64, "half": HALF, "int2": vector_type(I32, 2)},
     **{"char4": vector_type(I8, 4), "short2": vector_type(I16, 2), "int4": vector_type(I32, 4)},
 }
 
@@ -72,6 +72,7 @@ _TESTS: Final[dict[str, Callable[[Type, Type], bool]]] = {
     "image": lambda type, _: isinstance(type, TargetType) and type.name in ("spirv.Image", "spirv.SignedImage"),
     "size": lambda type, _: isinstance(type, IntType),
     "number": lambda type, _: _is_among(type, _NUMBERS),
+    "texel": lambda type, _: _is_among(type, _NUMBERS, [1, 4]),
     "integers": lambda type, _: _is_among(type, _INTEGERS),
     "floats": lambda type, _: _is_among(type, _FLOATS),
     "lane": lambda type, generic: type is generic.scalar,

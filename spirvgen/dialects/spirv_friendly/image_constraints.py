@@ -67,8 +67,7 @@ def image_access(use: Operands) -> None:
     if use.call.context.is_shader:
         is_whole = texel.lanes in (1, 4) and (texel.scalar is I32 or not isinstance(texel.scalar, IntType))
         use.demand(is_whole or not is_write, f"needs one or four floats or i32 on Vulkan, not {texel}")
-    elif image.sampled == 2:
-        use.call.context.requirements.capability({"1D": "Image1D", "Buffer": "ImageBuffer"}.get(image.dimension))
+        use.demand(image.access or not is_write, "needs an image with an access qualifier on Vulkan")
     _check_options(use, image, texel)
 
 

@@ -8,6 +8,7 @@ from functools import cache
 from typing import Final
 
 from spirvgen.diagnostics import CompileError, error, unsupported
+from spirvgen.dialects.call import Call
 from spirvgen.dialects.spirv_friendly import constraints, image_constraints
 from spirvgen.dialects.spirv_friendly.addresses import known_pointee
 from spirvgen.dialects.spirv_friendly.notation import Bound, Word, exactly, fits, in_prose, words_of
@@ -33,13 +34,21 @@ def require_row(entry: grammar.Entry) -> None:
         raise unsupported(f"{entry.name} as a call in a compute kernel")
 
 
+def check_instruction(call: Call, name: str, operands: list[Value], type: Type) -> None:
+    """For another dialect, which is about to emit `Op<name>`."""
+    entry = grammar.get("Op", f"Op{name}")
+    use = Operands(call, entry, operands)
+    use.type, use.title = type, f"{entry.name}, for {call.name},"
+    check(use, rows_for(entry))
+
+
 def check(use: Operands, rows: Sequence[tuple[str, ...]]) -> dict[int, Type]:
     """Convert the operands that stand for others, and return the pointees by operand."""
-    failures = []
+    failures, given = [], use.type
     for signature, *names in rows:
         result, *listed = words_of(signature)
         words = [*listed, *listed[-1:] * len(use.places)][: len(use.places)]
-        use.type = _as_boolean(result, use.call.type)
+        use.type = _as_boolean(result, given)
         types = [_as_boolean(word, value.type) for word, value in zip(words, use.ids, strict=True)]
         pairs = list(zip([result, *words], [use.type, *types], strict=True))
         bound = {word.variable: type for word, type in pairs if word.variable}
