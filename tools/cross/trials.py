@@ -20,8 +20,11 @@ from tools.cross.subjects import Drivers, Subject
 from tools.drivers import DriverError
 
 _TAKEN_BY_ALL = {"SPV_KHR_non_semantic_info"}
-# Both OpenCL drivers take this, but compute wrongly with a vector of such integers.
-_MISHANDLED = {"SPV_INTEL_arbitrary_precision_integers"}
+# What a driver builds, but gets wrong. For the integers, that is any vector of them.
+_MISHANDLED = {
+    "intel": {"SPV_INTEL_arbitrary_precision_integers"},
+    "pocl": {"SPV_INTEL_arbitrary_precision_integers", "SPV_INTEL_function_pointers"},
+}
 
 
 class Verdict(StrEnum):
@@ -124,7 +127,8 @@ def _execute(subject: Subject, combination: Combination, result: Result, drivers
     try:
         subject.run(result, drivers(name))
     except Mismatch as mismatch:
-        verdict, detail = Verdict.NOT_TAKEN if extensions & _MISHANDLED else Verdict.WRONG, f"{name}: {mismatch}"
+        is_excused = extensions.intersection(_MISHANDLED.get(name, ()))
+        verdict, detail = Verdict.NOT_TAKEN if is_excused else Verdict.WRONG, f"{name}: {mismatch}"
     except DriverError as failure:
         verdict, detail = Verdict.NOT_TAKEN if extensions - _TAKEN_BY_ALL else Verdict.DRIVER, str(failure)
     return Finding(verdict, subject.name, combination, " ".join([*sorted(extensions), detail]))
