@@ -21,8 +21,10 @@ def intrinsics():
 
 def test_every_arithmetic_row_is_checked():
     checked = {vendor.find_row(case.name) for case in cases.intrinsics()}
-    rows = {name: row for family in vendor.FAMILIES[:2] for name, row in vendor.rows_of(family).items()}
-    on_floats = {name for name, row in rows.items() if row[0][:3] in ("f:f", "i:f", "f:i") and row not in checked}
+    rows = {name: row for family in ("llvm.nvvm.", "llvm.amdgcn.") for name, row in vendor.rows_of(family).items()}
+    on_floats = {
+        name for name, row in rows.items() if row.signature[:3] in ("f:f", "i:f", "f:i") and row not in checked
+    }
     assert on_floats <= {"tanh.approx", "sub.rn"} | {
         f"sub.r{x}{ftz}.f" for x in "zpm" for ftz in ("", ".ftz")
     }  # not in LLVM

@@ -7,11 +7,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from spirvgen.dialects import opencl, vendor
-from spirvgen.dialects.vendor.formulas import FORMS
-from spirvgen.expand import intrinsics
-from spirvgen.ir.opcodes import CASTS
-from spirvgen.spirv import grammar
+import spirvgen
+from spirvgen.dialects import vendor
 from tests.support import compile_ir
 from tools.drivers import Launch
 
@@ -179,14 +176,50 @@ def test_results(driver, cases):
             assert_allclose(actual, expected, rtol=2e-6, atol=1e-7, err_msg=declaration)
 
 
-def test_every_formula_names_only_what_exists():
-    for family in vendor.FAMILIES:
-        for name, (_, formula) in vendor.rows_of(family).items():
-            for function in re.findall(r"([\w.]+)\(", formula):
-                prefix, _, rest = function.partition(".")
-                if prefix in ("ocl", "spirv"):
-                    assert grammar.get(*(("OpenCL.std", rest) if prefix == "ocl" else ("Op", f"Op{rest}")))
-                elif prefix == "cl":
-                    assert opencl.rows_named(rest, False), name
-                else:
-                    assert function in {*FORMS, *intrinsics.RULES, *CASTS, "ashr", "uno"}, name
+# A signature that each pattern allows, and the types that its letters may stand for.
+SIGNATURES = {"v:i?": "v:i", "v:i*": "v:i", "v:.*": "v:", ".:pi": "f:pi", ".:.iii?": "i:iii", ".:i.ii": "i:iiii"}
+TYPINGS = [
+    {"f": float_type, "i": integer, "p": "ptr", "v": "void", "x": "{i32, i1}"}
+    for float_type, integer in (("float", "i32"), ("double", "i32"), ("double", "i64"), ("float", "i16"))
+]
+# These need constant arguments, or types that the list above lacks.
+PARTICULAR = r"printf|reflect|icmp|^(wave\.)?ballot|\.ptr$|^wave\.reduce\.|gen\.f|ldu\.global\.|generic\.cast"
+
+
+def call_of(name, result, parameters):
+    arguments = [f"{type} %a{index}" for index, type in enumerate(parameters)]
+    call = f"call {result} @{name}({', '.join(arguments)})"
+    body = call if result == "void" else f"%r = {call}\nstore {result} %r, ptr %out"
+    head = f'define ptx_kernel void @k({", ".join(["ptr %out", *arguments])}) "target-cpu"="gfx1100"'
+    return f"{head} {{\n{body}\nret void }}\ndeclare {result} @{name}({', '.join(parameters)})"
+
+
+def is_lowered(name, signature):
+    result, _, *parameters = SIGNATURES.get(signature, signature.split("|")[0])
+    name += ".i32" * name.startswith("llvm.")  # which hides an intrinsic that has no overloads from LLVM's verifier
+    for types in TYPINGS:
+        source = call_of(name, types[result], [types[one] for one in parameters])
+        try:
+            binary = spirvgen.compile(source, spirvgen.Target("opencl", extensions=["all"]), verify_each=True).binary
+        except spirvgen.CompileError:
+            continue
+        return name.encode() not in binary  # as that of an import
+    return False
+
+
+@pytest.mark.parametrize("family", vendor.FAMILIES)
+def test_a_call_of_every_row_compiles(family):
+    rows = {family + name: row for name, row in vendor.rows_of(family).items() if not re.search(PARTICULAR, name)}
+    assert [name for name, row in rows.items() if not is_lowered(name, row.signature)] == []
+
+
+@pytest.mark.parametrize(
+    ("name", "result", "parameters", "message"),
+    [
+        ("__nv_sad", "i32", ["i32", "i32", "i64"], "operands of different widths"),
+        ("__nv_normcdf", "fp128", ["fp128"], "arithmetic on the type fp128"),
+    ],
+)
+def test_a_call_with_the_wrong_types_is_an_error(name, result, parameters, message):
+    with pytest.raises(spirvgen.CompileError, match=message):
+        compile_ir(call_of(name, result, parameters))

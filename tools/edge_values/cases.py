@@ -54,9 +54,9 @@ def intrinsics() -> list[Case]:
     cases = []
     for name in sorted(map(bytes.decode, names)):
         row = vendor.find_row(name)
-        if row and re.fullmatch("[fi]:[fi]+", row[0]) and not re.search(_NOT_ARITHMETIC, name):
+        if row and re.fullmatch("[fi]:[fi]+", row.signature) and not re.search(_NOT_ARITHMETIC, name):
             suffixes = next((found for key, found in _OVERLOADS.items() if re.fullmatch(f"llvm.({key})", name)), [""])
-            cases += [typed(f"{name}.{suffix}".rstrip("."), row[0]) for suffix in suffixes]
+            cases += [typed(f"{name}.{suffix}".rstrip("."), row.signature) for suffix in suffixes]
     return cases
 
 

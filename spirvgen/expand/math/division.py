@@ -12,8 +12,8 @@ from typing import Final
 
 from spirvgen.expand.expander import Expander, Rule
 from spirvgen.expand.math.packing import is_ordinary, pack, unpack
-from spirvgen.expand.math.routines import routine
-from spirvgen.expand.math.terms import Term
+from spirvgen.expand.math.routines import expander_of, routine
+from spirvgen.ir.terms import Term
 from spirvgen.ir.types import DOUBLE, FLOAT, I32
 from spirvgen.ir.values import CONTRACT, Instruction, Value
 
@@ -29,11 +29,11 @@ def estimate_quotient(dividend: Term, divisor: Term) -> Term:
 
 
 def estimate_inverse_root(square: Term) -> Term:
-    return square.apply("glsl.InverseSqrt" if square.x.context.is_shader else "ocl.rsqrt")
+    return square.apply("glsl.InverseSqrt" if expander_of(square).context.is_shader else "ocl.rsqrt")
 
 
 def _single(integer: Term) -> Term:
-    return Term(integer.x, integer.x.cast("sitofp", integer.value, FLOAT))
+    return integer.cast("sitofp", FLOAT)
 
 
 def _times(left: Term, right: Term | float) -> Term:
@@ -60,7 +60,7 @@ def _quotient(dividend: Term, divisor: Term) -> tuple[Term, Term]:
 
 
 def _is_normal(field: Term, model: Term) -> Term:
-    return Term(field.x, field.x.icmp("ult", (field - 1).value, 2 * model.format.bias))
+    return (field - 1).compared("ult", 2 * model.format.bias)
 
 
 @routine

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from spirvgen.expand.math.terms import Term
+from spirvgen.ir.terms import Term
 
 
 def unpack(a: Term) -> tuple[Term, Term]:

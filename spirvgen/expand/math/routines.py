@@ -6,11 +6,16 @@ from collections.abc import Callable, Sequence
 from functools import wraps
 
 from spirvgen.expand.expander import Expander
-from spirvgen.expand.math.terms import Term
+from spirvgen.ir.terms import Term
 from spirvgen.ir.types import VOID, Type, VectorType, vector_type
 from spirvgen.ir.values import Argument, Block, Function
 
 Formula = Callable[..., Term]
+
+
+def expander_of(term: Term) -> Expander:
+    assert isinstance(term.x, Expander), "the math library is written out only while expanding"
+    return term.x
 
 
 def routine(formula: Formula) -> Formula:
@@ -18,7 +23,7 @@ def routine(formula: Formula) -> Formula:
 
     @wraps(formula)
     def call(*terms: Term) -> Term:
-        x, shape = terms[0].x, terms[0].type
+        x, shape = expander_of(terms[0]), terms[0].type
         function = _function(x, formula, [term.type.scalar for term in terms])
         results = [x.call(function, row) for row in zip(*(x.lanes(term.value) for term in terms), strict=True)]
         is_vector = isinstance(shape, VectorType)

@@ -7,7 +7,7 @@ from typing import Final
 
 from spirvgen.expand.math.packing import is_ordinary, pack, shifted_to_odd, unpack
 from spirvgen.expand.math.routines import joined, lanes, routine
-from spirvgen.expand.math.terms import Term, repeat
+from spirvgen.ir.terms import Term, repeat
 from spirvgen.ir.types import FLOAT, I32, int_type
 
 _FAR: Final = 1 << 14  # as an exponent: beyond the range of any product

@@ -7,7 +7,7 @@ from typing import Final
 
 from spirvgen.expand.math.packing import unpack
 from spirvgen.expand.math.routines import joined, lanes, routine
-from spirvgen.expand.math.terms import Term
+from spirvgen.ir.terms import Term
 from spirvgen.tablegen_data import math_coefficients as table
 from spirvgen.vulkan.math.exact import sqrt
 from spirvgen.vulkan.math.pairs import Constant, Pair, exact_sum, multiple

@@ -6,7 +6,7 @@ import math
 from collections.abc import Sequence
 from functools import reduce
 
-from spirvgen.expand.math.terms import Term
+from spirvgen.ir.terms import Term
 from spirvgen.vulkan.math.exact import rsqrt
 
 Point = Sequence[Term]

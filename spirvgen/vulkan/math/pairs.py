@@ -8,7 +8,7 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 
-from spirvgen.expand.math.terms import Term, rounded
+from spirvgen.ir.terms import Term, rounded
 
 Constant = tuple[float, float]
 

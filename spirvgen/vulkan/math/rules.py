@@ -10,8 +10,8 @@ from typing import Any, Final
 from spirvgen.diagnostics import unsupported
 from spirvgen.expand.expander import Expander, Rule
 from spirvgen.expand.math.routines import Formula
-from spirvgen.expand.math.terms import Term
 from spirvgen.ir.constants import constant
+from spirvgen.ir.terms import Term
 from spirvgen.ir.types import BFLOAT, DOUBLE, FLOAT, HALF, Type, VectorType, float_format
 from spirvgen.ir.values import AFN, CONTRACT, REASSOC, Instruction, Value
 from spirvgen.spirv import grammar

@@ -6,7 +6,7 @@ import math
 from typing import Final
 
 from spirvgen.expand.math.routines import joined, lanes, routine
-from spirvgen.expand.math.terms import Term
+from spirvgen.ir.terms import Term
 from spirvgen.tablegen_data import math_coefficients as table
 from spirvgen.vulkan.math.exponentials import exp_of_pair, log, long_log
 from spirvgen.vulkan.math.pairs import Pair, exact_product, exact_sum

@@ -8,7 +8,7 @@ from typing import Final, NamedTuple
 
 from spirvgen.expand.math.packing import unpack
 from spirvgen.expand.math.routines import joined, lanes, routine
-from spirvgen.expand.math.terms import Term
+from spirvgen.ir.terms import Term
 from spirvgen.ir.types import I32, I64, int_type
 from spirvgen.tablegen_data import math_coefficients as table
 from spirvgen.vulkan.math.exact import sqrt

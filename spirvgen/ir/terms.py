@@ -6,14 +6,20 @@ import math
 import struct
 from collections.abc import Callable, Mapping, Sequence
 
-from spirvgen.expand.expander import Expander
+from spirvgen.diagnostics import unsupported
+from spirvgen.ir.builder import Builder
 from spirvgen.ir.constants import constant, float_constant
-from spirvgen.ir.types import FLOAT, FloatType, Type, bits_type, float_format
+from spirvgen.ir.types import FLOAT, HALF, FloatType, Type, bits_type, float_format
 from spirvgen.ir.values import Value
 
 
+class MixedWidths(TypeError):
+    """Two integers, or two floats, of different types met in one operation."""
+
+
 def rounded(number: float, format: FloatType) -> float:
-    return float(struct.unpack("f", struct.pack("f", number))[0]) if format is FLOAT else float(number)
+    code = "f" if format is FLOAT else "e" if format is HALF else "d"
+    return float(struct.unpack(code, struct.pack(code, number))[0])
 
 
 def _arithmetic(on_floats: str, on_integers: str, swapped: bool = False) -> Callable[[Term, Term | float], Term]:
@@ -41,7 +47,7 @@ class Term:
 
     __slots__ = ("value", "x")
 
-    def __init__(self, x: Expander, value: Value) -> None:
+    def __init__(self, x: Builder, value: Value) -> None:
         self.x = x
         self.value = value
 
@@ -51,6 +57,7 @@ class Term:
     __truediv__, __rtruediv__ = _arithmetic("fdiv", "udiv"), _arithmetic("fdiv", "udiv", swapped=True)
     __and__, __or__, __xor__ = (_arithmetic(op, op) for op in ("and", "or", "xor"))
     __lshift__, __rshift__ = (_arithmetic(op, op) for op in ("shl", "ashr"))
+    __rlshift__ = _arithmetic("shl", "shl", swapped=True)
     __lt__, __le__, __gt__, __ge__ = (_comparison(f"o{order}", f"s{order}") for order in ("lt", "le", "gt", "ge"))
     equals, differs = _comparison("oeq", "eq"), _comparison("une", "ne")
 
@@ -78,13 +85,25 @@ class Term:
     def like(self, other: Term | float) -> Term:
         """`other`, as a constant of this term's type if it is a number."""
         if isinstance(other, Term):
+            if other.type is not self.type and other.type.scalar.__class__ is self.type.scalar.__class__:
+                raise MixedWidths
             return other
+        if self.is_float and self.type.bits > 64:
+            raise unsupported(f"arithmetic on the type {self.type}")
         if self.is_float:
             return Term(self.x, float_constant(self.type, rounded(other, self.format)))
         return Term(self.x, constant(self.type, int(other)))
 
     def apply(self, op: str, *rest: Term | float) -> Term:
         return Term(self.x, self.x.apply(op, self.value, *(self.like(one).value for one in rest)))
+
+    def cast(self, op: str, type: Type) -> Term:
+        """An operation on this term alone, whose result has another type."""
+        return Term(self.x, self.x.cast(op, self.value, type))
+
+    def choose(self, if_true: Term | float, if_false: Term) -> Term:
+        """By this truth value."""
+        return if_false.unless(self, if_true)
 
     def at_least(self, bound: Term | float) -> Term:
         """A NaN gives the bound, as it does in `at_most`."""
@@ -106,17 +125,20 @@ class Term:
     def resized(self, type: Type, signed: bool = True) -> Term:
         return Term(self.x, self.x.resize(self.value, self.type.with_scalar(type.scalar), signed))
 
+    def compared(self, predicate: str, other: Term | int) -> Term:
+        return Term(self.x, self.x.icmp(predicate, self.value, self.like(other).value))
+
     def shifted_down(self, count: Term | int) -> Term:
         """As unsigned."""
         return Term(self.x, self.x.lshr(self.value, self.like(count).value))
 
     def as_float(self, model: Term) -> Term:
         """The float with these bits."""
-        return Term(self.x, self.x.bitcast(self.value, model.type))
+        return self.cast("bitcast", model.type)
 
     def to_float(self, model: Term) -> Term:
         """The float with this value."""
-        return Term(self.x, self.x.cast("sitofp", self.value, model.type))
+        return self.cast("sitofp", model.type)
 
     def power_of_two(self, model: Term) -> Term:
         """For the exponent of a normal float."""
@@ -126,7 +148,7 @@ class Term:
 
     @property
     def bits(self) -> Term:
-        return Term(self.x, self.x.bitcast(self.value, bits_type(self.type)))
+        return self.cast("bitcast", bits_type(self.type))
 
     @property
     def is_nan(self) -> Term:
@@ -162,7 +184,7 @@ class Term:
         return self.is_whole & ~(self * 0.5).is_whole
 
     def to_integer(self) -> Term:
-        return Term(self.x, self.x.cast("fptosi", self.value, bits_type(self.type)))
+        return self.cast("fptosi", bits_type(self.type))
 
     def nearest(self) -> Term:
         """Lavapipe's RoundEven and Trunc leave a double above 2^24 as it is, so doubles do without them."""
