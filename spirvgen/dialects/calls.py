@@ -7,8 +7,9 @@ from functools import lru_cache
 from typing import Final
 
 from spirvgen.context import Context
-from spirvgen.dialects import opencl, spirv_friendly, vendor
+from spirvgen.dialects import opencl, spirv_friendly
 from spirvgen.dialects.call import Call, Callee, Inputs, Lowering
+from spirvgen.dialects.cuda_hip import lookup as cuda_hip
 from spirvgen.ir.rewrite import Rewriter
 from spirvgen.ir.types import I1, TargetType, Type
 from spirvgen.ir.values import Function, Instruction, Scalar, Value
@@ -17,7 +18,7 @@ from spirvgen.spirv.handle_rules import check_handle
 # An overloaded intrinsic's name ends in its types: .i32, .v4f32, .p1, .sl_i32i1s
 _TYPE_SUFFIXES: Final = re.compile(r"\.(?:[ipf]\d+|bf16|(?:nx)?v\d+\w+|a\d+\w+|sl?_.*|tspirv.*|ppcf128)(?:\..*)?$")
 
-_DIALECTS: Final = (spirv_friendly.find_lowering, opencl.find_lowering, vendor.find_lowering)
+_DIALECTS: Final = (spirv_friendly.find_lowering, opencl.find_lowering, cuda_hip.find_lowering)
 
 
 @lru_cache(maxsize=4096)
@@ -36,7 +37,7 @@ def _find_builtin(symbol: str, result: Type, *arguments: Type) -> tuple[Callee, 
 @lru_cache(maxsize=4096)
 def _intrinsic_named(symbol: str) -> str | None:
     """The canonical operation, if it is one of LLVM's own."""
-    is_common = symbol.startswith("llvm.") and not symbol.startswith(vendor.INTRINSIC_PREFIXES)
+    is_common = symbol.startswith("llvm.") and not symbol.startswith(cuda_hip.INTRINSIC_PREFIXES)
     return _TYPE_SUFFIXES.sub("", symbol) if is_common else None
 
 

@@ -28,13 +28,13 @@ def adopt_front_end(context: Context) -> None:
     front_end = _detect(module)
     if front_end is None:
         return
+    from spirvgen.dialects.cuda_hip.assembly import mark_foreign_assembly, name_inline_assembly
+    from spirvgen.dialects.cuda_hip.libraries import prefer_own_library
+    from spirvgen.dialects.cuda_hip.orderings import relax_cuda_atomics
+    from spirvgen.dialects.cuda_hip.packets import check_packet_reads
+    from spirvgen.dialects.cuda_hip.precision import order_zeros, require_correct_rounding
+    from spirvgen.dialects.cuda_hip.waves import settle_wave_widths
     from spirvgen.dialects.narrow_pointers import widen_pointers  # SPIR's IR needs none of these
-    from spirvgen.dialects.vendor.assembly import mark_foreign_assembly, name_inline_assembly
-    from spirvgen.dialects.vendor.libraries import prefer_own_library
-    from spirvgen.dialects.vendor.orderings import relax_cuda_atomics
-    from spirvgen.dialects.vendor.packets import check_packet_reads
-    from spirvgen.dialects.vendor.precision import order_zeros, require_correct_rounding
-    from spirvgen.dialects.vendor.waves import settle_wave_widths
 
     context.has_flat_pointers = True
     for function in module.functions:

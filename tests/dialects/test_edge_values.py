@@ -4,7 +4,7 @@ from functools import cache
 
 import numpy as np
 
-from spirvgen.dialects import vendor
+from spirvgen.dialects.cuda_hip import lookup
 from tools.edge_values import cases, comparison, references
 from tools.edge_values.cases import Case
 
@@ -20,8 +20,8 @@ def intrinsics():
 
 
 def test_every_arithmetic_row_is_checked():
-    checked = {vendor.find_row(case.name) for case in cases.intrinsics()}
-    rows = {name: row for family in ("llvm.nvvm.", "llvm.amdgcn.") for name, row in vendor.rows_of(family).items()}
+    checked = {lookup.find_row(case.name) for case in cases.intrinsics()}
+    rows = {name: row for family in ("llvm.nvvm.", "llvm.amdgcn.") for name, row in lookup.rows_of(family).items()}
     on_floats = {
         name for name, row in rows.items() if row.signature[:3] in ("f:f", "i:f", "f:i") and row not in checked
     }

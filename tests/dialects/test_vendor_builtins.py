@@ -8,7 +8,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import spirvgen
-from spirvgen.dialects import vendor
+from spirvgen.dialects.cuda_hip import lookup
 from tests.support import compile_ir
 from tools.drivers import Launch
 
@@ -207,9 +207,9 @@ def is_lowered(name, signature):
     return False
 
 
-@pytest.mark.parametrize("family", vendor.FAMILIES)
+@pytest.mark.parametrize("family", lookup.FAMILIES)
 def test_a_call_of_every_row_compiles(family):
-    rows = {family + name: row for name, row in vendor.rows_of(family).items() if not re.search(PARTICULAR, name)}
+    rows = {family + name: row for name, row in lookup.rows_of(family).items() if not re.search(PARTICULAR, name)}
     assert [name for name, row in rows.items() if not is_lowered(name, row.signature)] == []
 
 

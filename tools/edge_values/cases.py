@@ -12,7 +12,7 @@ from typing import NamedTuple
 import llvmlite
 import numpy as np
 
-from spirvgen.dialects import vendor
+from spirvgen.dialects.cuda_hip import lookup
 
 LANES = 1024  # rows of operands for each call
 DTYPES = {"half": "f2", "float": "f4", "double": "f8", "i16": "i2", "i32": "i4", "i64": "i8"}
@@ -53,7 +53,7 @@ def intrinsics() -> list[Case]:
     names = set(re.findall(rb"llvm\.(?:nvvm|amdgcn)\.[\w.]+", library.read_bytes()))
     cases = []
     for name in sorted(map(bytes.decode, names)):
-        row = vendor.find_row(name)
+        row = lookup.find_row(name)
         if row and re.fullmatch("[fi]:[fi]+", row.signature) and not re.search(_NOT_ARITHMETIC, name):
             suffixes = next((found for key, found in _OVERLOADS.items() if re.fullmatch(f"llvm.({key})", name)), [""])
             cases += [typed(f"{name}.{suffix}".rstrip("."), row.signature) for suffix in suffixes]
@@ -75,7 +75,7 @@ def functions_of(libdevice: str) -> list[Case]:
     """`nan` takes a string, and has no number to give."""
     cases = []
     for result, name, parameters in re.findall(r"(?m)^define .*?(\w+) @(__nv_\w+)\((.*)\)", libdevice):
-        if vendor.find_row(name) and not name.startswith("__nv_nan"):
+        if lookup.find_row(name) and not name.startswith("__nv_nan"):
             cases.append(Case(name, result, tuple(one.split()[0] for one in parameters.split(", "))))
     return cases
 

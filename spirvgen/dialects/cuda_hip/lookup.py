@@ -15,7 +15,7 @@ from spirvgen.ir.types import VOID
 from spirvgen.ir.values import Value
 
 if TYPE_CHECKING:
-    from spirvgen.dialects.vendor.formulas import Row
+    from spirvgen.dialects.cuda_hip.formulas import Row
 
 INTRINSIC_PREFIXES: Final = ("llvm.nvvm.", "llvm.amdgcn.", "llvm.spv.")
 _LONGEST_NAME: Final = 64  # of a row
@@ -37,13 +37,13 @@ FAMILIES: Final = {
 def rows_of(family: str) -> dict[str, Row]:
     """A row of its own for each name."""
     if family in ("llvm.nvvm.", "__nv_", "___numba_atomic_"):
-        from spirvgen.dialects.vendor.nvvm import TABLES
+        from spirvgen.dialects.cuda_hip.nvvm import TABLES
     elif family in ("llvm.amdgcn.", "__ocml_", "__ockl_"):
-        from spirvgen.dialects.vendor.amdgpu import TABLES
+        from spirvgen.dialects.cuda_hip.amdgpu import TABLES
     elif family == "llvm.spv.":
-        from spirvgen.dialects.vendor.spv import TABLES
+        from spirvgen.dialects.cuda_hip.spv import TABLES
     else:
-        from spirvgen.dialects.vendor.c_library import TABLES
+        from spirvgen.dialects.cuda_hip.c_library import TABLES
     return {name: row._replace(names=name) for row in TABLES[family] for name in row.names.split()}
 
 

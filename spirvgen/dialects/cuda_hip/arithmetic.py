@@ -8,8 +8,8 @@ from typing import Final
 
 from spirvgen.diagnostics import unsupported
 from spirvgen.dialects.call import Call, decorate
-from spirvgen.dialects.vendor.formulas import flushed, ocl
-from spirvgen.dialects.vendor.precision import may_approximate
+from spirvgen.dialects.cuda_hip.formulas import flushed, ocl
+from spirvgen.dialects.cuda_hip.precision import may_approximate
 from spirvgen.ir.constants import constant, i32, known_bits
 from spirvgen.ir.rounding import sum_to_odd
 from spirvgen.ir.terms import MixedWidths, Term

@@ -5,7 +5,7 @@ from __future__ import annotations
 from spirvgen.diagnostics import error, unsupported
 from spirvgen.dialects import opencl
 from spirvgen.dialects.call import Call, Callee
-from spirvgen.dialects.vendor.formulas import Formula
+from spirvgen.dialects.cuda_hip.formulas import Formula
 from spirvgen.ir.constants import i32, leaves
 from spirvgen.ir.terms import Term
 from spirvgen.ir.types import I32, int_type, struct_type

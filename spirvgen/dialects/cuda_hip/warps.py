@@ -10,8 +10,8 @@ from operator import or_
 from typing import Final
 
 from spirvgen.dialects.call import Call, enumerant
-from spirvgen.dialects.vendor.memory import barrier
-from spirvgen.dialects.vendor.waves import wave_width
+from spirvgen.dialects.cuda_hip.memory import barrier
+from spirvgen.dialects.cuda_hip.waves import wave_width
 from spirvgen.ir.constants import constant, i32
 from spirvgen.ir.terms import Term, repeat
 from spirvgen.ir.types import I32, PointerType, StructType, int_type, vector_type

@@ -7,10 +7,10 @@ from functools import partial
 from typing import Final
 
 from spirvgen.dialects.call import Call
-from spirvgen.dialects.vendor import arithmetic, memory, printing
-from spirvgen.dialects.vendor.arithmetic import exponent, norm
-from spirvgen.dialects.vendor.formulas import Row, ocl, row
-from spirvgen.dialects.vendor.launch import reflect
+from spirvgen.dialects.cuda_hip import arithmetic, memory, printing
+from spirvgen.dialects.cuda_hip.arithmetic import exponent, norm
+from spirvgen.dialects.cuda_hip.formulas import Row, ocl, row
+from spirvgen.dialects.cuda_hip.launch import reflect
 from spirvgen.ir.constants import zero
 from spirvgen.ir.terms import Term
 from spirvgen.ir.types import I1, I8, VOID

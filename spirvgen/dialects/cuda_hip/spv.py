@@ -10,9 +10,9 @@ from functools import partial, reduce
 from typing import Final
 
 from spirvgen.dialects.call import Call, enumerant
-from spirvgen.dialects.vendor import memory
-from spirvgen.dialects.vendor.formulas import Formula, Row, row
-from spirvgen.dialects.vendor.launch import query
+from spirvgen.dialects.cuda_hip import memory
+from spirvgen.dialects.cuda_hip.formulas import Formula, Row, row
+from spirvgen.dialects.cuda_hip.launch import query
 from spirvgen.ir.constants import i32
 from spirvgen.ir.terms import Term
 from spirvgen.ir.types import I1, I32, FloatType, VectorType, vector_type

@@ -7,13 +7,13 @@ from itertools import product
 from typing import Final
 
 from spirvgen.dialects.call import Call
-from spirvgen.dialects.vendor import arithmetic, memory, warps
-from spirvgen.dialects.vendor.arithmetic import exponent, to_float, to_integer, unsigned64
-from spirvgen.dialects.vendor.c_library import DEVICE_MATH, EXTREMA, ROUNDED
-from spirvgen.dialects.vendor.formulas import Row, ocl, row
-from spirvgen.dialects.vendor.launch import dynamic_shared_size, query, reflect
-from spirvgen.dialects.vendor.memory import atomic
-from spirvgen.dialects.vendor.warps import ballot, lane, ptx_shuffle, ptx_vote
+from spirvgen.dialects.cuda_hip import arithmetic, memory, warps
+from spirvgen.dialects.cuda_hip.arithmetic import exponent, to_float, to_integer, unsigned64
+from spirvgen.dialects.cuda_hip.c_library import DEVICE_MATH, EXTREMA, ROUNDED
+from spirvgen.dialects.cuda_hip.formulas import Row, ocl, row
+from spirvgen.dialects.cuda_hip.launch import dynamic_shared_size, query, reflect
+from spirvgen.dialects.cuda_hip.memory import atomic
+from spirvgen.dialects.cuda_hip.warps import ballot, lane, ptx_shuffle, ptx_vote
 from spirvgen.ir.constants import i32
 from spirvgen.ir.terms import Term
 from spirvgen.ir.types import DOUBLE, FLOAT, HALF, I64

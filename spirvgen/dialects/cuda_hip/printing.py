@@ -8,7 +8,7 @@ from typing import Final
 
 from spirvgen.diagnostics import unsupported
 from spirvgen.dialects.call import Call
-from spirvgen.dialects.vendor.launch import call_opencl
+from spirvgen.dialects.cuda_hip.launch import call_opencl
 from spirvgen.ir.addresses import constant_at
 from spirvgen.ir.constants import known_bits, zero
 from spirvgen.ir.layout import round_up

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from spirvgen.dialects import vendor
+from spirvgen.dialects.cuda_hip import lookup
 from spirvgen.ir.call_graph import callers_in
 from spirvgen.ir.cfg import postorder
 from spirvgen.ir.cleanup import remove_dead_symbols
@@ -13,7 +13,7 @@ from spirvgen.tablegen_data.front_ends import LIBRARY_PREFIXES
 def prefer_own_library(module: Module) -> None:
     """A vendor's library may be linked in. Where one of its functions needs the vendor's hardware, ours stands in."""
     linked = [
-        one for one in module.definitions() if one.name.startswith(LIBRARY_PREFIXES) and vendor.find_row(one.name)
+        one for one in module.definitions() if one.name.startswith(LIBRARY_PREFIXES) and lookup.find_row(one.name)
     ]
     if not linked:
         return
@@ -32,6 +32,6 @@ def _needs_hardware(value: Value) -> bool:
         return value.name.startswith("__oclc_") and not value.initializer
     return (
         isinstance(value, Function)
-        and value.name.startswith(vendor.INTRINSIC_PREFIXES)
-        and not vendor.find_row(value.name)
+        and value.name.startswith(lookup.INTRINSIC_PREFIXES)
+        and not lookup.find_row(value.name)
     )

@@ -4,12 +4,12 @@ from functools import partial
 from typing import Final
 
 from spirvgen.dialects.call import Call
-from spirvgen.dialects.vendor import arithmetic, memory, printing, warps
-from spirvgen.dialects.vendor.arithmetic import flushed_if_single, unsigned64
-from spirvgen.dialects.vendor.c_library import DEVICE_MATH, ROUNDED
-from spirvgen.dialects.vendor.formulas import Formula, Row, ocl, row
-from spirvgen.dialects.vendor.launch import packet, query
-from spirvgen.dialects.vendor.warps import ballot, lane
+from spirvgen.dialects.cuda_hip import arithmetic, memory, printing, warps
+from spirvgen.dialects.cuda_hip.arithmetic import flushed_if_single, unsigned64
+from spirvgen.dialects.cuda_hip.c_library import DEVICE_MATH, ROUNDED
+from spirvgen.dialects.cuda_hip.formulas import Formula, Row, ocl, row
+from spirvgen.dialects.cuda_hip.launch import packet, query
+from spirvgen.dialects.cuda_hip.warps import ballot, lane
 from spirvgen.ir.terms import Term
 from spirvgen.ir.types import I1, I32
 

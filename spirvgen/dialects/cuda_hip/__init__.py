@@ -1,0 +1,1 @@
+"""What CUDA and HIP IR need, and the builtins of the C library and of `llvm.spv.*`, which share their code."""
