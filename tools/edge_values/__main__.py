@@ -43,4 +43,5 @@ def main() -> int:
     return int(failures > 0)
 
 
-raise SystemExit(main())
+if __name__ == "__main__":
+    raise SystemExit(main())
