@@ -36,7 +36,7 @@ _MEMORIES = {"global": "io", "local": "shared", "constant": "table", "private": 
 _COMPLETION_SPELLINGS = [
     (r"<#|#>|enum |__generic |__(?=size_t|ptrdiff_t)", ""),
     (r"unsigned (?=char|short|int|long)", "u"),
-    (r" __attribute__\(\(ext_vector_type\((\d+)\)\)\)", r"\1"),
+    (r"(char|short|int|long|half|float|double)([ \w*]*) __attribute__\(\(ext_vector_type\((\d+)\)\)\)", r"\1\3\2"),
     (r"_Atomic\((\w+)\)", r"atomic_\1"),
 ]
 _BATCH = 1000

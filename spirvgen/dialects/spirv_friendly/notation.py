@@ -29,6 +29,9 @@ _EXACT: Final[dict[str, Type]] = {
 }
 
 
+_NUMBERS: Final = frozenset(_EXACT.values()) - {types.I1, types.BFLOAT}
+
+
 def _is_integer(type: Type) -> bool:
     return isinstance(type, IntType) and type.bits > 1
 
@@ -38,7 +41,7 @@ _LANES: Final[dict[str, tuple[str, Callable[[Type], bool]]]] = {
     "size": ("integer", _is_integer),
     "float": ("half, float or double", lambda type: type in _FLOATS),
     "real": ("floating-point", lambda type: isinstance(type, FloatType)),
-    "number": ("integer, half, float or double", lambda type: _is_integer(type) or type in _FLOATS),
+    "number": ("i8, i16, i32, i64, half, float or double", lambda type: type in _NUMBERS),
     "plain": ("boolean or numeric", lambda type: type.bits > 0),
 }
 _SHAPES: Final = {"": "scalar", "s": "scalar or vector", "v": "vector", "m": "cooperative matrix"}
