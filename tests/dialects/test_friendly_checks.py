@@ -148,3 +148,42 @@ def test_no_contraction_overrides_the_flags():
     source = decorated("%r = fmul fast float %x, %x", 42).replace("ret ", "store float %r, ptr addrspace(1) %p\nret ")
     for environment, mark in ("opencl", "ContractionOff"), ("vulkan1.3", "NoContraction"):
         assert module_checks.disassemble(spirvgen.compile(source, environment).binary).count(mark) == 1
+
+
+@pytest.mark.parametrize("environment", ["opencl", "vulkan1.3"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"<2 x float> @__spirv_ImageRead({IMAGE} %image, <2 x i32> undef)",
+        f"i64 @__spirv_CooperativeMatrixLengthKHR({MATRIX} undef)",
+        "float @__spirv_GroupNonUniformBroadcast(i32 3, float %x, i32 %n)",
+        "i32 @__spirv_SDot(i32 %n, i32 %n)",
+    ],
+)
+def test_what_sycl_writes_loosely_is_valid(text, environment):
+    binary = spirvgen.compile(call(text), spirvgen.Target(environment, extensions=["all"])).binary
+    module_checks.validate(binary, environment)
+
+
+@pytest.mark.parametrize(
+    "text, orders",
+    [
+        ("i32 @__spirv_AtomicLoad(ptr addrspace(1) %p, i32 1, i32 520)", [514]),
+        ("void @__spirv_AtomicStore(ptr addrspace(1) %p, i32 1, i32 520, i32 %n)", [516]),
+        (
+            "i32 @__spirv_AtomicCompareExchange(ptr addrspace(1) %p, i32 1, i32 516, i32 520, i32 %n, i32 %n)",
+            [520, 514],
+        ),
+    ],
+)
+def test_an_atomic_keeps_the_orders_that_it_can_have(text, orders):
+    assembly = module_checks.disassemble(spirvgen.compile(call(text)).binary)
+    constants = dict(re.findall(r"(%\d+) = OpConstant %\d+ (\d+)", assembly))
+    operands = re.search("OpAtomic.*", assembly)[0].split()
+    assert [int(constants[one]) for one in operands if one in constants] == [1, *orders]
+
+
+def test_an_image_builtin_must_fit_its_image():
+    source = call(f"<4 x float> @_Z11read_imagef14ocl_image2d_roi({IMAGE} %image, i32 %n)")
+    with pytest.raises(spirvgen.CompileError, match="for read_imagef, needs 2 coordinates"):
+        spirvgen.compile(source)
