@@ -27,7 +27,7 @@ _CONTROLS: Final = {
 def loop_controls(context: Context, latch: Block) -> tuple[int, ...]:
     """The mask and its parameters, or nothing."""
     metadata, chosen = context.module.metadata, {}
-    for node in metadata.items(metadata.attached(latch.instructions[-1].source, "llvm.loop")):
+    for node in metadata.items(latch.instructions[-1].attachments.get("llvm.loop")):
         hint: list[Any] = metadata.items(node)
         numbers = [item.bits for item in hint if isinstance(item, Scalar)][-1:]
         names = _CONTROLS.get(hint[0], ()) if hint and isinstance(hint[0], str) else ()

@@ -69,7 +69,6 @@ PASSES: Final = [
     Pass("read", "frontend.stage.read"),
     Pass("detach-debug-records", "debug_info.stage.detach_records", when=triggers.debug_info),
     # Map dialects
-    Pass("cap-alignments", "dialects.alignments.cap_alignments", when=triggers.largest_alignment, edits=False),
     Pass("choose-entries", "dialects.entries.choose_entries", when=triggers.chosen_entries),
     Pass("adopt-front-end", "dialects.front_ends.adopt_front_end"),
     Pass("expose-variables", "dialects.host_variables.expose_variables", when=triggers.host_variables),

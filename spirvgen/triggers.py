@@ -5,14 +5,13 @@ A trigger errs on the side of running the pass. `tests/test_pipeline.py` checks 
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable
 from typing import Final
 
 from spirvgen.context import Context
 from spirvgen.ir.call_graph import call_cycles
 from spirvgen.ir.opcodes import TRAPS
-from spirvgen.ir.types import GENERIC, LOCAL, PRIVATE, pointer_type, space_of
+from spirvgen.ir.types import GENERIC, LOCAL, PRIVATE, PointerType, pointer_type, space_of, types_within
 from spirvgen.ir.values import Composite, Expression, Function, Global, Undef, Value
 from spirvgen.tablegen_data.assertions import ASSERTIONS, STANDARD_ERROR
 from spirvgen.tablegen_data.spirv_friendly import EXTRA_SPACES, KERNEL_HINTS
@@ -20,7 +19,6 @@ from spirvgen.tablegen_data.spirv_friendly import EXTRA_SPACES, KERNEL_HINTS
 Trigger = Callable[[Context], bool]
 
 _HOMELESS: Final = (pointer_type(PRIVATE), pointer_type(GENERIC))  # for a variable or a kernel's buffer
-_EXTRA_SPACE: Final = rf"\([{''.join(map(str, EXTRA_SPACES))}]\)"  # as in `addrspace(5)`, wherever that stands
 
 
 def holds(*ops: str) -> Trigger:
@@ -50,7 +48,7 @@ def host_business(context: Context) -> bool:
 
 
 def stated_modes(context: Context) -> bool:
-    kernels = "".join([function.source for function in context.module.functions if function.is_kernel])
+    kernels = {kind for function in context.module.functions if function.is_kernel for kind in function.attachments}
     return "spirv.ExecutionMode" in context.module.metadata.texts or any(kind in kernels for kind in KERNEL_HINTS)
 
 
@@ -62,11 +60,16 @@ def decorations(context: Context) -> bool:
     if any(symbol.name.startswith("llvm.") and ".annotation" in symbol.name for symbol in context.module.symbols()):
         return True
     has_bounds = context.requirements.allows("Decoration", "FPMaxErrorDecorationINTEL")
-    return " !spirv." in context.printed_text or (has_bounds and " !fpmath" in context.printed_text)
+    kinds = context.summary().attachments.union(*[symbol.attachments for symbol in context.module.symbols()])
+    return any(kind.startswith("spirv.") for kind in kinds) or (has_bounds and "fpmath" in kinds)
 
 
 def extra_spaces(context: Context) -> bool:
-    return re.search(_EXTRA_SPACE, context.printed_text) is not None
+    module, summary = context.module, context.summary()
+    types = summary.types.union([one.type for one in summary.constants], [one.value_type for one in module.variables])
+    types.update(one.type for function in module.functions for one in (function, *function.arguments))
+    pointers = [type.scalar for type in types_within(list(types)) if isinstance(type.scalar, PointerType)]
+    return any(space_of(type) in EXTRA_SPACES for type in pointers)
 
 
 def matrices(context: Context) -> bool:
@@ -76,10 +79,6 @@ def matrices(context: Context) -> bool:
 def special_symbols(context: Context) -> bool:
     module = context.module
     return bool(module.assembly or module.aliases) or any(one.name.startswith("llvm.") for one in module.variables)
-
-
-def largest_alignment(context: Context) -> bool:
-    return "align 4294967296" in context.printed_text
 
 
 def weak_symbols(context: Context) -> bool:

@@ -104,14 +104,14 @@ def check_reader(text: str) -> None:
 
 
 def _check_instruction(ours: Instruction, theirs: Any) -> None:
-    assert ours.op == theirs.opcode.replace("ptrtoaddr", "ptrtoint"), ours.source
+    assert ours.op == theirs.opcode.replace("ptrtoaddr", "ptrtoint"), ours.origin
     operands = [*ours.operands[1:], ours.operands[0]] if ours.op == "call" else ours.operands
     count = _COMPARED_TYPES.get(ours.op)
-    if ours.op == "call" and re.search(r' asm |metadata |\[ "', ours.source):
+    if ours.op == "call" and re.search(r' asm |metadata |\[ "', ours.origin):
         count = 1
     for value, other in zip([ours, *operands][:count], [theirs, *theirs.operands][:count], strict=True):
         has_name = "%" in value.type.text or "\\" in str(other.type)  # which LLVM prints in another way
-        assert has_name or value.type.text == str(other.type), ours.source
+        assert has_name or value.type.text == str(other.type), ours.origin
 
 
 def examine(source: bytes, validate: bool = True) -> str:

@@ -33,18 +33,18 @@ class Lines:
     def annotate(self) -> None:
         for block in self.function.blocks:
             instructions, block.instructions = block.instructions, []
-            source = None
+            model = None
             self.enter(block)
             for instruction in instructions:
                 if instruction.op in DEBUG_RECORDS:
                     self.record(instruction)
-                    source = None
+                    model = None
                     continue
                 if instruction.op not in _OPENING:
                     origin = instructions[-1] if instruction.op in _MERGES else instruction
-                    if origin.source is not source:
-                        source = origin.source
-                        self.move_to(self.metadata.attached(source, "dbg"))
+                    if model is None or origin.location != model.location:
+                        model = origin
+                        self.move_to(self.metadata.resolve(model.location))
                     if self.words:
                         block.instructions.append(Instruction("words", VOID, [], self.words))
                         self.words = array("I")

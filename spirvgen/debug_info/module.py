@@ -33,7 +33,7 @@ def describe_module(context: Context, in_full: bool) -> None:
     defined: set[int] = set()
 
     def describe_function(function: Function) -> None:
-        subprogram = metadata.attached(function.source, "dbg")
+        subprogram = metadata.resolve(function.location)
         unit = metadata.field(subprogram, "unit")
         # Where a pass has made two functions of one, the first is the definition.
         if graph and subprogram and id(unit) in units and id(subprogram) not in defined:
@@ -52,7 +52,7 @@ def _describe_units(graph: Graph, units: list[Node]) -> None:
     metadata = graph.metadata
     listed = [(unit, one) for unit in units for one in _nodes(graph, unit, "globals")]
     for variable in graph.writer.context.module.variables:
-        binding = metadata.attached(variable.source, "dbg")
+        binding = metadata.resolve(variable.location)
         if binding and "DW_OP_LLVM_fragment" not in _expression(graph, binding):
             graph.global_values[id(metadata.field(binding, "var"))] = variable.id
             listed.append((units[0], binding))

@@ -45,7 +45,7 @@ class Arguments:
 
     def _column(self, kernel: values.Function, kind: str, count: int) -> list[str]:
         metadata = self.context.module.metadata
-        items = metadata.items(metadata.attached(kernel.source, kind))
+        items = metadata.items(kernel.attachments.get(kind))
         return [item if isinstance(item, str) else "" for item in items] + [""] * count
 
     def _describe(

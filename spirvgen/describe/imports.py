@@ -7,6 +7,7 @@ from functools import cache, lru_cache
 from spirvgen.context import Context
 from spirvgen.diagnostics import CompileError, Diagnostic, did_you_mean
 from spirvgen.dialects.itanium import demangle
+from spirvgen.ir.blame import quote
 from spirvgen.ir.values import Function, Instruction, Value
 from spirvgen.tablegen_data.opencl_builtins import MANGLED_ROWS, PLAIN_ROWS
 
@@ -30,7 +31,7 @@ def check_imports(context: Context) -> None:
         diagnostic = Diagnostic("unresolved-import", message, fix, severity)
         function, user = users.get(name, (None, None))
         if function and user:
-            diagnostic = diagnostic.at(function=function.name, instruction=user.source.strip() or None)
+            diagnostic = diagnostic.at(function=function.name, instruction=quote(user))
         diagnostics.append(diagnostic)
     if context.options.no_imports:
         raise CompileError(*diagnostics)

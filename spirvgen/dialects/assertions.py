@@ -69,9 +69,9 @@ class _Reading(Rewriter):
         return self.emit(instruction)
 
     def _trap(self, cause: Trap) -> Value:
-        return self.host.trap(self, located(cause, self.metadata.location(self.source)))
+        return self.host.trap(self, located(cause, self.metadata.place(self.model.location)))
 
     def _reason(self) -> str | None:
-        scope = self.metadata.field(self.metadata.attached(self.source, "dbg"), "scope")
+        scope = self.metadata.field(self.metadata.resolve(self.model.location), "scope")
         name = str(scope.fields.get("name")) if scope else ""
         return name.removeprefix(TRAP_MESSAGE).replace("$", ": ") if name.startswith(TRAP_MESSAGE) else None

@@ -72,6 +72,6 @@ class _Mapping(Rewriter):
         count = len(self.block.instructions)
         result = lower(Call(self.context, self, callee, arguments, call.flags, self.inputs))
         is_earlier = result is not None and result.type.bits and result not in self.block.instructions[count:]
-        if result and is_earlier and self.context.module.metadata.attached(call.source, "spirv.Decorations"):
+        if result and is_earlier and "spirv.Decorations" in call.attachments:
             return self.op("select", result.type, Scalar(I1, 1), result, result)  # for the decorations to stand on
         return result

@@ -135,7 +135,7 @@ class _Flow:
         for block in function.blocks:
             instructions, block.instructions, b.block = block.instructions, [], block
             for one in instructions:
-                b.source = one.source
+                b.model = one
                 if one.op != "phi":
                     one.operands = [self._operand(b, one, index) for index in range(len(one.operands))]
                 self._retype_memory(one)

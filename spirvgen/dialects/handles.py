@@ -65,7 +65,7 @@ def _claims(context: Context, function: Function) -> list[Claim]:
 
 def _by_metadata(context: Context, kernel: Function) -> list[Claim]:
     def column(kind: str) -> dict[int, str]:
-        items = context.module.metadata.items(context.module.metadata.attached(kernel.source, f"kernel_arg_{kind}"))
+        items = context.module.metadata.items(kernel.attachments.get(f"kernel_arg_{kind}"))
         return dict(enumerate(map(str, items[: len(kernel.arguments)]), 1))
 
     accesses, qualifiers, claims = column("access_qual"), column("type_qual"), []

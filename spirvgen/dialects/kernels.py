@@ -35,7 +35,7 @@ def read_signatures(context: Context) -> None:
 
 def _read_kernel_metadata(context: Context, kernel: Function) -> None:
     def attached(kind: str) -> list[Any]:
-        return context.module.metadata.items(context.module.metadata.attached(kernel.source, kind))
+        return context.module.metadata.items(kernel.attachments.get(kind))
 
     for kind, (mode, count) in _MODES.items():
         numbers = [item.bits for item in attached(kind) if isinstance(item, Scalar)]

@@ -77,8 +77,7 @@ class Expander(Rewriter):
 
     def keep(self, instruction: Instruction) -> Value:
         """Emit an instruction that is known to be legal, past all rules."""
-        instruction.source = self.source
-        return super().emit(instruction)
+        return super().emit(instruction.standing_for(self.model))
 
     def is_legal(self, type: Type) -> bool:
         return self.legality.is_legal(type)

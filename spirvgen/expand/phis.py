@@ -31,7 +31,7 @@ def split_aggregate_phis(legality: Legality, function: Function) -> None:
 
 def _split(merging: Builder, rebuilding: Builder, phi: Instruction) -> None:
     """The phi itself becomes the last insertion, so that its users can stay as they are."""
-    merging.source = rebuilding.source = phi.source
+    merging.model = rebuilding.model = phi
     whole: Value = Undef(phi.type)
     for path, type in _leaves(phi.type):
         member = merging.phi(type)

@@ -44,7 +44,7 @@ def _leave_function(x: Expander) -> Value:
 
 def report_trap(context: Context, b: Builder, trap: Instruction, word: Value) -> Value:
     """Put the trap's number into `word`, unless an earlier trap's is there."""
-    host, place = context.host, context.module.metadata.location(trap.source)
+    host, place = context.host, context.module.metadata.place(trap.location)
     index = known_bits(trap.operands[0]) if trap.op == "llvm.trap" and trap.operands else None
     cause = Trap("trap", function=b.function.name.removesuffix(".body")) if index is None else host.causes[index]
     number = host.traps.setdefault(located(cause, place), len(host.traps) + 1)

@@ -12,6 +12,7 @@ from typing import Final
 from spirvgen.diagnostics import CompileError
 from spirvgen.frontend.instructions import InstructionParser, Shape
 from spirvgen.frontend.syntax import name_of
+from spirvgen.ir.metadata import Reference
 from spirvgen.ir.values import Block, Function, Instruction, Value
 
 # LLVM breaks a switch, an invoke and a landingpad over several lines.
@@ -34,11 +35,12 @@ class BodyReader:
         # These are of the function in hand.
         self._values: dict[str, Value] = {}
         self._blocks: dict[str, Block] = {}
+        self._has_locations = False
         self._early_uses: list[tuple[list[Value], int, str]] = []  # operands, and which is yet to get what value
 
     def read(self, function: Function, argument_names: list[str], text: str) -> None:
         self._values = dict(zip(argument_names, function.arguments, strict=True))
-        self._blocks, self._early_uses = {}, []
+        self._blocks, self._early_uses, self._has_locations = {}, [], " !dbg !" in text
         text = _CONTINUATION.sub(" ", text)
         if text[0] == " ":  # an unnamed entry block takes the number after the unnamed arguments
             function.blocks.append(self._block(f"%{len([name for name in argument_names if not name_of_local(name)])}"))
@@ -75,7 +77,7 @@ class BodyReader:
 
     def _cut_out_names(self, text: str) -> tuple[list[str], list[str]]:
         """Each line with holes for its names, and the names. That of a struct is part of the shape."""
-        pieces: list[str] = _NAME.split(_LOCATION.sub("", text) if " !dbg !" in text else text)
+        pieces: list[str] = _NAME.split(_LOCATION.sub("", text) if self._has_locations else text)
         names, structs = pieces[1::2], self._parser.struct_texts
         if not structs or structs.keys().isdisjoint(names):
             return _HOLE.join(pieces[::2]).split("\n"), names
@@ -99,7 +101,10 @@ class BodyReader:
             else:
                 operands[index] = value
         instruction = Instruction(shape.op, shape.type, operands, shape.detail, shape.flags, shape.align)
-        instruction.source = line
+        instruction.origin = line
+        instruction.attachments = shape.attachments
+        if self._has_locations:
+            instruction.location = location_in(line)
         if shape.labels:
             instruction.blocks = [self._block(names[at + offset]) for offset in shape.labels]
         if shape.has_result:
@@ -117,6 +122,11 @@ class BodyReader:
 def name_of_local(token: str) -> str:
     """A number is no name."""
     return "" if token[1].isdigit() else name_of(token)
+
+
+def location_in(line: str) -> Reference | None:
+    _, found, rest = line.rpartition(", !dbg !")
+    return Reference(rest.partition(",")[0]) if found and '"' not in rest else None
 
 
 def _label_of(line: str) -> str:

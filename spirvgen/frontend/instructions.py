@@ -7,18 +7,16 @@ from collections.abc import Callable
 from typing import Any, Final
 
 from spirvgen.frontend.operands import Local, OperandParser, Parsed
-from spirvgen.frontend.syntax import string_of
+from spirvgen.frontend.syntax import alignment, attachments_in, string_of
 from spirvgen.ir.opcodes import CASTS, DEBUG_RECORDS, EXCEPTION_HANDLING, FLOAT_BINARY, INTEGER_BINARY
 from spirvgen.ir.types import I1, TOKEN, VOID, Type, member_type, pointer_type, struct_type
-from spirvgen.ir.values import NONTEMPORAL, Atomic, Attributes, Scalar, Value
+from spirvgen.ir.values import NO_ATTACHMENTS, NONTEMPORAL, Atomic, Attributes, Scalar, Value
 
 _TAIL_MARKS: Final = frozenset({"tail", "musttail", "notail"})
 
 
 class Shape:
     """An `Instruction` with holes. `names` are those in the line that it was parsed from, the result's first."""
-
-    __slots__ = ("align", "detail", "flags", "has_result", "holes", "labels", "names", "op", "operands", "type")
 
     def __init__(self, op: str, names: list[str], flags: int) -> None:
         self.op = op
@@ -29,6 +27,7 @@ class Shape:
         self.operands: list[Value] = []
         self.detail: Any = None
         self.align = 0
+        self.attachments = NO_ATTACHMENTS
         self.holes: list[tuple[int, int]] = []  # which operand is which of the names
         self.labels: list[int] = []  # which of the names are its blocks
 
@@ -45,6 +44,7 @@ class InstructionParser(OperandParser):
             tokens.pop()
         shape = Shape(sys.intern(tokens.pop()), self.names, self.flags())
         shape.type, shape.operands, shape.detail = _FORMS[shape.op](self, shape)
+        shape.attachments = attachments_in(line)[1]
         for index, operand in enumerate(shape.operands):
             if isinstance(operand, Local):
                 shape.holes.append((index, operand.position))
@@ -113,7 +113,7 @@ class InstructionParser(OperandParser):
             scope = string_of(self.bracketed()[0]) if self.accept("syncscope") else ""
             atomic = Atomic(tokens.pop(), scope, operation, tokens.pop() if shape.op == "cmpxchg" else "")
         if tokens.pop() == "align":
-            shape.align = int(tokens.pop())
+            shape.align = alignment(tokens.pop(), shape.op == "alloca")
         if "!nontemporal" in tokens:
             shape.flags |= NONTEMPORAL
         return atomic
@@ -149,7 +149,7 @@ class InstructionParser(OperandParser):
         tokens.pop()
         while tokens[-1] not in (")", "..."):
             type = self.type()
-            attributes.append(self.attributes())
+            attributes.append(self.parameter_attributes())
             operands.append(self.value(type))
         if operands[0].name.startswith("llvm.fpbuiltin."):  # the call's own attributes follow the arguments'
             tokens.pop()

@@ -9,6 +9,7 @@ from spirvgen.diagnostics import CompileError, error
 INPUT_BYTES: Final = 256 << 20
 NESTING: Final = 100  # of types, and of constants
 VECTOR_LANES: Final = 1 << 16
+ALIGNMENT: Final = 1 << 31
 INTEGER_BITS: Final = 1 << 13
 
 LLVM_SECONDS: Final = 300

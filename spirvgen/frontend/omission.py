@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection
 
+from spirvgen.ir.blame import quote
 from spirvgen.ir.builder import Builder
 from spirvgen.ir.constants import leaves
 from spirvgen.ir.opcodes import TERMINATORS
@@ -18,7 +19,7 @@ def omit(module: Module, omitted: Collection[str]) -> None:
     module.variables = [variable for variable in module.variables if variable not in gone]
 
     def leave_out(_: Builder, instruction: Instruction) -> Value | None:
-        is_refused = instruction.source.strip() in omitted or any(one in gone for one in leaves(instruction.operands))
+        is_refused = quote(instruction) in omitted or any(one in gone for one in leaves(instruction.operands))
         return Undef(instruction.type) if is_refused and instruction.op not in TERMINATORS else None
 
     for function in module.definitions():

@@ -8,7 +8,7 @@ from typing import Final, NamedTuple
 
 from spirvgen.diagnostics import Diagnostic
 from spirvgen.frontend.instructions import OPCODES
-from spirvgen.frontend.syntax import name_of
+from spirvgen.frontend.syntax import attachments_in, name_of
 from spirvgen.ir.metadata import MetadataTable
 
 _NAME: Final = r'(?:"[^"]*"|[-\w$.]+)'
@@ -47,7 +47,7 @@ class Places:
         if index:
             diagnostic = diagnostic.at(function=name)
         for line in (printed[index], printed[0]):
-            location = self._metadata.location(line.text) if self._metadata else None
+            location = self._metadata.place(attachments_in(line.text)[0]) if self._metadata else None
             if location and location.file and location.line:
                 return replace(diagnostic, file=location.file, line=location.line, column=location.column or None)
         if given is None:

@@ -10,7 +10,7 @@ from spirvgen.diagnostics import CompileError, Diagnostic, unsupported
 from spirvgen.frontend.bodies import BodyReader, name_of_local
 from spirvgen.frontend.instructions import InstructionParser
 from spirvgen.frontend.metadata import parse_metadata
-from spirvgen.frontend.syntax import name_of, string_of
+from spirvgen.frontend.syntax import alignment, attachments_in, name_of, string_of
 from spirvgen.ir.cfg import order_blocks
 from spirvgen.ir.layout import DataLayout
 from spirvgen.ir.types import TargetType, Type, space_of
@@ -107,12 +107,12 @@ class _ModuleReader:
 
     def _symbol(self, line: str, body: slice | None) -> None:
         self.parser.start(line)
-        symbol, read_content = self._variable() if line[0] == "@" else self._function(body)
-        symbol.source = line
+        symbol, read_content = self._variable(line) if line[0] == "@" else self._function(body)
+        symbol.origin, (symbol.location, symbol.attachments) = line, attachments_in(line)
         if read_content:
             self.contents.append((line, read_content))
 
-    def _variable(self) -> _Symbol:
+    def _variable(self, line: str) -> _Symbol:
         parser = self.parser
         token, _ = parser.tokens.pop(), parser.tokens.pop()
         words = parser.attributes()
@@ -123,18 +123,20 @@ class _ModuleReader:
             return self._alias(token, _linkage(words))
         variable = Variable(name_of(token), value_type, int(words.get("addrspace", 0)), _linkage(words))
         variable.is_constant, variable.is_host_set = "constant" in words, "externally_initialized" in words
+        variable.is_thread_local = "thread_local" in words
         parser.globals[token] = variable
         self.module.variables.append(variable)
         is_defined = "external" not in words and "extern_weak" not in words
-        return variable, partial(self._initializer, variable, is_defined, len(parser.tokens))
+        return variable, partial(self._initializer, variable, line, is_defined, len(parser.tokens))
 
-    def _initializer(self, variable: Variable, is_defined: bool, tokens_left: int) -> None:
+    def _initializer(self, variable: Variable, line: str, is_defined: bool, tokens_left: int) -> None:
         """The line is split again, since the tokens of all variables would take more room than the variables."""
-        self.parser.start(variable.source)
+        self.parser.start(line)
         del self.parser.tokens[tokens_left:]
         if is_defined:
             variable.initializer = self.parser.value(variable.value_type)
-        variable.align = int(self.parser.attributes().get("align", 0))
+        words = self.parser.attributes()
+        variable.section, variable.align = words.get("section", ""), alignment(words.get("align", "0"), is_defined)
 
     def _alias(self, token: str, linkage: str) -> _Symbol:
         parser = self.parser
@@ -167,7 +169,7 @@ class _ModuleReader:
         words, result, token, _ = parser.attributes(), parser.type(), parser.tokens.pop(), parser.tokens.pop()
         arguments, names = [], []
         while parser.tokens[-1] not in (")", "..."):
-            arguments.append(Argument(parser.type(), attributes=parser.attributes()))
+            arguments.append(Argument(parser.type(), attributes=parser.parameter_attributes()))
             if isinstance(arguments[-1].type, TargetType):  # it may have been a pointer, with a pointer's attributes
                 arguments[-1].attributes = {}
             if body:

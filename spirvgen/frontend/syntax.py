@@ -9,15 +9,17 @@ from typing import Final
 from spirvgen.diagnostics import unsupported
 from spirvgen.frontend import limits
 from spirvgen.ir import types
+from spirvgen.ir.metadata import Reference
 from spirvgen.ir.opcodes import CASTS, INTEGER_BINARY
 from spirvgen.ir.types import Type
-from spirvgen.ir.values import Attributes
+from spirvgen.ir.values import NO_ATTACHMENTS, Attachments, Attributes
 
 END: Final = "!end"  # like a metadata attachment, it follows the last operand
 TOKEN: Final = re.compile(r'[%@!$c]?"[^"]*"|[^\s,()\[\]{}<>="]+|[^\s,]')
 _PLAIN_STRINGS: Final = re.compile(r'[^"]*(?:"[-a-zA-Z0-9_.*]*"[^"]*)*')
 _PUNCTUATION: Final = [(mark, f" {mark} ") for mark in "()[]{}<>="]
 _ESCAPE: Final = re.compile(rb"\\(\\|[0-9A-Fa-f]{2})")
+_ATTACHMENT: Final = re.compile(r'"[^"]*"| !([-a-zA-Z_$.][-\w$.]*) !(\d+)')
 _INTEGER_TYPE: Final = re.compile(r"i\d+$")
 _SIMPLE_TYPES: Final = {
     type.text: type
@@ -65,6 +67,19 @@ def string_of(quoted: str) -> str:
 def name_of(token: str) -> str:
     """The name in `%name` or `@"name"`."""
     return string_of(token) if token[-1] == '"' else token[1:]
+
+
+def attachments_in(line: str) -> tuple[Reference | None, Attachments]:
+    """The debug location, and the rest."""
+    found = {kind: Reference(name) for kind, name in _ATTACHMENT.findall(line) if kind} if " !" in line else {}
+    return found.pop("dbg", None), found or NO_ATTACHMENTS
+
+
+def alignment(word: str, is_of_object: bool) -> int:
+    """LLVM's largest is one more than a word of SPIR-V holds. Half of a promise is true too, but an object asks."""
+    if is_of_object and int(word) > limits.ALIGNMENT:
+        raise limits.exceeded("the alignment of an object", limits.ALIGNMENT, "bytes")
+    return min(int(word), limits.ALIGNMENT)
 
 
 def _is_attribute(word: str) -> bool:
@@ -227,6 +242,12 @@ class SyntaxParser:
                 found.update(self._attribute_group(word))
             else:
                 found[string_of(word) if word[0] == '"' else word] = self._argument_of(word)
+
+    def parameter_attributes(self) -> Attributes:
+        found = self.attributes()
+        if "align" in found:
+            found["align"] = alignment(found["align"], "byval" in found)
+        return found
 
     def _attribute_group(self, name: str) -> Attributes:
         if name not in self._attribute_groups:

@@ -10,10 +10,13 @@ from spirvgen.ir.values import Global, Instruction
 _LONGEST_DECLARATION: Final = 200  # characters: an initializer may fill megabytes
 
 
+def quote(culprit: Instruction | Global) -> str | None:
+    if isinstance(culprit, Global):
+        return culprit.origin[:_LONGEST_DECLARATION] or f"@{culprit.name}"
+    return culprit.origin.strip() or None
+
+
 def blame(culprit: Instruction | Global, failure: CompileError) -> CompileError:
     """Make `failure` quote the culprit's line, unless it has one. Returns it, to be raised."""
-    if isinstance(culprit, Global):
-        failure.locate(instruction=culprit.source[:_LONGEST_DECLARATION] or f"@{culprit.name}")
-    else:
-        failure.locate(instruction=culprit.source.strip())
+    failure.locate(instruction=quote(culprit))
     return failure

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, Final
 
 from spirvgen.ir import constants
 from spirvgen.ir.constants import constant, i32, known_bits
@@ -12,6 +12,7 @@ from spirvgen.ir.types import I1, I8, I64, PRIVATE, VOID, Type, VectorType, memb
 from spirvgen.ir.values import Block, Composite, Function, Instruction, Null, Scalar, Undef, Value
 
 Operand = Value | int
+_NOWHERE: Final = Instruction("unreachable", VOID, [])
 
 
 def _like(model: Value, operand: Operand) -> Value:
@@ -24,16 +25,14 @@ class Builder:
     def __init__(self, function: Function) -> None:
         self.function = function
         self.block = Block()
-        self.source = ""  # what new instructions are said to come from
+        self.model = _NOWHERE  # what new instructions stand for
 
     def emit(self, instruction: Instruction) -> Value:
         self.block.instructions.append(instruction)
         return instruction
 
     def op(self, op: str, type: Type, *operands: Value, detail: Any = None, flags: int = 0, align: int = 0) -> Value:
-        instruction = Instruction(op, type, list(operands), detail, flags, align)
-        instruction.source = self.source
-        return self.emit(instruction)
+        return self.emit(Instruction(op, type, list(operands), detail, flags, align).standing_for(self.model))
 
     # Arithmetic
 
@@ -178,8 +177,7 @@ class Builder:
         """End the current block. Returns the block that control leaves from."""
         instruction = Instruction(op, VOID, operands, detail)
         instruction.blocks = targets
-        instruction.source = self.source
-        self.emit(instruction)
+        self.emit(instruction.standing_for(self.model))
         return self.block
 
     def jump(self, target: Block) -> Block:
@@ -191,8 +189,7 @@ class Builder:
     def phi(self, type: Type) -> Value:
         phi = Instruction("phi", type, [])
         phi.blocks = []
-        phi.source = self.source
-        self.block.instructions.append(phi)
+        self.block.instructions.append(phi.standing_for(self.model))
         return phi
 
     def add_incoming(self, phi: Value, value: Value, parent: Block) -> None:

@@ -2,11 +2,8 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable
-from typing import Any, Final, NamedTuple
-
-_NUMBER: Final = re.compile("[0-9]+")
+from typing import Any, NamedTuple
 
 
 class Reference(NamedTuple):
@@ -60,29 +57,22 @@ class MetadataTable:
         """The nodes of named metadata, such as `opencl.ocl.version`."""
         return self.items(Reference(name)) if name in self.texts else []
 
-    def attached(self, source: str, kind: str) -> Node | None:
-        """The node that `!kind` attaches to the instruction, function or variable whose line is `source`."""
-        at = source.rfind(f" !{kind} !")
-        found = _NUMBER.match(source, at + len(kind) + 4) if at >= 0 and at > source.rfind('"') else None
-        node: Node | None = self.resolve(Reference(found[0])) if found else None
-        return node
-
     def field(self, node: Node | None, name: str) -> Node | None:
         """The node that a field refers to. None if the node or the field is missing, or it holds something else."""
         found = self.resolve(node.fields.get(name)) if node else None
         return found if isinstance(found, Node) else None
 
-    def location(self, source: str) -> Location | None:
-        """Where `!dbg` says that the instruction, function or variable whose line is `source` was written."""
-        node = self.attached(source, "dbg")
+    def place(self, location: Reference | None) -> Location | None:
+        """Where the instruction, function or variable that has this debug location was written."""
+        node = self.resolve(location)
         node = self.field(node, "var") or node
         calls: dict[int, Node] = {}
         while node and id(node) not in calls:
             calls[id(node)] = node
             node = self.field(node, "inlinedAt")
-        location = None
+        place = None
         for node in reversed(calls.values()):
             file = self.field(node, "file") or self.field(self.field(node, "scope"), "file")
             name = file.fields.get("filename", "") if file else ""
-            location = Location(name, node.fields.get("line", 0), node.fields.get("column", 0), location)
-        return location
+            place = Location(name, node.fields.get("line", 0), node.fields.get("column", 0), place)
+        return place

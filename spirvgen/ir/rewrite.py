@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from typing import Final
 
 from spirvgen.diagnostics import CompileError
+from spirvgen.ir.blame import blame
 from spirvgen.ir.builder import Builder
 from spirvgen.ir.constants import leaves, substitute
 from spirvgen.ir.values import Alias, Block, Compound, Function, Global, Instruction, Module, Value, Variable
+
+ABOUT_THE_RESULT: Final = frozenset({"spirv.Decorations", "spirv.DecorationCacheControlINTEL", "fpmath"})  # attachments
 
 
 class Rewriter(Builder):
@@ -44,7 +48,7 @@ class Rewriter(Builder):
             try:
                 self._sweep(instructions)
             except CompileError as failure:
-                failure.locate(instruction=self.source.strip())
+                blame(self.model, failure)
                 raise
             if self.block is not block:
                 self.exits[block] = self.block
@@ -60,12 +64,24 @@ class Rewriter(Builder):
                 if operand in replaced and instruction.op != "phi":
                     instruction.operands = [replaced.get(value, value) for value in instruction.operands]
                     break
-            self.source = instruction.source
-            result = self.visit(instruction)
+            self.model = instruction
+            is_decorated = instruction.attachments and not ABOUT_THE_RESULT.isdisjoint(instruction.attachments)
+            result = self._visit_decorated(instruction) if is_decorated else self.visit(instruction)
             if result is not instruction:
                 replaced[instruction] = result
                 if isinstance(result, Instruction) and not result.name:
                     result.name = instruction.name
+
+    def _visit_decorated(self, instruction: Instruction) -> Value:
+        """Where several new instructions take its place, only the last stands for its result."""
+        stated, block, count = instruction.attachments, self.block, len(self.block.instructions)
+        self.model = instruction.copy(instruction.type, [])
+        self.model.attachments = {kind: node for kind, node in stated.items() if kind not in ABOUT_THE_RESULT}
+        result = self.visit(instruction)
+        built = self.block.instructions[count if self.block is block else 0 :]
+        if built and all(one.attachments is not stated for one in built):
+            built[-1].attachments = stated
+        return result
 
 
 class _Substitution(Rewriter):

@@ -10,7 +10,8 @@ from spirvgen.ir.values import Compound, Constant, Expression, Function, Global,
 class Summary:
     def __init__(self, module: Module) -> None:
         self.ops: set[str] = set()  # of instructions and of constant expressions
-        self.types: set[Type] = set()  # of instructions
+        self.types: set[Type] = set()  # that instructions give, allocate or index
+        self.attachments: set[str] = set()  # the kinds that instructions have
         self.calls: dict[Function, dict[Function, None]] = {}  # what each function calls plainly
         self.has_other_calls = False
         used: set[Value] = {variable.initializer for variable in module.variables if variable.initializer}
@@ -28,6 +29,10 @@ class Summary:
         for instruction in instructions:
             ops.add(instruction.op)
             types.add(instruction.type)
+            if isinstance(instruction.detail, Type):
+                types.add(instruction.detail)
+            if instruction.attachments:
+                self.attachments.update(instruction.attachments)
             operands = instruction.operands
             if instruction.op == "call":
                 callee = operands[0]

@@ -5,17 +5,19 @@ There are no use lists. A pass that replaces values does so in one sweep, throug
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Final, NamedTuple
 
 from spirvgen.ir.layout import DataLayout
-from spirvgen.ir.metadata import MetadataTable
+from spirvgen.ir.metadata import MetadataTable, Reference
 from spirvgen.ir.types import LABEL, FunctionType, Type, function_type, pointer_type
 
 # A name and its operands, carried along for the target: ("FPRoundingMode", "RTE").
 Decoration = tuple[Any, ...]
 # Each attribute's argument: a type for `byval`, the text for most, "" where it has none.
 Attributes = dict[str, Any]
+Attachments = Mapping[str, Reference]  # metadata by kind, but for `!dbg`; instructions share them
+NO_ATTACHMENTS: Final[Attachments] = {}
 
 # The bits of `Instruction.flags`. Plain integers, as they are tested on the hot path.
 NUW: Final = 1 << 0
@@ -182,18 +184,20 @@ class Instruction(Value):
     | words                        | SPIR-V that is selected as it is      |                         |
 
     `compose` builds a vector or an aggregate from its members, and `loop` holds a loop's hints: both are ours.
-    `source` is the line of LLVM IR that the instruction came from, or was expanded from: errors quote it, and metadata
-    attachments are looked up in it.
+    `location` is its debug location, and `origin` the line of LLVM IR that it came from, which only diagnostics read.
+    An instruction that a pass builds takes these and its `attachments` from the one that it stands for.
     """
 
-    __slots__ = ("align", "blocks", "detail", "flags", "op", "operands", "source")
+    __slots__ = ("align", "attachments", "blocks", "detail", "flags", "location", "op", "operands", "origin")
 
     def __init__(
         self, op: str, type: Type, operands: list[Value], detail: Any = None, flags: int = 0, align: int = 0
     ) -> None:
         # Value.__init__, written out: this is the hottest constructor.
         self.type = self.annotation = type
-        self.name = self.source = ""
+        self.name = self.origin = ""
+        self.attachments = NO_ATTACHMENTS
+        self.location: Reference | None = None
         self.decorations = ()
         self.id = self.type_id = 0
         self.op = op
@@ -208,8 +212,13 @@ class Instruction(Value):
         twin = Instruction(self.op, type, operands, self.detail, self.flags, self.align)
         twin.blocks = self.blocks
         twin.decorations = self.decorations
-        twin.source = self.source
-        return twin
+        return twin.standing_for(self)
+
+    def standing_for(self, model: Instruction) -> Instruction:
+        self.attachments = model.attachments
+        self.location = model.location
+        self.origin = model.origin
+        return self
 
 
 class Block(Value):
@@ -245,14 +254,19 @@ class Argument(Value):
 
 
 class Global(Constant):
-    """Something with a symbol. As a value it is its own address. `source` is the line that declares it."""
+    """Something with a symbol. As a value it is its own address. The other fields are as in `Instruction`."""
 
-    __slots__ = ("linkage", "source")
+    __slots__ = ("attachments", "linkage", "location", "origin")
 
     def __init__(self, name: str, space: int, linkage: str) -> None:
         super().__init__(pointer_type(space), name)
         self.linkage = linkage
-        self.source = ""
+        self.attachments = NO_ATTACHMENTS
+        self.location: Reference | None = None
+        self.origin = ""
+
+    def standing_for(self, model: Global) -> None:
+        self.attachments, self.location, self.origin = model.attachments, model.location, model.origin
 
     @property
     def is_internal(self) -> bool:
@@ -260,13 +274,14 @@ class Global(Constant):
 
 
 class Variable(Global):
-    __slots__ = ("align", "initializer", "is_constant", "is_host_set", "value_type")
+    __slots__ = ("align", "initializer", "is_constant", "is_host_set", "is_thread_local", "section", "value_type")
 
     def __init__(self, name: str, value_type: Type, space: int, linkage: str = "internal") -> None:
         super().__init__(name, space, linkage)
         self.value_type = value_type
         self.initializer: Value | None = None
-        self.is_constant = False
+        self.is_constant = self.is_thread_local = False
+        self.section = ""
         self.is_host_set = False  # `externally_initialized`: the host may replace what the initializer gives
         self.align = 0
 

@@ -26,23 +26,23 @@ class Emitter(Rewriter):
         self.prefers_rows = context.options.matrix_default_layout == "row-major"
         # How many "loads", "stores" and "compute ops" are executed for each instruction of the input.
         self.costs: defaultdict[Instruction | None, Counter[str]] = defaultdict(Counter)
-        self._origin: Instruction | None = None
+        self._payer: Instruction | None = None
         self._times = 1
 
     def index(self, number: int) -> Value:
         return Scalar(self.size_type, number)
 
     def count(self, kind: str) -> None:
-        self.costs[self._origin][kind] += self._times
+        self.costs[self._payer][kind] += self._times
 
     @contextmanager
     def working_for(self, origin: Instruction | None) -> Iterator[None]:
         """Fusion builds code away from the instruction that it is for, which still gives the line and pays for it."""
-        outer = self._origin, self.source
+        outer = self._payer, self.model
         if origin:
-            self._origin, self.source = origin, origin.source
+            self._payer = self.model = origin
         yield
-        self._origin, self.source = outer
+        self._payer, self.model = outer
 
     @contextmanager
     def executed(self, times: int) -> Iterator[None]:

@@ -57,7 +57,7 @@ class _Forest:
             summary += f"; it shares {self._total(shared)} with other expressions"
         tree = "\n    ".join(self._tree(root))
         remark = Diagnostic("matrix", f"{summary}\n    {tree}", severity="remark")
-        outermost = _calls(self.metadata.location(root.source))[-1:]
+        outermost = _calls(self.metadata.place(root.location))[-1:]
         return remark.at(file=outermost[0].file or None, line=outermost[0].line or None) if outermost else remark
 
     def _total(self, instructions: list[Instruction]) -> str:
@@ -92,7 +92,7 @@ class _Forest:
         if op in _POINTER_PLACES and (name := instruction.operands[_POINTER_PLACES[op]].name):
             words.append(f"%{name}")
         words += [f"({mark})" for mark in marks]
-        places = [f"{one.file}:{one.line}:{one.column}" for one in _calls(self.metadata.location(instruction.source))]
+        places = [f"{one.file}:{one.line}:{one.column}" for one in _calls(self.metadata.place(instruction.location))]
         return " ".join(words) + (f" at {', inlined at '.join(places)}" if places else "")
 
 

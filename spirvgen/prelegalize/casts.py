@@ -59,8 +59,8 @@ class _Caster:
         elif value.annotation is not wanted:
             if (value, wanted) not in self.casts:
                 cast = self.casts[value, wanted] = Instruction("bitcast", value.type, [value])
-                cast.annotation, cast.source = wanted, user.source
-                self.out.append(cast)
+                cast.annotation = wanted
+                self.out.append(cast.standing_for(user))
             user.operands[index] = self.casts[value, wanted]
 
     def need_pointee(self, user: Instruction, index: int, pointee: Type) -> None:

@@ -13,7 +13,7 @@ def place_loop_hints(context: Context, function: Function) -> None:
     latches = {
         block: loop_controls(context, block)
         for block in function.blocks
-        if " !llvm.loop " in block.instructions[-1].source
+        if "llvm.loop" in block.instructions[-1].attachments
     }
     if not any(latches.values()):
         return

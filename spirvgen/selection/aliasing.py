@@ -6,6 +6,7 @@ from typing import Any, Final
 
 from spirvgen.context import Context
 from spirvgen.ir.metadata import Node
+from spirvgen.ir.values import Instruction
 
 _MASKS: Final = {"alias.scope": "AliasScopeINTELMask", "noalias": "NoAliasINTELMask"}  # in the order of their bits
 
@@ -16,11 +17,11 @@ class Aliasing:
         self.metadata = context.module.metadata
         self.declared: dict[int, int] = {}  # by the identity of a node, which the metadata table keeps alive
 
-    def memory_operands(self, source: str) -> tuple[int, list[int]]:
+    def memory_operands(self, access: Instruction) -> tuple[int, list[int]]:
         """The bits to add to an access's mask, and their parameters."""
         mask, lists = 0, []
         for kind, name in _MASKS.items():
-            node = self.metadata.attached(source, kind)
+            node = self.metadata.resolve(access.attachments.get(kind))
             scopes = [self._scope(scope) for scope in self.metadata.items(node)]
             if scopes:
                 mask |= self.context.requirements.require("MemoryAccess", name).number

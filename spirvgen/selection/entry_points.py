@@ -80,7 +80,7 @@ def _record_argument_types(context: Context, kernel: Function) -> None:
     """Drivers look for these strings to answer `clGetKernelArgInfo`."""
     sections, metadata = context.sections, context.module.metadata
     for kind in ("kernel_arg_type", "kernel_arg_type_qual") if sections.keep_names else ():
-        words = metadata.items(metadata.attached(kernel.source, kind))
+        words = metadata.items(kernel.attachments.get(kind))
         if any(words) and len(words) == len(kernel.arguments) and all(isinstance(word, str) for word in words):
             sections.emit(sections.sources, "OpString", sections.new_id(), f"{kind}.{kernel.name}.{','.join(words)},")
 

@@ -201,7 +201,7 @@ class Selector:
         mask = access_mask(access)
         operands: tuple[int, ...] = (access.align,) if access.align else ()
         if self.aliasing:
-            scope_mask, scopes = self.aliasing.memory_operands(access.source)
+            scope_mask, scopes = self.aliasing.memory_operands(access)
             mask, operands = mask | scope_mask, (*operands, *scopes)
         mask |= ALIGNED if access.align else 0
         return (mask, *operands) if mask else ()

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable
-from typing import Final
 
 from spirvgen.ir.builder import Builder
 from spirvgen.ir.call_graph import callee_of, callees_of
@@ -13,8 +11,6 @@ from spirvgen.ir.cleanup import replace_values
 from spirvgen.ir.layout import DataLayout
 from spirvgen.ir.transfers import copy_bytes
 from spirvgen.ir.values import Argument, Block, Function, Instruction, Module, Scalar, Undef, Value
-
-_LOCATION: Final = re.compile(r", !dbg !\d+")
 
 
 def inline_calls(module: Module, is_wanted: Callable[[Function], bool], budget: int) -> None:
@@ -66,7 +62,7 @@ class _Inliner:
         return _defined_callees(function)
 
     def _inline(self, b: Builder, call: Instruction, callee: Function) -> Value:
-        b.source = call.source
+        b.model = call
         arguments = zip(callee.arguments, call.operands[1:], strict=True)
         blocks = self._copy(callee, {one: self._passed(b, one, value) for one, value in arguments}, call)
         b.jump(blocks[0])
@@ -97,7 +93,6 @@ class _Inliner:
 
     def _copy(self, callee: Function, values: dict[Value, Value], call: Instruction) -> list[Block]:
         """To a debugger all of the copy is the call, since our debug info knows nothing of inlining."""
-        location = "".join(_LOCATION.findall(call.source))
         blocks = {block: Block(block.name) for block in callee.blocks}
         copies = []
         for block, twin in blocks.items():
@@ -106,8 +101,7 @@ class _Inliner:
                 copy.name = instruction.name
                 if instruction.blocks:
                     copy.blocks = [blocks[one] for one in instruction.blocks]
-                if "!dbg" in copy.source:
-                    copy.source = _LOCATION.sub(location, copy.source)
+                copy.location = copy.location and call.location
                 is_static = copy.op == "alloca" and block is callee.blocks[0] and _has_constant_operands(copy)
                 (self.allocas if is_static else twin.instructions).append(copy)
                 copies.append(copy)

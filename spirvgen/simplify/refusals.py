@@ -25,7 +25,7 @@ def refuse_inexpressible(context: Context) -> None:
     for variable in context.module.variables:
         # Clang makes such an import of a constant sampler that is copied, and drivers crash on it.
         is_foreign_handle = variable.initializer is None and isinstance(variable.value_type, TargetType)
-        if is_foreign_handle or " thread_local" in variable.source.partition('"')[0]:
+        if is_foreign_handle or variable.is_thread_local:
             kind = "imported handle" if is_foreign_handle else "thread-local variable"
             raise blame(variable, unsupported(f"the {kind} @{variable.name}"))
     allowed = ("metadata", *["inline assembly"] * context.requirements.allows("Capability", "AsmINTEL"))

@@ -41,7 +41,7 @@ def split_called_kernels(context: Context) -> None:
 
 def _may_be_linked(variable: Variable) -> bool:
     """Or is kept for its own sake: the strings of annotations are not."""
-    return variable.initializer is not None and 'section "llvm.metadata"' not in variable.source
+    return variable.initializer is not None and variable.section != "llvm.metadata"
 
 
 def _resolve_aliases(context: Context) -> None:
@@ -71,7 +71,8 @@ def _depth(constant: Value, of_aliases: dict[Value, int]) -> int:
 def _split_kernel(module: Module, kernel: Function) -> Function:
     """SPIR-V lets nothing call an entry point, so the kernel becomes a function that a new entry point calls."""
     entry = forwarder(kernel.name, kernel.linkage, kernel)
-    entry.modes, entry.source, entry.decorations = kernel.modes, kernel.source, kernel.decorations
+    entry.modes, entry.decorations = kernel.modes, kernel.decorations
+    entry.standing_for(kernel)
     entry.attributes = {key: x for key, x in kernel.attributes.items() if key == "workgroup-items"}
     kernel.name, kernel.linkage, kernel.convention = f"{kernel.name}.body", "internal", ""
     kernel.modes, kernel.decorations = [], ()

@@ -68,7 +68,20 @@ def contents(module):
         numbers = {value: number for number, value in enumerate([*function.arguments, *function.blocks, *instructions])}
         for one in instructions:
             uses = [numbers.get(used, getattr(used, "text", None)) for used in (*one.operands, *one.blocks)]
-            found.append((one.op, one.name, one.type, one.detail, one.flags, one.align, one.source, uses))
+            found.append(
+                (
+                    one.op,
+                    one.name,
+                    one.type,
+                    one.detail,
+                    one.flags,
+                    one.align,
+                    one.origin,
+                    one.attachments,
+                    one.location,
+                    uses,
+                )
+            )
     return found
 
 

@@ -27,7 +27,7 @@ define void @f() !dbg !2 {
 def test_location_of_each_instruction():
     module = read_module(TEXT)
     call = Location("kernel.cl", 4, 7, None)
-    assert [module.metadata.location(one.source) for one in module.functions[0].instructions()] == [
+    assert [module.metadata.place(one.location) for one in module.functions[0].instructions()] == [
         call,
         Location("helpers.h", 10, 2, call),
         Location("", 0, 0, None),
@@ -38,5 +38,5 @@ def test_location_of_each_instruction():
 
 def test_location_of_a_function_and_a_variable():
     module = read_module(TEXT)
-    assert module.metadata.location(module.functions[0].source) == Location("kernel.cl", 3, 0, None)
-    assert module.metadata.location(module.variables[0].source) == Location("kernel.cl", 1, 0, None)
+    assert module.metadata.place(module.functions[0].location) == Location("kernel.cl", 3, 0, None)
+    assert module.metadata.place(module.variables[0].location) == Location("kernel.cl", 1, 0, None)

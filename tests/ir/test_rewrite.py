@@ -37,7 +37,7 @@ def test_an_instruction_may_become_control_flow():
     [merged] = join.phis()
     assert (counter.operands[1], counter.blocks[1]) == (merged, join)
     assert done.instructions[0].operands == [merged] == [function.observed[store]]
-    assert (merged.name, merged.source) == ("next", division.source)
+    assert (merged.name, merged.origin) == ("next", division.origin)
 
 
 def test_a_global_is_replaced_inside_other_constants():

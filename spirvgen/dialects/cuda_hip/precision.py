@@ -43,7 +43,7 @@ def may_approximate(function: Function, name: str, flags: int) -> bool:
 
 def _is_bounded(module: Module, instruction: Instruction, name: str) -> bool:
     """Whether `!fpmath` allows the error that the target's own instruction may have."""
-    bounds = module.metadata.items(module.metadata.attached(instruction.source, "fpmath"))
+    bounds = module.metadata.items(instruction.attachments.get("fpmath"))
     return any(
         isinstance(one, Scalar) and float_value(one.bits, float_format(one.type)) >= ULPS[name] for one in bounds
     )

@@ -13,7 +13,7 @@ from spirvgen.ir.addresses import traced_back
 from spirvgen.ir.blame import blame
 from spirvgen.ir.builder import Builder
 from spirvgen.ir.constants import i32, leaves
-from spirvgen.ir.rewrite import rewrite
+from spirvgen.ir.rewrite import ABOUT_THE_RESULT, rewrite
 from spirvgen.ir.types import I8, FloatType, PointerType, Type
 from spirvgen.ir.values import Bytes, Composite, Decoration, Function, Global, Instruction, Scalar, Value, Variable
 
@@ -45,8 +45,8 @@ class _Reader:
             raise error("operands", "a decoration in metadata must be its number, then numbers and strings")
         return tuple(items)
 
-    def listed(self, source: str, kind: str) -> list[Decoration]:
-        return list(map(self.literals, self.metadata.items(self.metadata.attached(source, kind))))
+    def listed(self, holder: Instruction | Global, kind: str) -> list[Decoration]:
+        return list(map(self.literals, self.metadata.items(holder.attachments.get(kind))))
 
     def annotated(self, text_pointer: Value) -> list[Decoration]:
         string = leaves([text_pointer])[0]
@@ -65,9 +65,9 @@ class _Reader:
     def symbol(self, symbol: Global) -> None:
         if "__spirv_" in symbol.name[:16] and not (isinstance(symbol, Function) and symbol.blocks):
             return  # a builtin, whose uses are replaced already
-        self.attach(symbol, self.listed(symbol.source, "spirv.Decorations"))
+        self.attach(symbol, self.listed(symbol, "spirv.Decorations"))
         if isinstance(symbol, Function):
-            lists = self.metadata.items(self.metadata.attached(symbol.source, "spirv.ParameterDecorations"))
+            lists = self.metadata.items(symbol.attachments.get("spirv.ParameterDecorations"))
             for argument, nodes in zip(symbol.arguments, lists, strict=False):
                 self.attach(argument, list(map(self.literals, self.metadata.items(nodes))))
         elif isinstance(symbol, Variable) and symbol.name == "llvm.global.annotations":
@@ -76,15 +76,11 @@ class _Reader:
                     self.attach(leaves(entry.operands)[0], self.annotated(entry.operands[1]), True)
 
     def body(self, function: Function) -> None:
-        # A builtin may have become several instructions, of which the last stands for the call.
-        marked = {
-            id(one.source): one
-            for block in function.blocks
-            for one in block.instructions
-            if " !spirv." in one.source or one.op in _ANNOTATIONS or (self.has_max_error and " !fpmath" in one.source)
-        }
-        if marked:
-            rewrite(function, lambda b, one: self._instruction(b, one) if marked.get(id(one.source)) is one else None)
+        if any(map(self._is_decorated, function.instructions())):
+            rewrite(function, lambda b, one: self._instruction(b, one) if self._is_decorated(one) else None)
+
+    def _is_decorated(self, instruction: Instruction) -> bool:
+        return instruction.op in _ANNOTATIONS or not ABOUT_THE_RESULT.isdisjoint(instruction.attachments)
 
     def _instruction(self, b: Builder, instruction: Instruction) -> Value | None:
         if instruction.op in _ANNOTATIONS:
@@ -93,8 +89,8 @@ class _Reader:
                 return self._decorated(b, pointer, I8, decorations)
             self.attach(traced_back(pointer, "addrspacecast"), decorations, True)
             return instruction
-        self.attach(instruction, self.listed(instruction.source, "spirv.Decorations"))
-        for bound in self.metadata.items(self.metadata.attached(instruction.source, "fpmath"))[: self.has_max_error]:
+        self.attach(instruction, self.listed(instruction, "spirv.Decorations"))
+        for bound in self.metadata.items(instruction.attachments.get("fpmath"))[: self.has_max_error]:
             if isinstance(instruction.type.scalar, FloatType):
                 self.attach(instruction, [("FPMaxErrorDecorationINTEL", bound.bits)])
         self._cache_controls(b, instruction)
@@ -102,7 +98,7 @@ class _Reader:
 
     def _cache_controls(self, b: Builder, access: Instruction) -> None:
         """Each of these ends in the index of the pointer operand that it is for."""
-        controls = self.listed(access.source, "spirv.DecorationCacheControlINTEL")
+        controls = self.listed(access, "spirv.DecorationCacheControlINTEL")
         accessed = access.type if access.op == "load" else access.operands[0].type if access.op == "store" else I8
         for index, operand in enumerate(access.operands):
             wanted = [control[:-1] for control in controls if control[-1] == index - (access.op == "call")]

@@ -38,7 +38,7 @@ def read_modes(context: Context) -> None:
     for kernel in context.module.functions:
         context.function = kernel
         for kind, mode in KERNEL_HINTS.items() if kernel.is_kernel else ():
-            if node := metadata.attached(kernel.source, kind):
+            if node := metadata.resolve(kernel.attachments.get(kind)):
                 numbers = [item for item in metadata.items(node) if isinstance(item, Scalar)]
                 count = len(grammar.get("ExecutionMode", mode).operands)
                 _add(context, kernel, mode, [*numbers, i32(1), i32(1)][:count])

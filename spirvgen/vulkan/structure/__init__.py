@@ -60,7 +60,7 @@ def _limit_returns(function: Function) -> None:
     builder, end, arrivals = Builder(function), Block("return"), []
     for block in returning:
         builder.block, last = block, block.instructions.pop()
-        builder.source = last.source
+        builder.model = last
         arrivals.append((last.operands[0] if last.operands else Undef(VOID), builder.jump(end)))
     result = builder.merge(end, arrivals)
     builder.terminate("ret", [] if result.type is VOID else [result])

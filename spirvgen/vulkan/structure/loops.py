@@ -85,7 +85,7 @@ class _Finder(Builder):
         entering = [(source, target) for source, target in edges if self.loop_of[source] is not loop]
         entries = dict.fromkeys(target for _, target in entering)
         repeating = back_edges(members, entries) if loop.depth < DEEPEST_LOOP else self._merge_inner_loops(members)
-        hinted = (source for source, _ in repeating if " !llvm.loop " in source.instructions[-1].source)
+        hinted = (source for source, _ in repeating if "llvm.loop" in source.instructions[-1].attachments)
         loop.controls = next(filter(None, (loop_controls(self.context, source) for source in hinted)), loop.controls)
         targets = list(dict.fromkeys(target for _, target in entering + repeating))
         if len(targets) > 1:

@@ -33,6 +33,6 @@ def before_branch(builder: Builder, block: Block) -> Iterator[None]:
     size = 2 if len(instructions) > 1 and instructions[-2].op in DECLARATIONS else 1
     ending = instructions[-size:]
     del instructions[-size:]
-    builder.block, builder.source = block, ending[-1].source
+    builder.block, builder.model = block, ending[-1]
     yield
     instructions += ending
