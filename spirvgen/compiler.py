@@ -106,11 +106,7 @@ def _compile(context: Context, validate: bool) -> Result:
         if validate:
             validator.validate(context.binary, context.target.environment, context.requirements.version)
     except CompileError as failure:
-        errors: Sequence[Diagnostic] = failure.diagnostics
-        if type(failure) is CompileError and context.printed_text:
-            from spirvgen.recovery import all_errors
-
-            errors = all_errors(context, errors)
+        errors = failure.diagnostics
         failure.args = tuple(sorted(_located(context, errors), key=lambda one: (one.file or "", one.line or 0)))
         raise
     warnings, remarks = _located(context, context.warnings), _located(context, context.remarks)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Mapping
 from typing import Final, NamedTuple
 
 from spirvgen.diagnostics import CompileError, Diagnostic
@@ -61,11 +61,11 @@ class Context:
         self.host = HostInterface()
         self.text = ""  # the module as LLVM prints it, until it is read
         self.handle_types: Mapping[int, Type] = {}  # what the text's pointers stand for, in some address spaces
-        self.omitted: Collection[str] = ()  # what the reader is to leave out, after an attempt that failed
         # For diagnostics to find their lines in: the input if it is text, and `text` for good, which the IR quotes.
         self.given_text: str | bytes = ""
         self.printed_text = ""
         self.binary = b""  # the result, once it is encoded
+        self.errors: list[Diagnostic] = []  # of the stage in hand, at whose end they are raised
         self.warnings: list[Diagnostic] = []
         self.remarks: list[Diagnostic] = []  # of the kinds that `options.remarks` asks for, with the severity "remark"
         self.timings: dict[str, float] = {}
@@ -99,18 +99,18 @@ class Context:
         self._summary = None
 
     def for_each_function(self, work: Callable[[Function], None]) -> None:
-        """Do `work` on each definition. An error in one doesn't hide those in the others."""
-        errors: list[Diagnostic] = []
+        """Do `work` on each definition. A refusal in one is recorded, and the others go on."""
         for function in self.module.definitions():
             self.function = function
             try:
                 work(function)
             except CompileError as failure:
-                failure.locate(function=function.name)
-                errors += failure.diagnostics
+                self.refuse(failure)
         self.function = None
-        if errors:
-            raise CompileError(*errors)
+
+    def refuse(self, failure: CompileError) -> None:
+        failure.locate(function=self.function.name if self.function else None)
+        self.errors += failure.diagnostics
 
     def warn(self, code: str, message: str, fix: str | None = None) -> None:
         self.warnings.append(

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import sys
 import time
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Iterator
 from functools import cache
 from importlib import import_module
 from typing import Any, Final
@@ -14,6 +15,8 @@ from spirvgen.context import Context
 from spirvgen.diagnostics import CompileError, Diagnostic, InternalError
 from spirvgen.ir.opcodes import TRAPS
 from spirvgen.triggers import Trigger, holds
+
+_MOST_REPEATS: Final = 8
 
 
 class Pass:
@@ -177,6 +180,10 @@ def run_passes(context: Context) -> None:
         try:
             step.run(context)
             context.timings[step.name] = time.perf_counter() - start
+            if context.errors:
+                if step.check or step is PASSES[-1]:
+                    raise CompileError
+                continue
             if step.check:
                 checks.append(step.check)
             if options.print_after and (step.name in options.print_after or "all" in options.print_after):
@@ -184,16 +191,28 @@ def run_passes(context: Context) -> None:
             if options.verify_each and not context.text:
                 _load("stage_checks.verify")(context, checks)
         except CompileError as failure:
-            failure.locate(function=_function_in_hand(context))
+            context.refuse(failure)
+            failure.args = tuple(_distinct(context.errors))
             raise
         except RecursionError:
             raise CompileError(Diagnostic("limit", "types or constants are nested too deeply")) from None
         except MemoryError:
             raise CompileError(Diagnostic("limit", f"pass {step.name} ran out of memory")) from None
         except Exception as bug:
+            if context.errors:  # which left the IR in a state that no pass expects
+                raise CompileError(*_distinct(context.errors)) from None
             message = f"pass {step.name} failed: {type(bug).__name__}: {bug}"
             fix = "this is a bug in spirvgen: please report it, with the input"
             raise InternalError(Diagnostic("internal", message, fix, function=_function_in_hand(context))) from bug
+
+
+def _distinct(errors: list[Diagnostic]) -> Iterator[Diagnostic]:
+    """One message is given only so often for a function."""
+    repeats: Counter[object] = Counter()
+    for one in dict.fromkeys(errors):
+        repeats[one.function, one.message] += 1
+        if repeats[one.function, one.message] <= _MOST_REPEATS:
+            yield one
 
 
 def _function_in_hand(context: Context) -> str | None:

@@ -11,7 +11,7 @@ from typing import Final
 from spirvgen.context import Context
 from spirvgen.ir.call_graph import call_cycles
 from spirvgen.ir.opcodes import TRAPS
-from spirvgen.ir.types import GENERIC, LOCAL, PRIVATE, PointerType, pointer_type, space_of, types_within
+from spirvgen.ir.types import GENERIC, LOCAL, PRIVATE, PointerType, Type, pointer_type, space_of, types_within
 from spirvgen.ir.values import Composite, Expression, Function, Global, Undef, Value
 from spirvgen.tablegen_data.assertions import ASSERTIONS, STANDARD_ERROR
 from spirvgen.tablegen_data.spirv_friendly import EXTRA_SPACES, KERNEL_HINTS
@@ -67,7 +67,9 @@ def decorations(context: Context) -> bool:
 def extra_spaces(context: Context) -> bool:
     module, summary = context.module, context.summary()
     types = summary.types.union([one.type for one in summary.constants], [one.value_type for one in module.variables])
-    types.update(one.type for function in module.functions for one in (function, *function.arguments))
+    for function in module.functions:
+        types.update([function.type, function.result, *[one.type for one in function.arguments]])
+        types.update([x for one in function.arguments for x in one.attributes.values() if isinstance(x, Type)])
     pointers = [type.scalar for type in types_within(list(types)) if isinstance(type.scalar, PointerType)]
     return any(space_of(type) in EXTRA_SPACES for type in pointers)
 

@@ -6,6 +6,7 @@ import pytest
 
 import spirvgen
 from spirvgen import pipeline
+from spirvgen.frontend import stage
 from tests.samples import BAD, GOOD, TYPO, kernel
 from tools import clang
 
@@ -66,20 +67,27 @@ declare i64 @llvm.nothing()
 """
 
 
-def test_errors_of_different_passes_are_all_reported_in_order():
-    found = errors(MANY, no_imports=True)
-    assert [(one.line, one.function) for one in found] == [
-        (2, None),
-        *((line, "first one") for line in (7, 11, 12, 13)),
-        (17, "second"),
-        (22, "third"),
-    ]
+def test_all_errors_of_a_stage_are_reported_in_order():
+    def places(source):
+        return [(one.line, one.function) for one in errors(source, no_imports=True)]
+
+    assert places(MANY) == [(11, "first one"), (22, "third")]
+    source = re.sub(r"call void asm .*", "", MANY)
+    assert places(source) == [(2, None), (7, "first one"), (12, "first one"), (17, "second")]
 
 
 def test_one_error_many_times_hides_no_other():
     found = errors(kernel("".join(f'call void asm "{count}", ""()\n' for count in range(100))) + MANY)
     assert sum(one.function == "k" for one in found) == 8
-    assert any(one.function == "second" for one in found)
+    assert any(one.function == "third" for one in found)
+
+
+def test_many_errors_take_one_compile(monkeypatch):
+    calls = [f"call void @llvm.nothing{count}()" for count in range(60)]
+    source = kernel("\n".join(calls), "\n".join(call.replace("call", "declare") for call in calls))
+    reads, read = [], stage.read_in_order
+    monkeypatch.setattr(stage, "read_in_order", lambda *arguments: reads.append(1) or read(*arguments))
+    assert (len(errors(source)), len(reads)) == (60, 1)
 
 
 def test_after_the_optimizer_the_line_is_the_functions():

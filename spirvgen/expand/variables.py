@@ -61,8 +61,7 @@ def legalize_variables(context: Context) -> None:
             elif variable.initializer and not isinstance(variable.initializer, Undef):
                 raise unsupported(f"an initializer in address space {INPUT}, which holds a kernel's inputs,")
         except CompileError as failure:
-            blame(variable, failure)
-            raise
+            context.refuse(blame(variable, failure))
 
 
 def _variables_used_by(variable: Value) -> list[Value]:

@@ -25,8 +25,6 @@ _VALUE_LINE: Final = r"\s|$|[!%@;<\[{}#]|(ptr|label|i\d+|half|bfloat|float|doubl
 
 
 def parse_with_llvm(context: Context) -> None:
-    if context.text:  # from an earlier attempt
-        return
     handles = HandleSpaces()
     names = [source_name(library) or f"<library {count}>" for count, library in enumerate(context.options.link, 1)]
     inputs = [

@@ -25,8 +25,4 @@ def read(context: Context) -> None:
         raise error("pointer-width", f"the module's data layout has {bits}-bit pointers; SPIR-V has 32 or 64")
     if bits != stated:
         module.layout = DataLayout(f"{module.layout.text}-p:{bits}:{bits}" if stated else native_layout(bits))
-    if context.omitted:
-        from spirvgen.frontend.omission import omit  # only errors need it
-
-        omit(module, context.omitted)
     context.adopt(module)

@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from typing import Final
 
-from spirvgen.diagnostics import CompileError
+from spirvgen.diagnostics import CompileError, Diagnostic
 from spirvgen.ir.blame import blame
 from spirvgen.ir.builder import Builder
 from spirvgen.ir.constants import leaves, substitute
-from spirvgen.ir.values import Alias, Block, Compound, Function, Global, Instruction, Module, Value, Variable
+from spirvgen.ir.opcodes import TERMINATORS
+from spirvgen.ir.values import Alias, Block, Compound, Function, Global, Instruction, Module, Undef, Value, Variable
 
 ABOUT_THE_RESULT: Final = frozenset({"spirv.Decorations", "spirv.DecorationCacheControlINTEL", "fpmath"})  # attachments
 
@@ -19,13 +20,15 @@ class Rewriter(Builder):
 
     `visit` emits the instruction or builds something else in its place, branches and loops included, and returns the
     value that later instructions are to use. It sees operands that are already replaced, except in a phi: those may be
-    defined further on, so `finish_phi` deals with them at the end.
+    defined further on, so `finish_phi` deals with them at the end. An instruction that `visit` refuses
+    becomes undefined, and the sweep goes on; `run` then raises all the errors.
     """
 
     def __init__(self, function: Function) -> None:
         super().__init__(function)
         self.replaced: dict[Value, Value] = {}
         self.exits: dict[Block, Block] = {}  # where control now leaves each block that was split
+        self.errors: list[Diagnostic] = []
 
     def visit(self, instruction: Instruction) -> Value:
         return self.emit(instruction)
@@ -45,17 +48,15 @@ class Rewriter(Builder):
             self.enter(block)
             if block is blocks[0]:
                 self.begin()
-            try:
-                self._sweep(instructions)
-            except CompileError as failure:
-                blame(self.model, failure)
-                raise
+            self._sweep(instructions)
             if self.block is not block:
                 self.exits[block] = self.block
         for phi in phis:
             self.finish_phi(phi)
         observed = self.function.observed
         observed.update({marker: self.replaced[value] for marker, value in observed.items() if value in self.replaced})
+        if self.errors:
+            raise CompileError(*self.errors)
 
     def _sweep(self, instructions: list[Instruction]) -> None:
         replaced = self.replaced
@@ -65,12 +66,28 @@ class Rewriter(Builder):
                     instruction.operands = [replaced.get(value, value) for value in instruction.operands]
                     break
             self.model = instruction
-            is_decorated = instruction.attachments and not ABOUT_THE_RESULT.isdisjoint(instruction.attachments)
-            result = self._visit_decorated(instruction) if is_decorated else self.visit(instruction)
+            block, attachments = self.block, instruction.attachments
+            try:
+                is_decorated = bool(attachments) and not ABOUT_THE_RESULT.isdisjoint(attachments)
+                result = self._visit_decorated(instruction) if is_decorated else self.visit(instruction)
+            except CompileError as failure:
+                result = self._refuse(instruction, block, failure)
             if result is not instruction:
                 replaced[instruction] = result
                 if isinstance(result, Instruction) and not result.name:
                     result.name = instruction.name
+
+    def _refuse(self, instruction: Instruction, block: Block, failure: CompileError) -> Value:
+        """Drop any control flow that was begun for it in `block`, so that the sweep can go on from there."""
+        self.errors += blame(self.model, failure).diagnostics
+        while self.function.blocks[-1] is not block:
+            self.function.blocks.pop()
+        self.block = block
+        if block.instructions and block.instructions[-1].op in TERMINATORS:
+            block.instructions.pop()
+        if instruction.op in TERMINATORS:
+            block.instructions.append(instruction)
+        return Undef(instruction.type)
 
     def _visit_decorated(self, instruction: Instruction) -> Value:
         """Where several new instructions take its place, only the last stands for its result."""

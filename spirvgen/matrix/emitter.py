@@ -36,11 +36,11 @@ class Emitter(Rewriter):
         self.costs[self._payer][kind] += self._times
 
     @contextmanager
-    def working_for(self, origin: Instruction | None) -> Iterator[None]:
+    def working_for(self, producer: Instruction | None) -> Iterator[None]:
         """Fusion builds code away from the instruction that it is for, which still gives the line and pays for it."""
         outer = self._payer, self.model
-        if origin:
-            self._payer = self.model = origin
+        if producer:
+            self._payer = self.model = producer
         yield
         self._payer, self.model = outer
 

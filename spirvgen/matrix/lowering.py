@@ -91,7 +91,7 @@ class _Lowering(Emitter):
 
     def _can_wait(self, instruction: Instruction, source: Source) -> bool:
         """Whether to leave the work to the users, which has to give the same result and must not repeat much."""
-        if isinstance(source, (Matrix, Splat)) or (isinstance(source, View) and source.origin is None):
+        if isinstance(source, (Matrix, Splat)) or (isinstance(source, View) and source.producer is None):
             return True
         has_one_user = len(self.plan.users[instruction]) <= 1
         if isinstance(source, View):
@@ -137,7 +137,7 @@ class _Lowering(Emitter):
             lanes = in_registers(self, source).lanes(self.prefers_rows)
             return Matrix.of_lanes(self, shape, self._flat_order(shape), lanes)
         view = self._in_flat_order(source)
-        return replace(self._dense_view(source.element, shape, view.pointer, view.align), origin=view.origin)
+        return replace(self._dense_view(source.element, shape, view.pointer, view.align), producer=view.producer)
 
     def _operand(self, value: Value, shape: Shape) -> Source:
         source = self.sources.get(value)
@@ -156,7 +156,7 @@ class _Lowering(Emitter):
         """What a load or a store accesses. `place` is that of the pointer among its operands."""
         pointer = access.operands[place]
         if access.op in ("load", "store"):
-            return replace(self._dense_view(element, shape, pointer, access.align), flags=access.flags, origin=access)
+            return replace(self._dense_view(element, shape, pointer, access.align), flags=access.flags, producer=access)
         stride, volatile = access.operands[place + 1 : place + 3]
         align = int(access.detail[place].get("align", self.layout.align(element)))
         flags, stride = VOLATILE if known_bits(volatile) else 0, self.resize(stride, self.size_type)

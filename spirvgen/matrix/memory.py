@@ -21,13 +21,13 @@ _BUFFER_ALIGN: Final = 64
 
 @dataclass(frozen=True, eq=False)
 class View(Source):
-    """Lines that start `stride` elements apart. `origin` is the load or store; a buffer of our own has none."""
+    """Lines that start `stride` elements apart. `producer` is the load or store; a buffer of our own has none."""
 
     pointer: Value
     stride: Value
     align: int
     flags: int = 0
-    origin: Instruction | None = None
+    producer: Instruction | None = None
 
     @staticmethod
     def buffer(b: Emitter, element: Type, shape: Shape, by_rows: bool) -> View:
@@ -41,7 +41,7 @@ class View(Source):
         return is_in_order and (count == 1 or known_bits(self.stride) == length)
 
     def tile(self, b: Emitter, window: Window) -> Matrix:
-        with b.working_for(self.origin):
+        with b.working_for(self.producer):
             loaded = []
             for type, pointer, align in self._accesses(b, window):
                 loaded.append(b.load(type, pointer, align, self.flags))
@@ -49,7 +49,7 @@ class View(Source):
             return Matrix.of_lanes(b, window.shape, self.by_rows, lanes_of(loaded))
 
     def store(self, b: Emitter, window: Window, tile: Matrix) -> None:
-        with b.working_for(self.origin):
+        with b.working_for(self.producer):
             lanes = iter(lanes_of(tile.held(b, self.by_rows).pieces))
             for type, pointer, align in self._accesses(b, window):
                 own = [next(lanes) for _ in range(type.lanes)]
@@ -69,7 +69,7 @@ class View(Source):
     def _line_accesses(self, b: Emitter, length: int) -> list[tuple[Type, int]]:
         if is_unpacked(self.element, b.layout):
             return [(piece_type(self.element, len(span)), span.start) for span in spans(length)]
-        if self.origin:  # LLVM's columns are vectors, so they are packed, and only a whole one can be addressed
+        if self.producer:  # LLVM's columns are vectors, so they are packed, and only a whole one can be addressed
             return [(piece_type(self.element, length), 0)]
         return [(self.element, position) for position in range(length)]
 
@@ -87,7 +87,7 @@ class View(Source):
 
 def may_overlap(one: View, other: View) -> bool:
     spaces = {space_of(one.pointer.type), space_of(other.pointer.type)}
-    if not (one.origin and other.origin) or (len(spaces) == 2 and GENERIC not in spaces):
+    if not (one.producer and other.producer) or (len(spaces) == 2 and GENERIC not in spaces):
         return False
     first, second = (traced_back(view.pointer, "getelementptr", "addrspacecast") for view in (one, other))
     return first is second or not (_excludes(first, second) or _excludes(second, first))

@@ -40,21 +40,21 @@ def is_worth_loops(b: Emitter, left: Source, right: Source, by_rows: bool) -> bo
     return exceeds_tile or _multiplications(left, right, by_rows) > _MOST_UNROLLED
 
 
-def is_dot_product(origin: Instruction, left: Source, right: Source) -> bool:
+def is_dot_product(producer: Instruction, left: Source, right: Source) -> bool:
     """Whether to multiply a row by a column lane by lane and add up the lanes, which reorders the additions."""
-    may_reorder = bool(origin.flags & REASSOC) or not isinstance(left.element, FloatType)
+    may_reorder = bool(producer.flags & REASSOC) or not isinstance(left.element, FloatType)
     is_thin = 1 in (left.shape.rows, right.shape.columns) and left.shape.columns >= _SHORTEST_DOT_PRODUCT
     return may_reorder and is_thin and left.by_rows and not right.by_rows
 
 
 def multiply(
-    b: Emitter, origin: Instruction, left: Matrix, right: Matrix, by_rows: bool, sums: Sequence[Value] = ()
+    b: Emitter, producer: Instruction, left: Matrix, right: Matrix, by_rows: bool, sums: Sequence[Value] = ()
 ) -> Matrix:
     """The product in registers, unrolled, and added to the pieces `sums` if they are given."""
     if by_rows:
-        return multiply(b, origin, right.transposed(), left.transposed(), False, sums).transposed()
-    shape, arithmetic = Shape(left.shape.rows, right.shape.columns), _Arithmetic(b, origin)
-    if is_dot_product(origin, left, right):
+        return multiply(b, producer, right.transposed(), left.transposed(), False, sums).transposed()
+    shape, arithmetic = Shape(left.shape.rows, right.shape.columns), _Arithmetic(b, producer)
+    if is_dot_product(producer, left, right):
         dots = [arithmetic.dot(row, column) for column in right.lines for row in left.lines]
         pieces = Matrix.of_lanes(b, shape, False, lanes_of(dots)).pieces
         return Matrix.of_pieces(shape, False, list(map(arithmetic.add, sums, pieces)) or pieces)
@@ -73,10 +73,10 @@ def multiply(
 class _Arithmetic:
     """Additions and multiplications with the liberties that one product has."""
 
-    def __init__(self, b: Emitter, origin: Instruction) -> None:
+    def __init__(self, b: Emitter, producer: Instruction) -> None:
         self.b = b
-        self.is_float = isinstance(origin.type.scalar, FloatType)
-        self.flags = origin.flags | CONTRACT * b.options.matrix_allow_contract if self.is_float else 0
+        self.is_float = isinstance(producer.type.scalar, FloatType)
+        self.flags = producer.flags | CONTRACT * b.options.matrix_allow_contract if self.is_float else 0
 
     def _emit(self, op: str, *operands: Value) -> Value:
         self.b.count("compute ops")
@@ -110,7 +110,7 @@ class _Arithmetic:
 class Product(Source):
     """Each tile is a loop over the inner dimension, whose sums stay in registers. No operand is in registers."""
 
-    origin: Instruction
+    producer: Instruction
     left: Source
     right: Source
 
@@ -123,18 +123,18 @@ class Product(Source):
 
     def transposed(self) -> Source:
         left, right = self.right.transposed(), self.left.transposed()
-        return Product(self.element, self.shape.transposed(), not self.by_rows, self.origin, left, right)
+        return Product(self.element, self.shape.transposed(), not self.by_rows, self.producer, left, right)
 
     def tile(self, b: Emitter, window: Window) -> Matrix:
         def add_terms(start: Value, depth: int, sums: Sequence[Value]) -> Sequence[Value]:
             left = self.left.tile(b, Window(window.row, start, Shape(window.shape.rows, depth)))
             right = self.right.tile(b, Window(start, window.column, Shape(depth, window.shape.columns)))
-            return multiply(b, self.origin, left, right, self.by_rows, sums).pieces
+            return multiply(b, self.producer, left, right, self.by_rows, sums).pieces
 
         count, length = window.shape.lines(self.by_rows)
         zeros = [_neutral(piece_type(self.element, len(span))) for span in spans(length)] * count
-        depth = 4 * WIDEST if is_dot_product(self.origin, self.left, self.right) else _DEPTH
-        with b.working_for(self.origin):
+        depth = 4 * WIDEST if is_dot_product(self.producer, self.left, self.right) else _DEPTH
+        with b.working_for(self.producer):
             sums = b.in_steps(self.left.shape.columns, depth, add_terms, zeros)
         return Matrix.of_pieces(window.shape, self.by_rows, sums)
 

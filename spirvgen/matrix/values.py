@@ -132,9 +132,9 @@ class Splat(Source):
 
 @dataclass(frozen=True, eq=False)
 class Lanewise(Source):
-    """`origin` on each element. An operand that is no source is a scalar, such as the condition of a select."""
+    """`producer` on each element. An operand that is no source is a scalar, such as the condition of a select."""
 
-    origin: Instruction
+    producer: Instruction
     operands: Sequence[Source | Value]
 
     @property
@@ -152,16 +152,16 @@ class Lanewise(Source):
     def transposed(self) -> Source:
         turned = {source: source.transposed() for source in self.sources}
         operands = [turned[operand] if isinstance(operand, Source) else operand for operand in self.operands]
-        return Lanewise(self.element, self.shape.transposed(), not self.by_rows, self.origin, operands)
+        return Lanewise(self.element, self.shape.transposed(), not self.by_rows, self.producer, operands)
 
     def tile(self, b: Emitter, window: Window) -> Matrix:
-        with b.working_for(self.origin):
+        with b.working_for(self.producer):
             pieces = {source: tile_held(b, source, window, self.by_rows).pieces for source in self.sources}
             count, length = window.shape.lines(self.by_rows)
             results = []
             for place, span in enumerate(spans(length) * count):
                 operands = [pieces[one][place] if isinstance(one, Source) else one for one in self.operands]
-                results.append(b.emit(self.origin.copy(piece_type(self.element, len(span)), operands)))
+                results.append(b.emit(self.producer.copy(piece_type(self.element, len(span)), operands)))
                 b.count("compute ops")
             return Matrix.of_pieces(window.shape, self.by_rows, results)
 

@@ -17,8 +17,7 @@ def bind_globals(context: Context) -> None:
         try:
             _declare_variable(context, variable)
         except CompileError as failure:
-            blame(variable, failure)
-            raise
+            context.refuse(blame(variable, failure))
     for function in context.module.functions:
         context.function = function
         assert isinstance(function.annotation, FunctionType)
@@ -51,7 +50,6 @@ def bind_values(context: Context, function: Function) -> None:
             try:
                 instruction.type_id = type_ids.get(instruction.annotation) or registry.type(instruction.annotation)
             except CompileError as failure:
-                blame(instruction, failure)
-                raise
+                context.refuse(blame(instruction, failure))
     for constant in function.constants:
         registry.constant(constant)

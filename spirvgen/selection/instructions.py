@@ -72,8 +72,7 @@ class Selector:
                 for decoration in instruction.decorations:
                     sections.decorate(instruction.id, *decoration)
             except CompileError as failure:
-                blame(instruction, failure)
-                raise
+                self.context.refuse(blame(instruction, failure))
             if instruction.name:
                 sections.name(instruction.id, instruction.name)
 

@@ -36,7 +36,7 @@ def check_loop_allocas(context: Context) -> None:
             promote_variables(context, function)  # unoptimized code keeps every pointer in a variable
             uses.add(function)
     for context.function in suspects:
-        _check(uses, context.function)
+        _check(context, uses, context.function)
     context.function = None
 
 
@@ -59,7 +59,7 @@ class _Uses:
                     self.users.setdefault(operand, []).append(instruction)
 
 
-def _check(uses: _Uses, function: Function) -> None:
+def _check(context: Context, uses: _Uses, function: Function) -> None:
     dominators = Dominators(function)
 
     def precedes(one: Value, other: Value) -> bool:
@@ -85,7 +85,8 @@ def _check(uses: _Uses, function: Function) -> None:
             if value in uses.places and uses.places[value][0] is function and precedes(value, alloca)
         )
         if (any(older) or search.is_lost) and not is_freed(alloca):
-            raise blame(alloca, unsupported("an alloca in a loop whose address may outlive its iteration", _FIX))
+            construct = "an alloca in a loop whose address may outlive its iteration"
+            context.refuse(blame(alloca, unsupported(construct, _FIX)))
 
 
 class _Search:

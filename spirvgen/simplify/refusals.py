@@ -27,15 +27,17 @@ def refuse_inexpressible(context: Context) -> None:
         is_foreign_handle = variable.initializer is None and isinstance(variable.value_type, TargetType)
         if is_foreign_handle or variable.is_thread_local:
             kind = "imported handle" if is_foreign_handle else "thread-local variable"
-            raise blame(variable, unsupported(f"the {kind} @{variable.name}"))
+            context.refuse(blame(variable, unsupported(f"the {kind} @{variable.name}")))
     allowed = ("metadata", *["inline assembly"] * context.requirements.allows("Capability", "AsmINTEL"))
     summary = context.summary()
     is_foreign = any(isinstance(one, Foreign) and one.kind not in allowed for one in summary.constants)
     is_suspect = is_foreign or not summary.ops.isdisjoint(_CONSTRUCTS)
-    context.for_each_function(lambda function: _check(function, function.instructions() if is_suspect else [], allowed))
+    context.for_each_function(
+        lambda function: _check(context, function, function.instructions() if is_suspect else [], allowed)
+    )
 
 
-def _check(function: Function, instructions: list[Instruction], allowed: tuple[str, ...]) -> None:
+def _check(context: Context, function: Function, instructions: list[Instruction], allowed: tuple[str, ...]) -> None:
     if function.is_kernel and function.result is not VOID:
         raise unsupported(f"a kernel that returns {function.result}", "store the result through a pointer argument")
     for instruction in instructions:
@@ -43,4 +45,4 @@ def _check(function: Function, instructions: list[Instruction], allowed: tuple[s
         construct = _CONSTRUCTS.get(instruction.op) or next((kind for kind in kinds if kind not in allowed), None)
         if construct:
             is_assembly_call = (construct, instruction.op) == ("inline assembly", "call")
-            raise blame(instruction, unsupported(construct, _ASSEMBLY_FIX if is_assembly_call else None))
+            context.refuse(blame(instruction, unsupported(construct, _ASSEMBLY_FIX if is_assembly_call else None)))

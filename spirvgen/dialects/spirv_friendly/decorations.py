@@ -28,8 +28,7 @@ def read_decorations(context: Context) -> None:
         try:
             reader.symbol(symbol)
         except CompileError as failure:
-            blame(symbol, failure)
-            raise
+            context.refuse(blame(symbol, failure))
     context.for_each_function(reader.body)
 
 
