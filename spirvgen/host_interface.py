@@ -30,7 +30,7 @@ class HostInterface:
     def trap(self, b: Builder, cause: Trap) -> Value:
         """An `llvm.trap` with something to say."""
         self.causes.append(cause)
-        return b.op("llvm.trap", VOID, i32(len(self.causes) - 1), detail=[{}])
+        return b.op("llvm.trap", VOID, i32(len(self.causes) - 1), payload=[{}])
 
 
 def located(cause: Trap, place: Location | None) -> Trap:

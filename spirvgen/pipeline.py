@@ -13,7 +13,7 @@ from typing import Any, Final
 from spirvgen import triggers
 from spirvgen.context import Context
 from spirvgen.diagnostics import CompileError, Diagnostic, InternalError
-from spirvgen.ir.opcodes import TRAPS
+from spirvgen.ir.ops import TRAPS
 from spirvgen.triggers import Trigger, holds
 
 _MOST_REPEATS: Final = 8

@@ -6,6 +6,7 @@ from typing import Final
 
 from spirvgen.context import Context
 from spirvgen.expand.legality import Legality
+from spirvgen.ir.ops import CORE, MATRIX, OPS, SPIRV
 from spirvgen.ir.types import CONSTANT, GENERIC, I8, PRIVATE, PointerType, StructType, Type, space_of
 from spirvgen.ir.values import Constant, Expression, Function, Global, Instruction
 from spirvgen.ir.verifier import module_globals, require, verify_function
@@ -36,7 +37,7 @@ def after_dialects(context: Context, function: Function) -> None:
 def after_matrices(context: Context, function: Function) -> None:
     """No matrix intrinsic is left."""
     for instruction in function.instructions():
-        require(not instruction.op.startswith("llvm.matrix."), "a matrix intrinsic is left", instruction)
+        require(instruction.op not in MATRIX, "a matrix intrinsic is left", instruction)
 
 
 def after_simplify(context: Context, function: Function) -> None:
@@ -48,9 +49,9 @@ def after_simplify(context: Context, function: Function) -> None:
             is_callable = not callee.is_kernel if isinstance(callee, Function) else has_function_pointers(context)
             require(is_callable, "a call is indirect, or of a kernel", instruction)
         for value in values:
-            is_expression = isinstance(value, Expression) and not value.op.startswith("spirv.")
+            is_expression = isinstance(value, Expression) and value.op not in SPIRV
             require(not is_expression, "a constant expression is left", instruction)
-            is_named = isinstance(value, Function) and "." in instruction.op
+            is_named = isinstance(value, Function) and instruction.op not in CORE
             is_misplaced = isinstance(value, Global) and space_of(value.type) in (PRIVATE, GENERIC) and not is_named
             require(not is_misplaced, "a global is private or generic, or a function is a value", instruction)
         if instruction.op == "addrspacecast":
@@ -68,7 +69,7 @@ def after_expand(context: Context, function: Function) -> None:
 
     for instruction in function.instructions():
         op = instruction.op
-        require(op in RULES or ("." in op and not op.startswith("llvm.")), "the operation is illegal", instruction)
+        require(op in RULES or (op not in CORE and OPS[op].family != "llvm"), "the operation is illegal", instruction)
         require(
             all(is_legal(one.type) for one in (instruction, *instruction.operands)), "a type is illegal", instruction
         )
@@ -81,7 +82,7 @@ def after_expand(context: Context, function: Function) -> None:
 
 def _type_in_memory(instruction: Instruction) -> Type | None:
     if instruction.op in ("alloca", "getelementptr"):
-        indexed: Type = instruction.detail
+        indexed: Type = instruction.value_type
         return indexed
     return (
         instruction.type
@@ -102,7 +103,7 @@ def after_vulkan(context: Context, function: Function) -> None:
             "a pointer flows",
             instruction,
         )
-        require(not instruction.op.startswith("ocl."), "OpenCL's library is called", instruction)
+        require(OPS[instruction.op].family != "ocl", "OpenCL's library is called", instruction)
 
 
 def after_prelegalize(context: Context, function: Function) -> None:
@@ -115,7 +116,7 @@ def after_prelegalize(context: Context, function: Function) -> None:
             (instruction.id and instruction.type_id) or instruction.op == "words", "a value is not bound", instruction
         )
         operands = instruction.operands
-        if "." not in instruction.op and instruction.op not in ("extractelement", "insertelement"):
+        if instruction.op in CORE and instruction.op not in ("extractelement", "insertelement"):
             require(
                 all(one.id for one in operands if isinstance(one, Constant)), "a constant is not bound", instruction
             )

@@ -10,7 +10,7 @@ from typing import Final
 
 from spirvgen.context import Context
 from spirvgen.ir.call_graph import call_cycles
-from spirvgen.ir.opcodes import TRAPS
+from spirvgen.ir.ops import MATRIX, SPIRV, SPIRV_ATOMICS, TRAPS
 from spirvgen.ir.types import GENERIC, LOCAL, PRIVATE, PointerType, Type, pointer_type, space_of, types_within
 from spirvgen.ir.values import Composite, Expression, Function, Global, Undef, Value
 from spirvgen.tablegen_data.assertions import ASSERTIONS, STANDARD_ERROR
@@ -75,7 +75,7 @@ def extra_spaces(context: Context) -> bool:
 
 
 def matrices(context: Context) -> bool:
-    return any(op.startswith("llvm.matrix.") for op in context.summary().ops)
+    return any(op in MATRIX for op in context.summary().ops)
 
 
 def special_symbols(context: Context) -> bool:
@@ -99,7 +99,7 @@ def recursion(context: Context) -> bool:
 
 
 def atomics(context: Context) -> bool:
-    return any(op.startswith(("spirv.Atomic", "spirv.MemoryBarrier")) for op in context.summary().ops)
+    return any(op in SPIRV_ATOMICS or op == "spirv.MemoryBarrier" for op in context.summary().ops)
 
 
 def called_kernels(context: Context) -> bool:
@@ -130,7 +130,7 @@ def computed_constants(context: Context) -> bool:
 def _is_computed(constant: Value) -> bool:
     if isinstance(constant, Composite):
         return any(isinstance(member, Global) for member in constant.operands)
-    return isinstance(constant, Expression) and not constant.op.startswith("spirv.")
+    return isinstance(constant, Expression) and constant.op not in SPIRV
 
 
 def generic_pointers(context: Context) -> bool:

@@ -22,7 +22,7 @@ from spirvgen.frontend.respelling import drop_debug_info
 from spirvgen.frontend.source import parse_with_llvm
 from spirvgen.frontend.worker import BITCODE_MAGIC
 from spirvgen.ir.metadata import Reference
-from spirvgen.ir.opcodes import DEBUG_RECORDS
+from spirvgen.ir.ops import DEBUG_RECORDS
 from spirvgen.ir.values import Instruction
 
 _TOKEN = re.compile(rb'[%@!c]?"[^"\n]*"|[%@!#]?[-+\w.$]+')

@@ -9,7 +9,7 @@ from spirvgen.debug_info.graph import Graph
 from spirvgen.debug_info.records import Records
 from spirvgen.debug_info.writer import Writer, number_in
 from spirvgen.ir.metadata import Node
-from spirvgen.ir.opcodes import DEBUG_RECORDS
+from spirvgen.ir.ops import DEBUG_RECORDS
 from spirvgen.ir.types import VOID
 from spirvgen.ir.values import Block, Function, Instruction
 from spirvgen.spirv import grammar
@@ -46,7 +46,7 @@ class Lines:
                         model = origin
                         self.move_to(self.metadata.resolve(model.location))
                     if self.words:
-                        block.instructions.append(Instruction("words", VOID, [], self.words))
+                        block.instructions.append(Instruction("words", VOID, [], tuple(self.words)))
                         self.words = array("I")
                 block.instructions.append(instruction)
 

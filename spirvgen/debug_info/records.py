@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from array import array
 from collections.abc import Sequence
 from typing import Final
@@ -12,13 +11,12 @@ from spirvgen.debug_info.writer import Writer
 from spirvgen.ir.addresses import traced_back
 from spirvgen.ir.cfg import Dominators
 from spirvgen.ir.constants import leaves
-from spirvgen.ir.metadata import Node, Reference
+from spirvgen.ir.metadata import Node
+from spirvgen.ir.ops import DebugRecord
 from spirvgen.ir.types import I32, IntType, PointerType, TargetType, Type
 from spirvgen.ir.values import Argument, Block, Function, Instruction, Null, Scalar, Undef, Value
 from spirvgen.spirv import grammar
 
-# A record's variable, expression and location. In a `dbg.assign`, an address lies between the last two.
-_OPERANDS: Final = re.compile(r"!(\d+) !DIExpression \(([^)]*)\).* !(\d+)$")
 _OPERATIONS: Final = {
     **{f"DW_OP_{name.lower()}": name for name in ("Deref", "Plus", "Minus", "Swap", "Xderef", "Constu")},
     "DW_OP_plus_uconst": "PlusUconst",
@@ -41,14 +39,14 @@ class Records:
 
     def read(self, record: Instruction) -> tuple[Node, list[str], Node] | None:
         """The variable, the words of the expression and the location."""
-        found = _OPERANDS.search(record.detail[1])
-        if found is None:
+        stated, metadata = record.payload, self.graph.metadata
+        if not isinstance(stated, DebugRecord):
             return None
-        variable, location = (self.graph.metadata.resolve(Reference(name)) for name in found.group(1, 3))
-        return variable, found[2].split(), location
+        return metadata.resolve(stated.variable), stated.expression, metadata.resolve(stated.location)
 
     def write(self, words: array[int], record: Instruction, variable: Node, expression: list[str]) -> None:
-        op, type = record.op, record.detail[0]
+        assert isinstance(record.payload, DebugRecord)
+        op, type = record.op, record.payload.type
         described, value = self.graph.id_of(variable), self.observed.get(record)
         is_declaration = op == "dbg.declare"
         if is_declaration and value:
@@ -76,7 +74,7 @@ class Records:
         return registry.constant(value) if is_plain and (value.type in registry.type_ids or value.type is I32) else 0
 
 
-def _stands_for(now: Type, then: Type) -> bool:
+def _stands_for(now: Type, then: Type | None) -> bool:
     """Whether a value still has the bits that the record meant, now that passes have changed its type."""
     if isinstance(now, IntType) and isinstance(then, IntType):
         return now.bits >= then.bits

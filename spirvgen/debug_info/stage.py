@@ -6,7 +6,7 @@ from collections.abc import Container
 from typing import Final
 
 from spirvgen.context import Context
-from spirvgen.ir.opcodes import DEBUG_RECORDS
+from spirvgen.ir.ops import DEBUG_RECORDS
 from spirvgen.ir.values import Function
 
 INSTRUCTION_SET: Final = "NonSemantic.Shader.DebugInfo.100"
@@ -22,7 +22,6 @@ def detach_records(context: Context) -> None:
         for record in function.instructions():
             if record.op in DEBUG_RECORDS:
                 value = record.operands.pop() if record.operands else None
-                record.detail = value and value.type, record.detail
                 if value:
                     function.observed[record] = value
 

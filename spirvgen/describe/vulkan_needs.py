@@ -7,6 +7,7 @@ from typing import Final
 
 from spirvgen.context import Context
 from spirvgen.ir.constants import known_bits
+from spirvgen.ir.ops import OPS, SPIRV
 from spirvgen.ir.types import LOCAL, FloatType, space_of
 from spirvgen.ir.values import Instruction
 from spirvgen.spirv import grammar
@@ -26,7 +27,7 @@ def features(context: Context) -> set[str]:
     needed = {table.FEATURES[name] for name in _capabilities(context) if name in table.FEATURES}
     for kernel, interface in context.shader.kernels.items():
         for instruction in kernel.instructions():
-            if instruction.op.startswith("spirv."):
+            if instruction.op in SPIRV:
                 needed.update(_features_of(instruction))
         if context.target.environment != "vulkan1.2" and any(mode[0] == "LocalSizeId" for mode in kernel.modes):
             needed.add("maintenance4")
@@ -36,7 +37,7 @@ def features(context: Context) -> set[str]:
 
 
 def _features_of(instruction: Instruction) -> Iterator[str]:
-    name, operands = instruction.op.removeprefix("spirv."), instruction.operands
+    name, operands = OPS[instruction.op].name, instruction.operands
     if name.startswith("Atomic"):
         type = operands[-1].type if name == "AtomicStore" else instruction.type
         memory = "Shared" if space_of(operands[0].type) == LOCAL else "Buffer"

@@ -8,7 +8,7 @@ from spirvgen.ir.call_graph import callee_of, callees_of
 from spirvgen.ir.cleanup import remove_dead_code, remove_dead_symbols
 from spirvgen.ir.constants import known_bits
 from spirvgen.ir.literals import literal_at
-from spirvgen.ir.opcodes import TRAPS
+from spirvgen.ir.ops import TRAPS
 from spirvgen.ir.rewrite import Rewriter
 from spirvgen.ir.types import VOID
 from spirvgen.ir.values import Function, Instruction, Value

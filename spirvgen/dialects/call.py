@@ -87,7 +87,7 @@ class Call:
         pointees: dict[int, Type] | None = None,
     ) -> Value:
         """The canonical operation, by default with the call's type. Pointers without a pointee are to bytes."""
-        return self.builder.op(self.spell(operation), type or self.type, *operands, detail=pointees, flags=self.flags)
+        return self.builder.op(self.spell(operation), type or self.type, *operands, payload=pointees, flags=self.flags)
 
     def has(self, instruction: str) -> bool:
         """Whether the target has `Op<instruction>` at no cost. If not, a form expands it."""

@@ -7,17 +7,15 @@ anything else, such as a comparison or a member of a struct, it is converted.
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterator, Mapping
-from typing import Final
 
 from spirvgen.context import Context
 from spirvgen.diagnostics import unsupported
 from spirvgen.dialects.handles import Claim
 from spirvgen.dialects.opencl.images import sampler_of
 from spirvgen.ir.builder import Builder
+from spirvgen.ir.ops import DERIVES_POINTER, PASSES_POINTER
 from spirvgen.ir.types import I32, ArrayType, PointerType, TargetType, Type, array_type
 from spirvgen.ir.values import Argument, Block, Constant, Function, Instruction, Null, Undef, Value
-
-_PASSING: Final = frozenset({"phi", "select", "freeze", "addrspacecast"})
 
 
 def retype_handles(context: Context, claims: Mapping[Function, list[Claim]], builtins: set[Function]) -> None:
@@ -67,7 +65,7 @@ class _Flow:
 
     def content(self, pointer: Value, type: Type) -> Hashable | None:
         variable = self.variables.get(pointer)
-        return ("in", variable) if variable and _element(variable.detail) is type else None
+        return ("in", variable) if variable and _element(variable.value_type) is type else None
 
     def is_free(self, value: Value) -> bool:
         """Whether it can just be given another type. In memory, a handle takes the room of a pointer."""
@@ -77,14 +75,14 @@ class _Flow:
             return value.type is not I32 or self.content(value.operands[0], I32) is not None
         if value.op == "call":
             return value.type is not I32 and not value.operands[0].name.startswith("llvm.")
-        return value.op in _PASSING
+        return value.op in PASSES_POINTER and value.op != "getelementptr"
 
     def connect(self, function: Function) -> None:
         instructions = function.instructions()
         for one in instructions:
             if one.op == "alloca":
                 self.variables[one] = one
-            elif one.op in ("getelementptr", "addrspacecast") and one.operands[0] in self.variables:
+            elif one.op in DERIVES_POINTER and one.operands[0] in self.variables:
                 self.variables[one] = self.variables[one.operands[0]]
         for one in instructions:
             links = self.links[one] = dict(self._destinations(function, one))
@@ -96,7 +94,7 @@ class _Flow:
 
     def _destinations(self, function: Function, one: Instruction) -> Iterator[tuple[int, Hashable]]:
         operands = one.operands
-        if one.op in _PASSING:
+        if one.op in PASSES_POINTER and one.op != "getelementptr":
             yield from ((index, one) for index in range(one.op == "select", len(operands)))
         elif one.op == "ret" and operands:
             yield 0, function
@@ -148,8 +146,8 @@ class _Flow:
     def _retype_memory(self, one: Instruction) -> None:
         if one.op in ("alloca", "getelementptr") and one in self.variables:
             handle = self.handle(("in", self.variables[one]))
-            if handle and _may_be_handle(_element(one.detail)):
-                one.detail = _holding(one.detail, handle)
+            if handle and _may_be_handle(_element(one.value_type)):
+                one.payload = _holding(one.value_type, handle)
                 one.align = max(one.align, self.context.size_type.bits // 8) if one.op == "alloca" else 0
 
     def _incoming(self, b: Builder, phi: Instruction, index: int, parent: Block) -> Value:

@@ -60,7 +60,7 @@ class _NarrowPointers:
         if op == "inttoptr" and self.is_narrow(instruction.type.scalar):
             raise self._refusal(instruction.type, "made from an integer")
         if op == "getelementptr":
-            self.refuse_inside(instruction.detail)
+            self.refuse_inside(instruction.value_type)
         elif op in ("load", "store", "atomicrmw", "cmpxchg"):
             value, pointer = operands if op == "store" else (instruction, operands[0])
             if not (self.is_narrow(value.type) and _is_pointer_variable(pointer)):
@@ -76,4 +76,4 @@ def _is_pointer_variable(pointer: Value) -> bool:
     pointer = traced_back(pointer, "addrspacecast")
     if not (isinstance(pointer, Instruction) and pointer.op == "alloca"):
         return False
-    return isinstance(pointer.detail, PointerType) and not pointer.operands
+    return isinstance(pointer.value_type, PointerType) and not pointer.operands

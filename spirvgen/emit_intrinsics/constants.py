@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Final
 
 from spirvgen.context import Context
+from spirvgen.ir.ops import CORE
 from spirvgen.ir.types import PointerType
 from spirvgen.ir.values import Constant, Function, Instruction, Null, Scalar, Undef, Value
 
@@ -25,5 +26,5 @@ def _is_bound_later(constant: Constant, user: Instruction) -> bool:
     """A number that may become a literal, and a null pointer, whose type its user decides."""
     if isinstance(constant, Scalar):
         is_lane = user.op in _LANE_ACCESSES and constant is user.operands[-1]
-        return "." in user.op or (is_lane and user.operands.count(constant) == 1)
+        return user.op not in CORE or (is_lane and user.operands.count(constant) == 1)
     return isinstance(constant, (Null, Undef)) and isinstance(constant.type, PointerType)

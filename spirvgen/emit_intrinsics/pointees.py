@@ -58,7 +58,7 @@ def _unify(one: _Pointee | None, other: _Pointee | None) -> None:
 
 def indexed_type(instruction: Instruction) -> Type:
     """What a getelementptr arrives at."""
-    type: Type = instruction.detail
+    type: Type = instruction.value_type
     if isinstance(type, TargetType) and len(instruction.operands) > 2:  # an array whose length is specialized
         return type.types[0]
     for index in instruction.operands[2:]:
@@ -131,7 +131,7 @@ class _Deduction:
                 rule = _RULES.get(instruction.op)
                 if rule is not None:
                     rule(self, instruction)
-                elif isinstance(instruction.detail, dict):
+                elif instruction.payload is not None:
                     self._builtin(instruction)
 
     def annotate(self) -> None:
@@ -148,12 +148,14 @@ class _Deduction:
             function.annotation = function_type(result.annotation, [one.annotation for one in function.arguments])
 
     def _alloca(self, instruction: Instruction) -> None:
-        if self.suggest(instruction, instruction.detail).type is not instruction.detail:  # a phi got there first
-            self.fixed[instruction] = instruction.detail
+        if (
+            self.suggest(instruction, instruction.value_type).type is not instruction.value_type
+        ):  # a phi got there first
+            self.fixed[instruction] = instruction.value_type
 
     def _getelementptr(self, instruction: Instruction) -> None:
-        if instruction.detail is not I8:  # an offset in bytes says nothing of what is there
-            self.suggest(instruction.operands[0], instruction.detail)
+        if instruction.value_type is not I8:  # an offset in bytes says nothing of what is there
+            self.suggest(instruction.operands[0], instruction.value_type)
         self.fix(instruction, indexed_type(instruction))
 
     def _flow(self, instruction: Instruction) -> None:
@@ -177,7 +179,7 @@ class _Deduction:
             _unify(self.class_of(self.result), self.class_of(instruction.operands[0]))
 
     def _builtin(self, instruction: Instruction) -> None:
-        for index, pointee in instruction.detail.items():
+        for index, pointee in instruction.pointees.items():
             if index == RESULT:
                 self.fix(instruction, pointee)
             else:

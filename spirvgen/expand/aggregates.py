@@ -28,15 +28,15 @@ def compose_members(x: Expander, compose: Instruction) -> Value:
 
 
 def extract_member(x: Expander, extract: Instruction) -> Value:
-    first, *rest = extract.detail
+    first, *rest = extract.literals
     member = x.parts(extract.operands[0])[first]
-    return x.op("extractvalue", extract.type, member, detail=tuple(rest)) if rest else member
+    return x.op("extractvalue", extract.type, member, payload=tuple(rest)) if rest else member
 
 
 def insert_member(x: Expander, insert: Instruction) -> Value:
-    (aggregate, value), (first, *rest) = insert.operands, insert.detail
+    (aggregate, value), (first, *rest) = insert.operands, insert.literals
     parts = x.parts(aggregate)
-    member = x.op("insertvalue", parts[first].type, parts[first], value, detail=tuple(rest)) if rest else value
+    member = x.op("insertvalue", parts[first].type, parts[first], value, payload=tuple(rest)) if rest else value
     return Parts(insert.type, with_part(parts, first, member))
 
 

@@ -47,7 +47,7 @@ _UPDATES: Final[dict[str, Callable[[Expander, Value, Value], Value]]] = {
 
 
 def scope_of(instruction: Instruction) -> Value:
-    return i32(grammar.mask_of("Scope", _SCOPES.get(instruction.detail.scope.removesuffix("-one-as"), "CrossDevice")))
+    return i32(grammar.mask_of("Scope", _SCOPES.get(instruction.atomic.scope.removesuffix("-one-as"), "CrossDevice")))
 
 
 def semantics_of(ordering: str) -> Value:
@@ -59,7 +59,7 @@ def semantics_of(ordering: str) -> Value:
 
 def _success_ordering(instruction: Instruction) -> str:
     """LLVM lets a cmpxchg that fails be ordered more strongly than one that succeeds; SPIR-V doesn't."""
-    success, failure = str(instruction.detail.ordering), str(instruction.detail.failure)
+    success, failure = str(instruction.atomic.ordering), str(instruction.atomic.failure)
     if failure == "acquire":
         return {"monotonic": "acquire", "release": "acq_rel"}.get(success, success)
     return failure if failure == "seq_cst" else success
@@ -83,7 +83,7 @@ class _Word:
     def emit(self, name: str, ordering: str, *operands: Value) -> Value:
         arguments = (self.pointer, scope_of(self.access), semantics_of(ordering), *operands)
         return self.x.op(
-            f"spirv.Atomic{name}", VOID if name == "Store" else self.type, *arguments, detail={0: self.type}
+            f"spirv.Atomic{name}", VOID if name == "Store" else self.type, *arguments, payload={0: self.type}
         )
 
     def encode(self, value: Value) -> Value:
@@ -95,7 +95,7 @@ class _Word:
         return self.x.cast("inttoptr" if isinstance(self.value_type, PointerType) else "bitcast", bits, self.value_type)
 
     def exchange_if(self, expected: Value, desired: Value) -> Value:
-        failure = semantics_of(self.access.detail.failure)
+        failure = semantics_of(self.access.atomic.failure)
         return self.emit("CompareExchange", _success_ordering(self.access), failure, desired, expected)
 
     def update(self, update: Update) -> Value:
@@ -129,7 +129,7 @@ def atomic_load(x: Expander, load: Instruction) -> Value:
     if _is_unshared(pointer):
         return x.load(load.type, pointer, load.align, load.flags)
     word = _Word(x, load, pointer, load.type)
-    return word.decode(word.emit("Load", load.detail.ordering))
+    return word.decode(word.emit("Load", load.atomic.ordering))
 
 
 def atomic_store(x: Expander, store: Instruction) -> Value:
@@ -138,12 +138,12 @@ def atomic_store(x: Expander, store: Instruction) -> Value:
         return x.store(value, pointer, store.align, store.flags)
     word = _Word(x, store, pointer, value.type)
     return (
-        word.emit("Store", store.detail.ordering, word.encode(value)) if word.is_whole else word.update(lambda _: value)
+        word.emit("Store", store.atomic.ordering, word.encode(value)) if word.is_whole else word.update(lambda _: value)
     )
 
 
 def read_modify_write(x: Expander, instruction: Instruction) -> Value:
-    (pointer, value), operation = instruction.operands, instruction.detail.operation
+    (pointer, value), operation = instruction.operands, instruction.atomic.operation
 
     def update(old: Value) -> Value:
         return x.apply(_SAME_AS[operation], old, value) if operation in _SAME_AS else _UPDATES[operation](x, old, value)
@@ -152,11 +152,11 @@ def read_modify_write(x: Expander, instruction: Instruction) -> Value:
         return _update_in_place(x, instruction, value.type, update)
     if x.is_legal(value.type) and has_float_atomic(x.context.requirements, FLOAT_ATOMICS.get(operation), value.type):
         operand = x.apply("fneg", value) if operation == "fsub" else value
-        arguments = (pointer, scope_of(instruction), semantics_of(instruction.detail.ordering), operand)
-        return x.op(f"spirv.{FLOAT_ATOMICS[operation]}", value.type, *arguments, detail={0: value.type})
+        arguments = (pointer, scope_of(instruction), semantics_of(instruction.atomic.ordering), operand)
+        return x.op(f"spirv.{FLOAT_ATOMICS[operation]}", value.type, *arguments, payload={0: value.type})
     word = _Word(x, instruction, pointer, value.type)
     if word.is_whole and operation in _NATIVE:
-        return word.decode(word.emit(_NATIVE[operation], instruction.detail.ordering, word.encode(value)))
+        return word.decode(word.emit(_NATIVE[operation], instruction.atomic.ordering, word.encode(value)))
     return word.update(update)
 
 
@@ -176,7 +176,7 @@ def compare_exchange(x: Expander, instruction: Instruction) -> Value:
 
 
 def fence(x: Expander, instruction: Instruction) -> Value:
-    return x.op("spirv.MemoryBarrier", VOID, scope_of(instruction), semantics_of(instruction.detail.ordering))
+    return x.op("spirv.MemoryBarrier", VOID, scope_of(instruction), semantics_of(instruction.atomic.ordering))
 
 
 RULES: Final[dict[str, Rule]] = {"atomicrmw": read_modify_write, "cmpxchg": compare_exchange, "fence": fence}

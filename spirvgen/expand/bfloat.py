@@ -11,7 +11,7 @@ from typing import Final
 from spirvgen.expand.aggregates import ANY_KIND
 from spirvgen.expand.bits import load_bits, store_bits
 from spirvgen.expand.expander import Expander, Parts, Rule
-from spirvgen.ir.opcodes import FLOAT_BINARY
+from spirvgen.ir.ops import FLOAT_BINARY, OPS
 from spirvgen.ir.rounding import integer_to_odd, truncate_to_odd
 from spirvgen.ir.types import BFLOAT, FLOAT, I16, I32
 from spirvgen.ir.values import Instruction, Value
@@ -31,7 +31,7 @@ def through_float(x: Expander, instruction: Instruction) -> Value | None:
 
 
 def opencl_through_float(x: Expander, instruction: Instruction) -> Value | None:
-    return through_float(x, instruction) if instruction.op.startswith("ocl.") else None
+    return through_float(x, instruction) if OPS[instruction.op].family == "ocl" else None
 
 
 def flip_sign(x: Expander, instruction: Instruction) -> Value:

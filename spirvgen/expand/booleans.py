@@ -44,7 +44,7 @@ def to_boolean(x: Expander, cast: Instruction) -> Value | None:
 
 
 def compare_booleans(x: Expander, compare: Instruction) -> Value:
-    (left, right), predicate = compare.operands, compare.detail
+    (left, right), predicate = compare.operands, compare.predicate
     if predicate in ("eq", "ne"):
         return x.xor(x.xor(left, right), predicate == "eq")
     if (predicate[0] == "s") != (predicate[1] == "g"):  # true is 1 if unsigned, and -1 if signed

@@ -14,7 +14,7 @@ from spirvgen.expand.traps import report_trap
 from spirvgen.host_interface import HIDDEN
 from spirvgen.ir.builder import Builder
 from spirvgen.ir.constants import i32
-from spirvgen.ir.opcodes import TRAPS
+from spirvgen.ir.ops import TRAPS
 from spirvgen.ir.rewrite import rewrite
 from spirvgen.ir.types import GLOBAL, I8, I32, VOID, Type, pointer_type, vector_type
 from spirvgen.ir.values import Argument, Block, Function, Instruction, Value, Variable

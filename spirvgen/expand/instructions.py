@@ -19,12 +19,12 @@ def compare_integers(x: Expander, compare: Instruction) -> Value | None:
     if isinstance(type, PointerType):
         size_type = x.context.size_type
         left, right = (x.op("ptrtoint", size_type, pointer) for pointer in compare.operands)
-        return x.icmp(compare.detail, left, right)
+        return x.icmp(compare.predicate, left, right)
     return compare_booleans(x, compare) if type.bits == 1 else None
 
 
 def constant_comparison(x: Expander, compare: Instruction) -> Value | None:
-    return constant(compare.type, compare.detail == "true") if compare.detail in ("true", "false") else None
+    return constant(compare.type, compare.predicate == "true") if compare.predicate in ("true", "false") else None
 
 
 def select_composite(x: Expander, select: Instruction) -> Value | None:
@@ -36,7 +36,7 @@ def select_composite(x: Expander, select: Instruction) -> Value | None:
         whole: Value = Undef(type)  # not `compose`: drivers build that in memory, and misalign a packed struct's fields
         for at in range(len(member_types(type))):
             member = x.select(condition, x.member(if_true, at), x.member(if_false, at))
-            whole = x.op("insertvalue", type, whole, member, detail=(at,))
+            whole = x.op("insertvalue", type, whole, member, payload=(at,))
         return whole
     if (is_aggregate(type) and x.is_legal(type)) or isinstance(type, TargetType):
         return x.when(condition, lambda: if_true, if_false)
@@ -54,7 +54,7 @@ def lane_index(x: Expander, access: Instruction) -> Value | None:
 
 def switch_on_odd_type(x: Expander, switch: Instruction) -> Value | None:
     """Drivers mishandle a switch on an integer of any other width, even if they have such integers."""
-    (selector,), cases = switch.operands, switch.detail
+    (selector,), cases = switch.operands, switch.literals
     if is_standard(selector.type):
         return None
     if selector.type.bits <= LIMB_BITS:

@@ -20,9 +20,9 @@ def address_in_bytes(x: Expander, instruction: Instruction) -> Value | None:
     pointer, indices = instruction.operands[0], instruction.operands[1:]
     if not indices:
         return pointer
-    if x.legality.is_native(instruction.detail) and all(is_standard(index.type) for index in indices):
+    if x.legality.is_native(instruction.value_type) and all(is_standard(index.type) for index in indices):
         return None
-    return x.advance(pointer, byte_offset(x, x.layout, instruction.detail, indices), flags=instruction.flags)
+    return x.advance(pointer, byte_offset(x, x.layout, instruction.value_type, indices), flags=instruction.flags)
 
 
 def alloca_of_bytes(x: Expander, alloca: Instruction) -> Value | None:
@@ -31,31 +31,31 @@ def alloca_of_bytes(x: Expander, alloca: Instruction) -> Value | None:
     if space_of(alloca.type) != PRIVATE:
         raise unsupported(f"an alloca in address space {space_of(alloca.type)}")
     if not alloca.operands:
-        type = x.legality.in_memory(alloca.detail)
-        return None if type is alloca.detail else x.alloca(type, alloca.align)
+        type = x.legality.in_memory(alloca.value_type)
+        return None if type is alloca.value_type else x.alloca(type, alloca.align)
     (count,) = alloca.operands
     if isinstance(count, Scalar):
-        return x.alloca(array_type(alloca.detail, count.bits), alloca.align)
+        return x.alloca(array_type(alloca.value_type, count.bits), alloca.align)
     if isinstance(count, Expression) and count.op == "spirv.SpecConstant":
         id, default = (known_bits(operand) or 0 for operand in count.operands)
-        element = x.legality.in_memory(alloca.detail)
+        element = x.legality.in_memory(alloca.value_type)
         return x.alloca(target_type(SPECIALIZED_ARRAY, [element], [id, count.type.bits, default]), alloca.align)
     x.context.requirements.require("Op", "OpVariableLengthArrayINTEL", "an alloca whose size is known only at run time")
-    size = x.mul(x.resize(count, x.context.size_type), x.layout.size(alloca.detail))
+    size = x.mul(x.resize(count, x.context.size_type), x.layout.size(alloca.value_type))
     memory = Instruction("spirv.VariableLengthArrayINTEL", alloca.type, [size])
     memory.decorations = (("Alignment", alloca.align),)
     return x.keep(memory)
 
 
 def load_special(x: Expander, load: Instruction) -> Value | None:
-    if load.detail:
+    if load.payload:
         return atomics.atomic_load(x, load)
     x.legality.check_in_memory(load.type)
     return load_bits(x, load) if load.type.bits == 1 else None
 
 
 def store_special(x: Expander, store: Instruction) -> Value | None:
-    if store.detail:
+    if store.payload:
         return atomics.atomic_store(x, store)
     type = store.operands[0].type
     x.legality.check_in_memory(type)

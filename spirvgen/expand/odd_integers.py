@@ -8,7 +8,7 @@ from spirvgen.expand.aggregates import ANY_KIND
 from spirvgen.expand.bits import load_bits, store_bits
 from spirvgen.expand.expander import Expander, Parts, Rule
 from spirvgen.expand.legality import ODD, container
-from spirvgen.ir.opcodes import INTEGER_BINARY, NUMERIC_CASTS
+from spirvgen.ir.ops import INTEGER_BINARY, NUMERIC_CASTS
 from spirvgen.ir.values import Instruction, Scalar, Value
 
 # The operands whose sign matters. An `icmp` goes by its predicate.
@@ -28,7 +28,7 @@ def _widened(x: Expander, value: Value, signed: bool) -> Value:
 
 def promote(x: Expander, instruction: Instruction) -> Value:
     op, type = instruction.op, instruction.type
-    signed = 2 * instruction.detail.startswith("s") if op == "icmp" else _SIGNED_OPERANDS.get(op, 0)
+    signed = 2 * instruction.predicate.startswith("s") if op == "icmp" else _SIGNED_OPERANDS.get(op, 0)
     operands = [_widened(x, operand, index < signed) for index, operand in enumerate(instruction.operands)]
     is_odd = x.legality.kind(type) == ODD
     held_type = container(type) if is_odd else type

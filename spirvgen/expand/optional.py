@@ -7,6 +7,7 @@ from typing import Final
 
 from spirvgen.expand.expander import Expander, Rule
 from spirvgen.ir.constants import constant
+from spirvgen.ir.ops import OPS
 from spirvgen.ir.types import I8, VectorType, vector_type
 from spirvgen.ir.values import Instruction, Value
 
@@ -49,14 +50,16 @@ def bit_field(x: Expander, instruction: Instruction) -> Value | None:
             is_field, x.or_(x.and_(base, x.not_(mask)), x.and_(x.shl(inserted[0], amount(offset)), mask)), base
         )
     at_top = x.shl(base, amount(x.negate(x.add(offset, x.resize(count, offset.type)))))
-    return x.select(is_field, x.binary("ashr" if "SExtract" in instruction.op else "lshr", at_top, spare), 0)
+    return x.select(
+        is_field, x.binary("ashr" if instruction.op == "spirv.BitFieldSExtract" else "lshr", at_top, spare), 0
+    )
 
 
 def integer_dot(x: Expander, instruction: Instruction) -> Value | None:
     """An operand that is no vector packs four bytes. Only the addition of the accumulator saturates."""
     if _is_there(x, instruction):
         return None
-    signs, _, accumulates = instruction.op.removeprefix("spirv.").partition("Dot")
+    signs, _, accumulates = OPS[instruction.op].name.partition("Dot")
     factors = [
         one if isinstance(one.type, VectorType) else x.bitcast(one, vector_type(I8, 4))
         for one in instruction.operands[:2]

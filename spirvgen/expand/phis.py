@@ -39,9 +39,9 @@ def _split(merging: Builder, rebuilding: Builder, phi: Instruction) -> None:
         taken = {parent: _extract_at_end(parent, value, path, type) for parent, value in edges.items()}
         for parent in phi.blocks:
             merging.add_incoming(member, taken[parent], parent)
-        whole = rebuilding.op("insertvalue", phi.type, whole, member, detail=path)
+        whole = rebuilding.op("insertvalue", phi.type, whole, member, payload=path)
     last = rebuilding.block.instructions[-1]
-    phi.op, phi.operands, phi.detail, phi.blocks = last.op, last.operands, last.detail, last.blocks
+    phi.op, phi.operands, phi.payload, phi.blocks = last.op, last.operands, last.payload, last.blocks
     rebuilding.block.instructions[-1] = phi
 
 

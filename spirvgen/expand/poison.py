@@ -14,6 +14,7 @@ from spirvgen.context import Context
 from spirvgen.ir.builder import Builder
 from spirvgen.ir.cfg import postorder
 from spirvgen.ir.constants import constant, i32, known_bits, substitute, zero
+from spirvgen.ir.ops import CORE, DERIVES_POINTER, LIFETIME_MARKS
 from spirvgen.ir.rewrite import rewrite
 from spirvgen.ir.transfers import transfer_bytes
 from spirvgen.ir.types import CONSTANT, I8, INPUT, PointerType, TargetType, space_of
@@ -33,7 +34,6 @@ from spirvgen.ir.values import (
 )
 
 _POISONING_FLAGS: Final = NSW | NUW | INBOUNDS | NNAN | NINF
-_DERIVING: Final = ("getelementptr", "addrspacecast")
 _SATURATING: Final = {"fptosi": "llvm.fptosi.sat", "fptoui": "llvm.fptoui.sat"}
 
 
@@ -76,7 +76,7 @@ class _DataFlow:
             for instruction in function.instructions():
                 self._note(function, instruction)
             for user in function.instructions():
-                if user.op != "load" and user.op not in _DERIVING and not user.op.startswith("llvm.lifetime."):
+                if user.op != "load" and user.op not in DERIVES_POINTER and user.op not in LIFETIME_MARKS:
                     operands = user.operands[: 1 if user.op == "store" else None]
                     self.escaped.update(self.allocas[one] for one in operands if one in self.allocas)
 
@@ -84,9 +84,9 @@ class _DataFlow:
         op, operands = instruction.op, instruction.operands
         if op == "alloca":
             self.allocas[instruction] = instruction
-        elif op in _DERIVING and operands[0] in self.allocas:
+        elif op in DERIVES_POINTER and operands[0] in self.allocas:
             self.allocas[instruction] = self.allocas[operands[0]]
-        elif op in _DERIVING and operands[0] in self.unwritten:
+        elif op in DERIVES_POINTER and operands[0] in self.unwritten:
             self.unwritten.add(instruction)
         elif op == "ret" or (op == "store" and operands[1] in self.allocas):
             self.inflows.setdefault(function if op == "ret" else self.allocas[operands[1]], []).append(instruction)
@@ -104,7 +104,7 @@ class _DataFlow:
             return value in self.foreign
         if value.op == "call":
             return not (isinstance(value.operands[0], Function) and value.operands[0].blocks)
-        reads = value.op in ("load", "atomicrmw", "cmpxchg") or "." in value.op
+        reads = value.op in ("load", "atomicrmw", "cmpxchg") or value.op not in CORE
         return reads and not all(self._is_followed(x) for x in value.operands if isinstance(x.type.scalar, PointerType))
 
     def _is_followed(self, pointer: Value) -> bool:
@@ -125,11 +125,11 @@ def _defuse(context: Context, b: Builder, instruction: Instruction) -> Value | N
     elif op in ("extractelement", "insertelement"):
         operands[-1] = _below(b, operands[-1], operands[0].type.lanes)
     elif op == "shufflevector":
-        instruction.detail = tuple(max(lane, 0) for lane in instruction.detail)
+        instruction.payload = tuple(max(lane, 0) for lane in instruction.literals)
     elif op in _SATURATING and not instruction.decorations:
         instruction.op = _SATURATING[op]
     elif op == "alloca" and all(isinstance(count, Scalar) for count in operands):
-        size = context.module.layout.size(instruction.detail) * (known_bits(operands[0]) or 0 if operands else 1)
+        size = context.module.layout.size(instruction.value_type) * (known_bits(operands[0]) or 0 if operands else 1)
         transfer_bytes(b, "llvm.memset", b.emit(instruction), constant(I8, 0), i32(size), (instruction.align, 1))
         return instruction
     return None

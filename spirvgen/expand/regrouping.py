@@ -15,7 +15,7 @@ from spirvgen.ir.builder import Builder
 from spirvgen.ir.call_graph import callee_of, callers_in
 from spirvgen.ir.cfg import Dominators, NearestDominators, order_blocks, postorder, predecessors
 from spirvgen.ir.constants import i32, known_bits
-from spirvgen.ir.opcodes import TRAPS
+from spirvgen.ir.ops import CONVERGENT, SPIRV_ACCESSES, TRAPS
 from spirvgen.ir.rewrite import Rewriter
 from spirvgen.ir.types import I32, LOCAL, VOID
 from spirvgen.ir.values import Block, Function, Instruction, Module, Undef, Value, Variable
@@ -32,7 +32,7 @@ def synchronizing_functions(module: Module) -> set[Function]:
 
 
 def _is_barrier(instruction: Instruction, synchronizing: Collection[Function]) -> bool:
-    if instruction.op.startswith(("spirv.ControlBarrier", "spirv.Group")):
+    if instruction.op in CONVERGENT and instruction.op not in SPIRV_ACCESSES:
         return bool(instruction.operands) and known_bits(instruction.operands[0]) == _WORKGROUP
     return callee_of(instruction) in synchronizing
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from typing import Final
 
 from spirvgen.context import Context
@@ -25,13 +24,8 @@ from spirvgen.expand.calls import legalize_signature, receive_arguments
 from spirvgen.expand.expander import Expander, Rule, Rules
 from spirvgen.expand.legality import AGGREGATE, ODD, SOFT_FLOAT, STORED, VECTOR, WIDE, Legality
 from spirvgen.ir.cfg import order_blocks
-from spirvgen.ir.opcodes import FLOAT_BINARY, INTEGER_BINARY, NUMERIC_CASTS
+from spirvgen.ir.ops import LANEWISE, OPS
 from spirvgen.ir.values import Function, Instruction, Value
-from spirvgen.spirv import grammar
-
-_ACROSS_LANES: Final = re.compile(
-    "cross|distance|length|normalize|shuffle|load|store|printf|prefetch|fract|frexp|modf|sincos|_r$|remquo|^select"
-)
 
 
 def merged(*tables: dict[str, Rule]) -> dict[str, list[Rule]]:
@@ -56,10 +50,7 @@ RULES: Final[Rules] = Rules(
         VECTOR: vectors.RULES,
         AGGREGATE: aggregates.RULES,
     },
-    lanewise=intrinsics.LANEWISE
-    | {*INTEGER_BINARY, *FLOAT_BINARY, *NUMERIC_CASTS, "fneg", "icmp", "fcmp", "select"}
-    | {f"ocl.{entry.name}" for entry in grammar.entries("OpenCL.std") if not _ACROSS_LANES.search(entry.name)}
-    | {"getelementptr", "ptrtoint", "inttoptr", "addrspacecast"},
+    lanewise=intrinsics.LANEWISE | LANEWISE,
 )
 
 
@@ -72,7 +63,7 @@ class _FunctionExpander(Expander):
         receive_arguments(self, self.old_arguments)
 
     def visit(self, instruction: Instruction) -> Value:
-        if instruction.op.startswith("llvm.") and instruction.op not in self.rules.by_operation:
+        if OPS[instruction.op].family == "llvm" and instruction.op not in self.rules.by_operation:
             raise unsupported(f"the intrinsic {instruction.op}")
         return self.emit(instruction)
 

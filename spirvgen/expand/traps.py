@@ -16,10 +16,10 @@ from spirvgen.ir.call_graph import callers_in
 from spirvgen.ir.cfg import postorder
 from spirvgen.ir.constants import constant, i32, known_bits, zero
 from spirvgen.ir.forwarding import forwarder
-from spirvgen.ir.opcodes import TRAPS
+from spirvgen.ir.ops import TRAPS, Atomic
 from spirvgen.ir.rewrite import Rewriter
 from spirvgen.ir.types import I1, I8, I32, PRIVATE, VOID, pointer_type, struct_type
-from spirvgen.ir.values import ADDRESS_TAKEN, Argument, Atomic, Block, Function, Instruction, Module, Value
+from spirvgen.ir.values import ADDRESS_TAKEN, Argument, Block, Function, Instruction, Module, Value
 from spirvgen.reflection import Trap
 from spirvgen.simplify.inlining import inline_calls
 
@@ -49,7 +49,7 @@ def report_trap(context: Context, b: Builder, trap: Instruction, word: Value) ->
     cause = Trap("trap", function=b.function.name.removesuffix(".body")) if index is None else host.causes[index]
     number = host.traps.setdefault(located(cause, place), len(host.traps) + 1)
     relaxed = Atomic("monotonic", "device", failure="monotonic")
-    return b.op("cmpxchg", struct_type([I32, I1]), word, i32(0), i32(number), detail=relaxed, align=4)
+    return b.op("cmpxchg", struct_type([I32, I1]), word, i32(0), i32(number), payload=relaxed, align=4)
 
 
 def propagate_traps(context: Context) -> None:
@@ -120,7 +120,10 @@ class _Unwinding(Rewriter):
             self.store(constant(I8, 1), self.flag, 1)
         self.emit(instruction)
         if self.flag and instruction.op == "call" and instruction.operands[0] in self.flags:
-            instruction.operands, instruction.detail = [*instruction.operands, self.flag], [*instruction.detail, {}]
+            instruction.operands, instruction.payload = (
+                [*instruction.operands, self.flag],
+                [*instruction.argument_attributes, {}],
+            )
             has_trapped = constant(I8, 1) if instruction in self.before_unreachable else self.load(I8, self.flag, 1)
             self.when(self.icmp("ne", has_trapped, 0), lambda: self.op("llvm.trap", VOID))
         return instruction

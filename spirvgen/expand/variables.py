@@ -12,6 +12,7 @@ from spirvgen.ir.addresses import byte_offset
 from spirvgen.ir.blame import blame
 from spirvgen.ir.builder import Builder
 from spirvgen.ir.cfg import postorder
+from spirvgen.ir.ops import SPIRV
 from spirvgen.ir.rewrite import globals_used_by
 from spirvgen.ir.types import (
     CONSTANT,
@@ -99,12 +100,12 @@ class _Initializers:
         """The same constant, with SPIR-V's operations for LLVM's, and with every pointer pointing at bytes."""
         if isinstance(value, Variable):
             return Expression("spirv.Bitcast", value.type, [value])
-        if not isinstance(value, Compound) or (isinstance(value, Expression) and value.op.startswith("spirv.")):
+        if not isinstance(value, Compound) or (isinstance(value, Expression) and value.op in SPIRV):
             return value
         if not isinstance(value, Expression):
             return Composite(value.type, [self._constant(operand) for operand in value.operands])
         if value.op == "getelementptr" and not isinstance(value.type, VectorType):
-            offset = self._offset(value.detail, value.operands[1:])
+            offset = self._offset(value.value_type, value.operands[1:])
             return Expression("spirv.PtrAccessChain", value.type, [self._constant(value.operands[0]), offset])
         op = _OPERATIONS.get(value.op)
         if value.op == "addrspacecast":

@@ -85,7 +85,7 @@ def insert_lane(x: Expander, insert: Instruction) -> Value:
 def shuffle_pieces(x: Expander, shuffle: Instruction) -> Value:
     sources = [[vector] if x.is_legal(vector.type) else x.parts(vector) for vector in shuffle.operands]
     length = shuffle.operands[0].type.lanes
-    wanted = iter([_place(sources[lane // length], lane % length) if lane >= 0 else None for lane in shuffle.detail])
+    wanted = iter([_place(sources[lane // length], lane % length) if lane >= 0 else None for lane in shuffle.literals])
     is_legal = x.is_legal(shuffle.type)
     types = [shuffle.type] if is_legal else x.legality.part_types(shuffle.type)
     pieces = [_gather(x, type, [next(wanted) for _ in range(type.lanes)]) for type in types]

@@ -106,7 +106,7 @@ def shift_limbs(x: Expander, instruction: Instruction) -> Value:
 
 
 def compare_limbs(x: Expander, instruction: Instruction) -> Value:
-    predicate, (lefts, rights) = instruction.detail, map(x.parts, instruction.operands)
+    predicate, (lefts, rights) = instruction.predicate, map(x.parts, instruction.operands)
     if predicate in ("eq", "ne"):
         return x.icmp(predicate, _any_bits(x, list(map(x.xor, lefts, rights))), 0)
     if predicate in ("slt", "sge") and all(known_bits(limb) == 0 for limb in rights):

@@ -100,7 +100,7 @@ class BodyReader:
                 self._early_uses.append((operands, index, names[at + offset]))
             else:
                 operands[index] = value
-        instruction = Instruction(shape.op, shape.type, operands, shape.detail, shape.flags, shape.align)
+        instruction = Instruction(shape.op, shape.type, operands, shape.payload, shape.flags, shape.align)
         instruction.origin = line
         instruction.attachments = shape.attachments
         if self._has_locations:

@@ -2,16 +2,32 @@
 
 from __future__ import annotations
 
+import re
 import sys
 from collections.abc import Callable
-from typing import Any, Final
+from typing import Final
 
 from spirvgen.frontend.operands import Local, OperandParser, Parsed
 from spirvgen.frontend.syntax import alignment, attachments_in, string_of
-from spirvgen.ir.opcodes import CASTS, DEBUG_RECORDS, EXCEPTION_HANDLING, FLOAT_BINARY, INTEGER_BINARY
-from spirvgen.ir.types import I1, TOKEN, VOID, Type, member_type, pointer_type, struct_type
-from spirvgen.ir.values import NO_ATTACHMENTS, NONTEMPORAL, Atomic, Attributes, Scalar, Value
+from spirvgen.ir.metadata import Reference
+from spirvgen.ir.ops import (
+    CASTS,
+    DEBUG_RECORDS,
+    EXCEPTION_HANDLING,
+    FLOAT_BINARY,
+    INTEGER_BINARY,
+    OPS,
+    Atomic,
+    Attributes,
+    DebugRecord,
+    Payload,
+)
+from spirvgen.ir.types import I1, TOKEN, VOID, member_type, pointer_type, struct_type
+from spirvgen.ir.values import NO_ATTACHMENTS, NONTEMPORAL, Scalar, Value
 
+# A record's variable, expression and location. In a `dbg.assign`, an address lies between the last two.
+_RECORD: Final = re.compile(r"!(\d+) !DIExpression \(([^)]*)\).* !(\d+)$")
+_RECORD_OPS: Final = {f"#dbg_{OPS[op].name}": op for op in DEBUG_RECORDS}
 _TAIL_MARKS: Final = frozenset({"tail", "musttail", "notail"})
 
 
@@ -25,7 +41,7 @@ class Shape:
         self.has_result = bool(names)
         self.type = VOID
         self.operands: list[Value] = []
-        self.detail: Any = None
+        self.payload: Payload = None
         self.align = 0
         self.attachments = NO_ATTACHMENTS
         self.holes: list[tuple[int, int]] = []  # which operand is which of the names
@@ -43,7 +59,7 @@ class InstructionParser(OperandParser):
         if tokens[-1] in _TAIL_MARKS:
             tokens.pop()
         shape = Shape(sys.intern(tokens.pop()), self.names, self.flags())
-        shape.type, shape.operands, shape.detail = _FORMS[shape.op](self, shape)
+        shape.type, shape.operands, shape.payload = _FORMS[shape.op](self, shape)
         shape.attachments = attachments_in(line)[1]
         for index, operand in enumerate(shape.operands):
             if isinstance(operand, Local):
@@ -213,13 +229,15 @@ class InstructionParser(OperandParser):
         return self.type(), [arguments], None
 
     def _debug_record(self, shape: Shape) -> Parsed:
-        shape.op = "dbg." + shape.op.removeprefix("#dbg_")
+        shape.op = _RECORD_OPS[shape.op]
         self.tokens.pop()
         described: list[Value] = [] if self.tokens[-1][0] == "!" else [self.typed_value()]
-        return VOID, described, " ".join(self.tokens[:1:-1])
+        found = _RECORD.search(" ".join(self.tokens[:1:-1]))
+        type = described[0].type if described else None
+        return VOID, described, found and DebugRecord(Reference(found[1]), found[2].split(), Reference(found[3]), type)
 
 
-_Form = Callable[[InstructionParser, Shape], tuple[Type, list[Value], object]]
+_Form = Callable[[InstructionParser, Shape], Parsed]
 _FORMS: Final[dict[str, _Form]] = {
     **dict.fromkeys([*INTEGER_BINARY, *FLOAT_BINARY], InstructionParser._binary),
     **dict.fromkeys(CASTS, lambda parser, _: parser.conversion()),
@@ -227,7 +245,7 @@ _FORMS: Final[dict[str, _Form]] = {
     **dict.fromkeys(["icmp", "fcmp"], InstructionParser._compare),
     **dict.fromkeys(EXCEPTION_HANDLING, InstructionParser._labels_only),
     **dict.fromkeys(["invoke", "callbr"], InstructionParser._call_with_labels),
-    **{op.replace("dbg.", "#dbg_"): InstructionParser._debug_record for op in DEBUG_RECORDS},
+    **dict.fromkeys(_RECORD_OPS, InstructionParser._debug_record),
     "getelementptr": lambda parser, _: parser.getelementptr(),
     "extractelement": lambda parser, _: parser.extractelement(),
     "shufflevector": lambda parser, _: parser.shufflevector(),

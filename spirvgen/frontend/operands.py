@@ -7,7 +7,7 @@ from typing import Any, Final
 
 from spirvgen.frontend.syntax import SyntaxParser, string_of, unescape
 from spirvgen.ir.constants import member, narrow_double
-from spirvgen.ir.opcodes import CASTS
+from spirvgen.ir.ops import CASTS, Payload
 from spirvgen.ir.types import METADATA, FloatType, Type, vector_type
 from spirvgen.ir.values import (
     FAST,
@@ -28,7 +28,7 @@ _UNUSED_FLAGS: Final = ("exact", "disjoint", "nneg", "samesign", "nusw", "weak",
 FLAGS: Final = {**FLAG_NAMES, "fast": FAST, **dict.fromkeys(_UNUSED_FLAGS, 0)}
 _CLOSING: Final = {"[": "]", "{": "}", "<": ">"}
 
-Parsed = tuple[Type, list[Value], Any]  # the result type, the operands and the detail
+Parsed = tuple[Type, list[Value], Payload]  # the result type, the operands and the payload
 
 
 class Local(Value):
@@ -136,12 +136,12 @@ class OperandParser(SyntaxParser):
             self.bracketed()
         self.tokens.pop()
         op = "ptrtoint" if word == "ptrtoaddr" else word
-        _, operands, detail = _EXPRESSIONS.get(op, OperandParser.like_first)(self)
+        _, operands, payload = _EXPRESSIONS.get(op, OperandParser.like_first)(self)
         self.tokens.pop()
         made = (
-            Composite(type, operands * type.lanes) if op == "splat" else Expression(op, type, operands, detail, flags)
+            Composite(type, operands * type.lanes) if op == "splat" else Expression(op, type, operands, payload, flags)
         )
-        return self._constants.setdefault((type, op, detail, flags, *operands), made)
+        return self._constants.setdefault((type, op, payload, flags, *operands), made)
 
     def _composite(self, type: Type, bracket: str) -> Value:
         is_packed = bracket == "<" and self.accept("{")

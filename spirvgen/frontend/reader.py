@@ -13,8 +13,9 @@ from spirvgen.frontend.metadata import parse_metadata
 from spirvgen.frontend.syntax import alignment, attachments_in, name_of, string_of
 from spirvgen.ir.cfg import order_blocks
 from spirvgen.ir.layout import DataLayout
+from spirvgen.ir.ops import Attributes
 from spirvgen.ir.types import TargetType, Type, space_of
-from spirvgen.ir.values import Alias, Argument, Attributes, Function, Global, Module, Variable
+from spirvgen.ir.values import Alias, Argument, Function, Global, Module, Variable
 
 _LINKAGES: Final = frozenset(
     {

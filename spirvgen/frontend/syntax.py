@@ -10,9 +10,9 @@ from spirvgen.diagnostics import unsupported
 from spirvgen.frontend import limits
 from spirvgen.ir import types
 from spirvgen.ir.metadata import Reference
-from spirvgen.ir.opcodes import CASTS, INTEGER_BINARY
+from spirvgen.ir.ops import CASTS, INTEGER_BINARY, Attributes
 from spirvgen.ir.types import Type
-from spirvgen.ir.values import NO_ATTACHMENTS, Attachments, Attributes
+from spirvgen.ir.values import NO_ATTACHMENTS, Attachments
 
 END: Final = "!end"  # like a metadata attachment, it follows the last operand
 TOKEN: Final = re.compile(r'[%@!$c]?"[^"]*"|[^\s,()\[\]{}<>="]+|[^\s,]')

@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Final
 
 from spirvgen.ir.builder import Builder
 from spirvgen.ir.constants import known_bits, zero
 from spirvgen.ir.layout import DataLayout
+from spirvgen.ir.ops import DERIVES_POINTER
 from spirvgen.ir.types import StructType, Type, array_type, int_type, member_type
 from spirvgen.ir.values import Expression, Instruction, Scalar, Value, Variable
-
-_DERIVING: Final = ("addrspacecast", "bitcast", "getelementptr")
 
 
 def byte_offset(
@@ -39,7 +37,7 @@ def traced_back(pointer: Value, *through: str) -> Value:
 
 def constant_at(pointer: Value) -> Variable | None:
     """The constant at whose very start `pointer` points, as a string literal's does."""
-    while isinstance(pointer, (Instruction, Expression)) and pointer.op in _DERIVING:
+    while isinstance(pointer, (Instruction, Expression)) and pointer.op in DERIVES_POINTER:
         if any(known_bits(index) != 0 for index in pointer.operands[1:]):
             return None
         pointer = pointer.operands[0]

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Any, Final
+from typing import Final
 
 from spirvgen.ir import constants
 from spirvgen.ir.constants import constant, i32, known_bits
 from spirvgen.ir.folding import fold_binary, fold_cast, fold_compare
+from spirvgen.ir.ops import Payload
 from spirvgen.ir.types import I1, I8, I64, PRIVATE, VOID, Type, VectorType, member_type, pointer_type, vector_type
 from spirvgen.ir.values import Block, Composite, Function, Instruction, Null, Scalar, Undef, Value
 
@@ -31,8 +32,10 @@ class Builder:
         self.block.instructions.append(instruction)
         return instruction
 
-    def op(self, op: str, type: Type, *operands: Value, detail: Any = None, flags: int = 0, align: int = 0) -> Value:
-        return self.emit(Instruction(op, type, list(operands), detail, flags, align).standing_for(self.model))
+    def op(
+        self, op: str, type: Type, *operands: Value, payload: Payload = None, flags: int = 0, align: int = 0
+    ) -> Value:
+        return self.emit(Instruction(op, type, list(operands), payload, flags, align).standing_for(self.model))
 
     # Arithmetic
 
@@ -76,10 +79,10 @@ class Builder:
     def icmp(self, predicate: str, left: Value, right: Operand) -> Value:
         right = _like(left, right)
         folded = fold_compare(predicate, left, right)
-        return folded or self.op("icmp", left.type.with_scalar(I1), left, right, detail=predicate)
+        return folded or self.op("icmp", left.type.with_scalar(I1), left, right, payload=predicate)
 
     def fcmp(self, predicate: str, left: Value, right: Value) -> Value:
-        return self.op("fcmp", left.type.with_scalar(I1), left, right, detail=predicate)
+        return self.op("fcmp", left.type.with_scalar(I1), left, right, payload=predicate)
 
     def select(self, condition: Value, if_true: Value, if_false: Operand) -> Value:
         if_false = _like(if_true, if_false)
@@ -119,7 +122,7 @@ class Builder:
         type = member_type(composite.type, index)
         if isinstance(composite.type, VectorType):
             return self.op("extractelement", type, composite, i32(index))
-        return self.op("extractvalue", type, composite, detail=(index,))
+        return self.op("extractvalue", type, composite, payload=(index,))
 
     def lanes(self, value: Value) -> list[Value]:
         """The lanes of a vector. A scalar is its own only lane."""
@@ -140,13 +143,13 @@ class Builder:
 
     def shuffle(self, first: Value, second: Value, lanes: Sequence[int]) -> Value:
         type = vector_type(first.type.scalar, len(lanes))
-        return self.op("shufflevector", type, first, second, detail=tuple(lanes))
+        return self.op("shufflevector", type, first, second, payload=tuple(lanes))
 
     # Memory
 
     def alloca(self, type: Type, align: int) -> Value:
         """Private memory. It may be asked for in any block: the pre-legalizer moves it to the entry."""
-        return self.op("alloca", pointer_type(PRIVATE), detail=type, align=align)
+        return self.op("alloca", pointer_type(PRIVATE), payload=type, align=align)
 
     def load(self, type: Type, pointer: Value, align: int, flags: int = 0) -> Value:
         return self.op("load", type, pointer, align=align, flags=flags)
@@ -161,10 +164,10 @@ class Builder:
             return pointer
         if isinstance(count, Scalar) and -(1 << 31) <= count.signed < 1 << 31:
             count = i32(count.signed)  # so that a 32-bit module needs no 64-bit integers
-        return self.op("getelementptr", pointer.type, pointer, count, detail=element, flags=flags)
+        return self.op("getelementptr", pointer.type, pointer, count, payload=element, flags=flags)
 
     def call(self, callee: Function, arguments: Sequence[Value]) -> Value:
-        return self.op("call", callee.result, callee, *arguments, detail=[{}] * len(arguments))
+        return self.op("call", callee.result, callee, *arguments, payload=[{}] * len(arguments))
 
     # Control flow. These helpers keep every block after its dominators.
 
@@ -173,9 +176,11 @@ class Builder:
         self.function.blocks.append(block)
         self.block = block
 
-    def terminate(self, op: str, operands: list[Value], targets: Sequence[Block] = (), detail: Any = None) -> Block:
+    def terminate(
+        self, op: str, operands: list[Value], targets: Sequence[Block] = (), payload: Payload = None
+    ) -> Block:
         """End the current block. Returns the block that control leaves from."""
-        instruction = Instruction(op, VOID, operands, detail)
+        instruction = Instruction(op, VOID, operands, payload)
         instruction.blocks = targets
         self.emit(instruction.standing_for(self.model))
         return self.block

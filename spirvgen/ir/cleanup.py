@@ -3,26 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Final
 
 from spirvgen.ir.cfg import postorder
-from spirvgen.ir.opcodes import CASTS, FLOAT_BINARY, INTEGER_BINARY
+from spirvgen.ir.ops import PURE
 from spirvgen.ir.rewrite import globals_used_by
 from spirvgen.ir.types import INPUT, space_of
 from spirvgen.ir.values import VOLATILE, Function, Global, Instruction, Module, Value
 
-_WITHOUT_EFFECT: Final = frozenset(
-    {
-        *(*INTEGER_BINARY, *FLOAT_BINARY, *CASTS, "fneg", "icmp", "fcmp", "select", "phi", "freeze"),
-        *("alloca", "getelementptr", "compose", "extractvalue", "insertvalue", "dynamic_shared_size"),
-        *("extractelement", "insertelement", "shufflevector"),
-    }
-)
-
 
 def is_plain(access: Instruction) -> bool:
     """Whether a load or a store is neither atomic nor volatile."""
-    return not access.detail and not access.flags & VOLATILE
+    return not access.payload and not access.flags & VOLATILE
 
 
 def replace_values(function: Function, replaced: dict[Value, Value]) -> None:
@@ -36,7 +27,7 @@ def replace_values(function: Function, replaced: dict[Value, Value]) -> None:
 
 
 def _has_effect(instruction: Instruction) -> bool:
-    return not is_plain(instruction) if instruction.op == "load" else instruction.op not in _WITHOUT_EFFECT
+    return not is_plain(instruction) if instruction.op == "load" else instruction.op not in PURE
 
 
 def remove_dead_code(function: Function) -> None:

@@ -102,4 +102,4 @@ def substitute(value: Value, replace: Callable[[Value], Value]) -> Value:
         return value
     if not isinstance(value, Expression):
         return Composite(value.type, operands)
-    return Expression(value.op, value.type, operands, value.detail, value.flags)
+    return Expression(value.op, value.type, operands, value.payload, value.flags)

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from spirvgen.ir.constants import float_value
+from spirvgen.ir.ops import Atomic, Payload
 from spirvgen.ir.types import I1, VOID, WIDE_FLOATS, ArrayType, FloatType, StructType
 from spirvgen.ir.values import (
     FLAG_NAMES,
-    Atomic,
     Bytes,
     Composite,
     Expression,
@@ -70,7 +68,7 @@ class Printer:
         has_result = instruction.type is not VOID
         words = [f"{self.name(instruction)} = {instruction.op}" if has_result else instruction.op]
         words += [name for name, flag in FLAG_NAMES.items() if instruction.flags & flag]
-        words.append(_detail(instruction.detail))
+        words.append(_payload(instruction.payload))
         operands = [*map(self.typed, instruction.operands), *map(self.name, instruction.blocks)]
         words.append(", ".join(operands + [f"align {instruction.align}"] * bool(instruction.align)))
         words.append(f"-> {instruction.type}" * has_result)
@@ -90,7 +88,7 @@ class Printer:
             )
             return brackets[0] + ", ".join(map(self.typed, value.operands)) + brackets[1]
         if isinstance(value, Expression):
-            parts = [_detail(value.detail), *map(self.typed, value.operands)]
+            parts = [_payload(value.payload), *map(self.typed, value.operands)]
             return f"{value.op} ({', '.join(filter(None, parts))})"
         if isinstance(value, (Null, Undef)):
             return "null" if isinstance(value, Null) else "undef"
@@ -111,11 +109,13 @@ def _scalar(value: Scalar) -> str:
     return str(bool(value.bits)).lower() if value.type is I1 else str(value.signed)
 
 
-def _detail(detail: Any) -> str:
-    if isinstance(detail, Atomic):
-        return " ".join(filter(None, detail))
+def _payload(payload: Payload) -> str:
+    if isinstance(payload, Atomic):
+        return " ".join(filter(None, payload))
     return (
-        "" if detail is None or isinstance(detail, list) else str(list(detail) if isinstance(detail, tuple) else detail)
+        ""
+        if payload is None or isinstance(payload, list)
+        else str(list(payload) if isinstance(payload, tuple) else payload)
     )
 
 

@@ -23,7 +23,7 @@ def promote_allocas(function: Function) -> None:
 def _promotable(function: Function) -> _Values:
     """Each with the value that it starts with."""
     instructions = function.instructions()
-    variables: _Values = {one: Undef(one.detail) for one in instructions if one.op == "alloca" and not one.operands}
+    variables: _Values = {one: Undef(one.value_type) for one in instructions if one.op == "alloca" and not one.operands}
     for instruction in instructions:
         operands = instruction.operands
         if instruction.op in ("load", "store") and is_plain(instruction) and operands[-1] in variables:

@@ -47,10 +47,10 @@ class _Mapping:
             return
         self.done.add(value)
         value.type = value.annotation = self.type(value.type)
-        if isinstance(value, (Instruction, Expression)) and isinstance(value.detail, Type):
-            value.detail = self.type(value.detail)
-        elif isinstance(value, Instruction) and isinstance(value.detail, dict):
-            value.detail = {index: self.type(pointee) for index, pointee in value.detail.items()}
+        if isinstance(value, (Instruction, Expression)) and isinstance(value.payload, Type):
+            value.payload = self.type(value.payload)
+        elif isinstance(value, Instruction) and isinstance(value.payload, dict):
+            value.payload = {index: self.type(pointee) for index, pointee in value.payload.items()}
         for operand in value.operands if isinstance(value, Compound) else ():
             if not isinstance(operand, Global):
                 self.value(operand)

@@ -9,7 +9,7 @@ from spirvgen.diagnostics import CompileError, Diagnostic
 from spirvgen.ir.blame import blame
 from spirvgen.ir.builder import Builder
 from spirvgen.ir.constants import leaves, substitute
-from spirvgen.ir.opcodes import TERMINATORS
+from spirvgen.ir.ops import TERMINATORS
 from spirvgen.ir.values import Alias, Block, Compound, Function, Global, Instruction, Module, Undef, Value, Variable
 
 ABOUT_THE_RESULT: Final = frozenset({"spirv.Decorations", "spirv.DecorationCacheControlINTEL", "fpmath"})  # attachments

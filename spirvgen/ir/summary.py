@@ -29,8 +29,8 @@ class Summary:
         for instruction in instructions:
             ops.add(instruction.op)
             types.add(instruction.type)
-            if isinstance(instruction.detail, Type):
-                types.add(instruction.detail)
+            if isinstance(instruction.payload, Type):
+                types.add(instruction.payload)
             if instruction.attachments:
                 self.attachments.update(instruction.attachments)
             operands = instruction.operands

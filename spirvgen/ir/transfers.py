@@ -11,7 +11,7 @@ from spirvgen.ir.values import Scalar, Value
 def transfer_bytes(b: Builder, op: str, target: Value, source: Value, size: Value, aligns: tuple[int, int]) -> Value:
     """`llvm.memcpy`, `llvm.memmove` or `llvm.memset`, not volatile. `aligns` are the target's and the source's."""
     attributes = [{"align": aligns[0]}, {"align": aligns[1]}, {}, {}]
-    return b.op(op, VOID, target, source, size, Scalar(I1, 0), detail=attributes)
+    return b.op(op, VOID, target, source, size, Scalar(I1, 0), payload=attributes)
 
 
 def copy_bytes(b: Builder, target: Value, source: Value, size: int, aligns: tuple[int, int] = (1, 1)) -> Value:

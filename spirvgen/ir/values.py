@@ -6,16 +6,15 @@ There are no use lists. A pass that replaces values does so in one sweep, throug
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import Any, Final, NamedTuple
+from typing import Any, Final, cast
 
 from spirvgen.ir.layout import DataLayout
 from spirvgen.ir.metadata import MetadataTable, Reference
+from spirvgen.ir.ops import Atomic, Attributes, Payload
 from spirvgen.ir.types import LABEL, FunctionType, Type, function_type, pointer_type
 
 # A name and its operands, carried along for the target: ("FPRoundingMode", "RTE").
 Decoration = tuple[Any, ...]
-# Each attribute's argument: a type for `byval`, the text for most, "" where it has none.
-Attributes = dict[str, Any]
 Attachments = Mapping[str, Reference]  # metadata by kind, but for `!dbg`; instructions share them
 NO_ATTACHMENTS: Final[Attachments] = {}
 
@@ -128,13 +127,17 @@ class Composite(Compound):
 class Expression(Compound):
     """An operation on constants. Its fields are those of `Instruction`."""
 
-    __slots__ = ("detail", "flags", "op")
+    __slots__ = ("flags", "op", "payload")
 
-    def __init__(self, op: str, type: Type, operands: list[Value], detail: Any = None, flags: int = 0) -> None:
+    def __init__(self, op: str, type: Type, operands: list[Value], payload: Payload = None, flags: int = 0) -> None:
         super().__init__(type, operands)
         self.op = op
-        self.detail = detail
+        self.payload = payload
         self.flags = flags
+
+    @property
+    def value_type(self) -> Type:
+        return cast(Type, self.payload)
 
 
 class Foreign(Constant):
@@ -159,39 +162,17 @@ class Assembly(Foreign):
         self.has_side_effects = has_side_effects
 
 
-class Atomic(NamedTuple):
-    ordering: str
-    scope: str = ""
-    operation: str = ""  # of an atomicrmw
-    failure: str = ""  # the ordering of a cmpxchg that fails
-
-
 class Instruction(Value):
-    """One operation. `op` is LLVM's opcode, or the canonical name of a builtin (`llvm.ctpop`, `ocl.exp`).
+    """One operation. Its row in `ops.py` says what `payload` and `blocks` hold; the properties below read the first.
 
-    | op                           | detail                                | blocks                  |
-    | icmp, fcmp                   | the predicate                         |                         |
-    | alloca, getelementptr        | the type that is allocated or indexed |                         |
-    | extractvalue, insertvalue    | the indices                           |                         |
-    | shufflevector                | the lanes; -1 is undefined            |                         |
-    | load, store, fence, atomics  | an `Atomic`, or None                  |                         |
-    | call (callee first), llvm.*  | the `Attributes` of each argument     |                         |
-    | any other builtin            | {operand index: its pointee}, or None |                         |
-    | phi                          |                                       | one for each operand    |
-    | br                           |                                       | the targets             |
-    | switch                       | the case values                       | the default, then cases |
-    | dbg.declare, dbg.value, ...  | the metadata operands, as text        |                         |
-    | words                        | SPIR-V that is selected as it is      |                         |
-
-    `compose` builds a vector or an aggregate from its members, and `loop` holds a loop's hints: both are ours.
     `location` is its debug location, and `origin` the line of LLVM IR that it came from, which only diagnostics read.
     An instruction that a pass builds takes these and its `attachments` from the one that it stands for.
     """
 
-    __slots__ = ("align", "attachments", "blocks", "detail", "flags", "location", "op", "operands", "origin")
+    __slots__ = ("align", "attachments", "blocks", "flags", "location", "op", "operands", "origin", "payload")
 
     def __init__(
-        self, op: str, type: Type, operands: list[Value], detail: Any = None, flags: int = 0, align: int = 0
+        self, op: str, type: Type, operands: list[Value], payload: Payload = None, flags: int = 0, align: int = 0
     ) -> None:
         # Value.__init__, written out: this is the hottest constructor.
         self.type = self.annotation = type
@@ -202,14 +183,14 @@ class Instruction(Value):
         self.id = self.type_id = 0
         self.op = op
         self.operands = operands
-        self.detail = detail
+        self.payload = payload
         self.flags = flags
         self.align = align
         self.blocks: Sequence[Block] = ()
 
     def copy(self, type: Type, operands: list[Value]) -> Instruction:
         """The same operation on other operands."""
-        twin = Instruction(self.op, type, operands, self.detail, self.flags, self.align)
+        twin = Instruction(self.op, type, operands, self.payload, self.flags, self.align)
         twin.blocks = self.blocks
         twin.decorations = self.decorations
         return twin.standing_for(self)
@@ -219,6 +200,31 @@ class Instruction(Value):
         self.location = model.location
         self.origin = model.origin
         return self
+
+    @property
+    def value_type(self) -> Type:
+        """What an alloca allocates, or a getelementptr indexes."""
+        return cast(Type, self.payload)
+
+    @property
+    def predicate(self) -> str:
+        return cast(str, self.payload)
+
+    @property
+    def literals(self) -> tuple[int, ...]:
+        return cast("tuple[int, ...]", self.payload)
+
+    @property
+    def atomic(self) -> Atomic:
+        return cast(Atomic, self.payload)
+
+    @property
+    def pointees(self) -> dict[int, Type]:
+        return self.payload if isinstance(self.payload, dict) else {}
+
+    @property
+    def argument_attributes(self) -> list[Attributes]:
+        return self.payload if isinstance(self.payload, list) else []
 
 
 class Block(Value):

@@ -5,7 +5,7 @@
 3. A phi has an entry for each parent of its block, and for no other block.
 4. An operand is a constant, a global of this module, an argument of this function, or an instruction that
    dominates the use. A debug record is no use.
-5. The types of an instruction's operands and result fit its operation.
+5. An instruction's operation has a row in `ops.py`, and its payload, operands and result fit that operation.
 
 Each stage adds what is legal after it: see the `check` column in `pipeline.py`.
 """
@@ -17,7 +17,7 @@ from typing import Final
 
 from spirvgen.ir.cfg import Dominators, predecessors, reverse_postorder
 from spirvgen.ir.constants import leaves
-from spirvgen.ir.opcodes import DEBUG_RECORDS, FLOAT_BINARY, INTEGER_BINARY, TERMINATORS
+from spirvgen.ir.ops import DEBUG_RECORDS, FLOAT_BINARY, INTEGER_BINARY, OPS, TERMINATORS
 from spirvgen.ir.printer import Printer
 from spirvgen.ir.types import I1, VOID, FloatType, IntType, PointerType, Type, member_type, member_types
 from spirvgen.ir.values import Block, Constant, Function, Global, Instruction, Module, Value
@@ -62,6 +62,9 @@ def verify_function(function: Function, known_globals: set[Value]) -> None:
                     verify_use(value, block, instruction)
             require(instruction not in home, "an instruction stands twice", instruction)
             home[instruction] = block
+            require(
+                isinstance(instruction.payload, OPS[instruction.op].payload), "the payload doesn't fit", instruction
+            )
             require(_is_well_typed(instruction, function), "the types don't fit", instruction)
     for block in function.blocks:
         for phi in block.phis():
@@ -125,10 +128,10 @@ _TYPE_RULES: Final[dict[str, Callable[[Instruction, list[Type]], bool]]] = {
     "getelementptr": lambda i, t: t[0].scalar is i.type.scalar and all(isinstance(x.scalar, IntType) for x in t[1:]),
     "extractelement": lambda i, t: t[0].scalar is i.type,
     "insertelement": lambda i, t: t[0] is i.type and t[1] is i.type.scalar,
-    "shufflevector": lambda i, t: t[0] is t[1] and t[0].scalar is i.type.scalar and len(i.detail) == i.type.lanes,
-    "extractvalue": lambda i, t: _indexed(t[0], i.detail) is i.type,
-    "insertvalue": lambda i, t: t[0] is i.type and _indexed(t[0], i.detail) is t[1],
+    "shufflevector": lambda i, t: t[0] is t[1] and t[0].scalar is i.type.scalar and len(i.literals) == i.type.lanes,
+    "extractvalue": lambda i, t: _indexed(t[0], i.literals) is i.type,
+    "insertvalue": lambda i, t: t[0] is i.type and _indexed(t[0], i.literals) is t[1],
     "compose": lambda i, t: t == list(member_types(i.type)),
     "br": lambda i, t: t == [I1] * (len(i.blocks) - 1),
-    "switch": lambda i, t: isinstance(t[0], IntType) and len(i.blocks) == len(i.detail) + 1,
+    "switch": lambda i, t: isinstance(t[0], IntType) and len(i.blocks) == len(i.literals) + 1,
 }

@@ -8,7 +8,7 @@ from typing import Final
 
 from spirvgen.context import Context
 from spirvgen.ir.constants import known_bits
-from spirvgen.ir.opcodes import TERMINATORS
+from spirvgen.ir.ops import TERMINATORS
 from spirvgen.ir.types import Type, VectorType
 from spirvgen.ir.values import VOLATILE, Function, Instruction, Value
 from spirvgen.matrix import products
@@ -158,7 +158,7 @@ class _Lowering(Emitter):
         if access.op in ("load", "store"):
             return replace(self._dense_view(element, shape, pointer, access.align), flags=access.flags, producer=access)
         stride, volatile = access.operands[place + 1 : place + 3]
-        align = int(access.detail[place].get("align", self.layout.align(element)))
+        align = int(access.argument_attributes[place].get("align", self.layout.align(element)))
         flags, stride = VOLATILE if known_bits(volatile) else 0, self.resize(stride, self.size_type)
         view = View(element, shape, False, pointer, stride, align, flags, access)
         is_one_line = shape.rows == 1 and view.is_dense(True) and is_unpacked(element, self.layout)

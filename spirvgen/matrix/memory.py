@@ -9,6 +9,7 @@ from typing import Final
 from spirvgen.ir.addresses import traced_back
 from spirvgen.ir.constants import known_bits
 from spirvgen.ir.layout import align_at
+from spirvgen.ir.ops import DERIVES_POINTER
 from spirvgen.ir.types import GENERIC, Type, array_type, space_of
 from spirvgen.ir.values import INBOUNDS, Argument, Instruction, Value, Variable
 from spirvgen.matrix.emitter import Emitter
@@ -89,7 +90,7 @@ def may_overlap(one: View, other: View) -> bool:
     spaces = {space_of(one.pointer.type), space_of(other.pointer.type)}
     if not (one.producer and other.producer) or (len(spaces) == 2 and GENERIC not in spaces):
         return False
-    first, second = (traced_back(view.pointer, "getelementptr", "addrspacecast") for view in (one, other))
+    first, second = (traced_back(view.pointer, *DERIVES_POINTER) for view in (one, other))
     return first is second or not (_excludes(first, second) or _excludes(second, first))
 
 

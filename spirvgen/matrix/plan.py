@@ -7,7 +7,7 @@ from typing import Final
 
 from spirvgen.ir.constants import known_bits, member
 from spirvgen.ir.layout import DataLayout
-from spirvgen.ir.opcodes import CASTS
+from spirvgen.ir.ops import CASTS, DEBUG_RECORDS, OPS
 from spirvgen.ir.types import VOID, PointerType, VectorType
 from spirvgen.ir.values import Block, Constant, Function, Instruction, Scalar, Undef, Value
 from spirvgen.matrix.shapes import LANEWISE, LOAD, propagate_shapes
@@ -56,11 +56,11 @@ class Plan:
 def _may_write(instruction: Instruction) -> bool:
     """Or let another work-item's writes be seen, as a barrier or an atomic load does. A terminator counts too."""
     if instruction.op == "load":
-        return instruction.detail is not None
-    if instruction.op in _NEVER_WRITE or instruction.op.startswith("dbg."):
+        return instruction.payload is not None
+    if instruction.op in _NEVER_WRITE or instruction.op in DEBUG_RECORDS:
         return False
     has_pointer = any(isinstance(operand.type.scalar, PointerType) for operand in instruction.operands)
-    return has_pointer or instruction.type is VOID or not instruction.op.startswith(("llvm.", "ocl."))
+    return has_pointer or instruction.type is VOID or OPS[instruction.op].family not in ("llvm", "ocl")
 
 
 def element_read_by(instruction: Instruction) -> int | None:
@@ -75,7 +75,7 @@ def splat_scalar(vector: Value) -> Value | None:
     """What every lane holds, if the vector is a splat as LLVM writes them."""
     if isinstance(vector, Constant):
         return member(vector, 0) if isinstance(vector, Undef) or known_bits(vector) is not None else None
-    if not (isinstance(vector, Instruction) and vector.op == "shufflevector" and set(vector.detail) <= {0, -1}):
+    if not (isinstance(vector, Instruction) and vector.op == "shufflevector" and set(vector.literals) <= {0, -1}):
         return None
     first = vector.operands[0]
     if isinstance(first, Instruction) and first.op == "insertelement" and known_bits(first.operands[2]) == 0:

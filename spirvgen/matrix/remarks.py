@@ -9,6 +9,7 @@ from typing import Final
 from spirvgen.diagnostics import Diagnostic
 from spirvgen.ir.cfg import postorder
 from spirvgen.ir.metadata import Location, MetadataTable
+from spirvgen.ir.ops import OPS
 from spirvgen.ir.values import Constant, Function, Instruction, Value
 from spirvgen.matrix.plan import Plan, splat_scalar
 from spirvgen.matrix.shapes import LOAD, MULTIPLY, STORE, Shape, operand_shapes
@@ -88,7 +89,7 @@ class _Forest:
         op, shape = instruction.op, self.plan.shapes[instruction]
         shapes = [one for _, one in operand_shapes(instruction, shape)] if op == MULTIPLY else [shape]
         element = (instruction.operands[0] if op in (STORE, "store") else instruction).type.scalar
-        words = [op.removeprefix("llvm.").removeprefix("matrix."), " * ".join(map(str, shapes)), str(element)]
+        words = [OPS[op].name.removeprefix("matrix."), " * ".join(map(str, shapes)), str(element)]
         if op in _POINTER_PLACES and (name := instruction.operands[_POINTER_PLACES[op]].name):
             words.append(f"%{name}")
         words += [f"({mark})" for mark in marks]

@@ -9,7 +9,7 @@ from typing import Final, NamedTuple
 from spirvgen.diagnostics import CompileError, error, unsupported
 from spirvgen.ir.blame import blame
 from spirvgen.ir.layout import DataLayout
-from spirvgen.ir.opcodes import FLOAT_BINARY, INTEGER_BINARY, NUMERIC_CASTS
+from spirvgen.ir.ops import FLOAT_BINARY, INTEGER_BINARY, MATRIX, NUMERIC_CASTS
 from spirvgen.ir.types import VOID, IntType, PointerType, Type, VectorType
 from spirvgen.ir.values import Instruction, Scalar, Value
 
@@ -73,7 +73,7 @@ def propagate_shapes(
     instructions: Sequence[Instruction], users: Mapping[Value, Sequence[Instruction]], layout: DataLayout
 ) -> dict[Value, Shape]:
     """The shape of each result, or of what a store writes. The nearest intrinsic decides; other users re-split."""
-    shapes: dict[Value, Shape] = {one: _stated_shape(one) for one in instructions if one.op.startswith("llvm.matrix.")}
+    shapes: dict[Value, Shape] = {one: _stated_shape(one) for one in instructions if one.op in MATRIX}
     pending = deque(one for one in instructions if one in shapes)
     while pending:
         instruction = pending.popleft()
@@ -91,7 +91,7 @@ def _can_have_shape(instruction: Instruction, layout: DataLayout) -> bool:
     if not (isinstance(type, VectorType) and type.bits):
         return False
     if instruction.op in ("load", "store"):
-        return instruction.detail is None and is_unpacked(type.element, layout)
+        return instruction.payload is None and is_unpacked(type.element, layout)
     if instruction.op == "bitcast":
         return isinstance(instruction.operands[0].type, VectorType) and instruction.operands[0].type.bits == type.bits
     return instruction.op in LANEWISE or instruction.op == "phi"

@@ -6,6 +6,7 @@ from collections import defaultdict
 
 from spirvgen.ir.cleanup import is_plain, remove_dead_code
 from spirvgen.ir.layout import DataLayout
+from spirvgen.ir.ops import LIFETIME_MARKS
 from spirvgen.ir.promotion import promote_allocas
 from spirvgen.ir.types import Type
 from spirvgen.ir.values import Function, Instruction, Value
@@ -22,8 +23,8 @@ def promote_matrices(function: Function, layout: DataLayout) -> None:
     for alloca in instructions:
         if alloca.op == "alloca" and not alloca.operands and len(accessed[alloca]) == 1:
             (type,) = accessed[alloca]
-            if type and layout.store_size(type) <= layout.size(alloca.detail):
-                alloca.detail = type
+            if type and layout.store_size(type) <= layout.size(alloca.value_type):
+                alloca.payload = type
                 variables.add(alloca)
     if variables:
         for block in function.blocks:
@@ -35,7 +36,7 @@ def promote_matrices(function: Function, layout: DataLayout) -> None:
 
 
 def _is_lifetime_marker(instruction: Instruction) -> bool:
-    return instruction.op.startswith("llvm.lifetime.")
+    return instruction.op in LIFETIME_MARKS
 
 
 def _type_accessed(instruction: Instruction, place: int) -> Type | None:

@@ -75,7 +75,7 @@ class _Caster:
             inner = instruction.copy(instruction.type, instruction.operands)
             inner.annotation = actual
             self.out.append(inner)
-            instruction.op, instruction.operands, instruction.detail = "bitcast", [inner], None
+            instruction.op, instruction.operands, instruction.payload = "bitcast", [inner], None
             instruction.decorations = ()
         self.out.append(instruction)
 
@@ -93,7 +93,7 @@ class _Caster:
         self.out.append(store)
 
     def getelementptr(self, instruction: Instruction) -> None:
-        self.need_pointee(instruction, 0, instruction.detail)
+        self.need_pointee(instruction, 0, instruction.value_type)
         self.out.append(instruction)
 
     def phi(self, phi: Instruction) -> None:
@@ -138,7 +138,7 @@ class _Caster:
 
     def other(self, instruction: Instruction) -> None:
         """Pointers are to bytes unless a builtin says otherwise. Inside aggregates, that keeps recursive types out."""
-        stated = instruction.detail if isinstance(instruction.detail, dict) else {}
+        stated = instruction.pointees
         for index, operand in enumerate(instruction.operands):
             if isinstance(operand.annotation, PointerType):  # which a function's is not
                 self.need_pointee(instruction, index, stated.get(index, I8))

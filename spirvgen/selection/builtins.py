@@ -6,6 +6,7 @@ from typing import Any, Final
 
 from spirvgen.context import Context
 from spirvgen.diagnostics import error
+from spirvgen.ir.ops import OPS
 from spirvgen.ir.types import CONSTANT, VOID, space_of
 from spirvgen.ir.values import Instruction, Scalar
 from spirvgen.spirv.operand_capabilities import operand_capability
@@ -20,11 +21,11 @@ class _Encoding:
 
     def __init__(self, context: Context, instruction: Instruction) -> None:
         requirements, sections = context.requirements, context.sections
-        prefix, _, name = instruction.op.partition(".")
+        family, name, _ = OPS[instruction.op]
         self.takes_a_type = name in TAKING_A_TYPE
         self.has_type = self.has_id = True
         self.head: list[int] = []  # the words between the result and the operands
-        if prefix == "spirv":
+        if family == "spirv":
             types = [operand.type for operand in instruction.operands]
             requirements.capability(operand_capability(name, instruction.type, types), f"this Op{name}")
             entry = requirements.require("Op", f"Op{name}")
@@ -33,7 +34,7 @@ class _Encoding:
             if not skip and instruction.type is not VOID:
                 raise error("operands", f"{entry.name} has no result, but the call has the type {instruction.type}")
         else:
-            entry = requirements.require(INSTRUCTION_SETS[prefix], name)
+            entry = requirements.require(INSTRUCTION_SETS[family], name)
             self.head = [sections.instruction_set(entry.table), entry.number]
             self.opcode, skip = requirements.require("Op", "OpExtInst").number, 0
         if name == "printf" and space_of(instruction.operands[0].type) != CONSTANT:

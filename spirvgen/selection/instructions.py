@@ -114,7 +114,7 @@ class Selector:
                 self.sections.decorate(instruction.id, "FPFastMathMode", mode)
 
     def compare(self, instruction: Instruction) -> None:
-        self.result(COMPARISONS[instruction.op][instruction.detail], instruction, instruction.operands)
+        self.result(COMPARISONS[instruction.op][instruction.predicate], instruction, instruction.operands)
 
     def call(self, call: Instruction) -> None:
         name = "OpFunctionCall" if isinstance(call.operands[0], Function) else "OpFunctionPointerCallINTEL"
@@ -160,14 +160,14 @@ class Selector:
             self.result("OpVectorInsertDynamic", instruction, instruction.operands)
 
     def shufflevector(self, instruction: Instruction) -> None:
-        lanes = tuple([lane & _UNDEFINED_LANE for lane in instruction.detail])
+        lanes = tuple([lane & _UNDEFINED_LANE for lane in instruction.literals])
         self.result("OpVectorShuffle", instruction, instruction.operands, lanes)
 
     def extractvalue(self, instruction: Instruction) -> None:
-        self.result("OpCompositeExtract", instruction, instruction.operands, instruction.detail)
+        self.result("OpCompositeExtract", instruction, instruction.operands, instruction.literals)
 
     def insertvalue(self, instruction: Instruction) -> None:
-        self.result("OpCompositeInsert", instruction, instruction.operands[::-1], instruction.detail)
+        self.result("OpCompositeInsert", instruction, instruction.operands[::-1], instruction.literals)
 
     def phi(self, phi: Instruction) -> None:
         entries: list[Value] = []
@@ -180,18 +180,18 @@ class Selector:
         self.statement(name, [*instruction.operands, *instruction.blocks])
 
     def switch(self, instruction: Instruction) -> None:
-        if len(instruction.detail) > _MOST_CASES:
-            raise error("limit", f"a switch has {len(instruction.detail)} cases, and SPIR-V allows {_MOST_CASES}")
+        if len(instruction.literals) > _MOST_CASES:
+            raise error("limit", f"a switch has {len(instruction.literals)} cases, and SPIR-V allows {_MOST_CASES}")
         (selector,), (default, *targets) = instruction.operands, instruction.blocks
         cases: list[int] = []
-        for case, target in zip(instruction.detail, targets, strict=True):
+        for case, target in zip(instruction.literals, targets, strict=True):
             cases += (*number_words(case, selector.type.bits), target.id)
         self.statement("OpSwitch", [selector, default], tuple(cases))
 
     def loop(self, hint: Instruction) -> None:
-        for control in grammar.bits_of("LoopControl", hint.detail[0]):
+        for control in grammar.bits_of("LoopControl", hint.literals[0]):
             self.context.requirements.require("LoopControl", control.name)
-        self.statement("OpLoopMerge" if hint.blocks else "OpLoopControlINTEL", list(hint.blocks), hint.detail)
+        self.statement("OpLoopMerge" if hint.blocks else "OpLoopControlINTEL", list(hint.blocks), hint.literals)
 
     def ret(self, instruction: Instruction) -> None:
         self.statement("OpReturnValue" if instruction.operands else "OpReturn", instruction.operands)
@@ -230,6 +230,6 @@ RULES: Final[dict[str, Callable[[Selector, Instruction], None]]] = {
     "switch": Selector.switch,
     "loop": Selector.loop,
     "ret": Selector.ret,
-    "words": lambda selector, instruction: selector.words.extend(instruction.detail),
+    "words": lambda selector, instruction: selector.words.extend(instruction.literals),
     "unreachable": lambda selector, _: selector.statement("OpUnreachable", []),
 }

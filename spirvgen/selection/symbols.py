@@ -8,8 +8,9 @@ from typing import Final, TypeVar
 from zlib import crc32
 
 from spirvgen.context import Context
+from spirvgen.ir.ops import Attributes
 from spirvgen.ir.types import PointerType
-from spirvgen.ir.values import Argument, Attributes, Decoration, Function, Global, Value, Variable
+from spirvgen.ir.values import Argument, Decoration, Function, Global, Value, Variable
 from spirvgen.prelegalize.handles import check_matrices
 from spirvgen.selection import shaders
 from spirvgen.selection.instructions import RULES, Selector

@@ -9,6 +9,7 @@ from collections.abc import Collection
 from typing import Final
 
 from spirvgen.ir.cfg import cyclic_components, postorder
+from spirvgen.ir.ops import LIFETIME_MARKS
 from spirvgen.ir.values import Composite, Expression, Function, Instruction, Null, Scalar, Undef, Value, Variable
 
 _ANY: Final = -1  # the set that has every bit
@@ -51,7 +52,7 @@ class Callees:
         # For each alloca that is only loaded from and stored to, what is stored.
         self.slots: dict[Value, dict[Value, None]] = {one: {} for one in instructions if one.op == "alloca"}
         for instruction in instructions:
-            if instruction.op != "load" and not instruction.op.startswith("llvm.lifetime."):
+            if instruction.op != "load" and instruction.op not in LIFETIME_MARKS:
                 for operand in instruction.operands[: 1 if instruction.op == "store" else None]:
                     self.slots.pop(operand, None)
             if instruction.op == "store" and instruction.operands[1] in self.slots:

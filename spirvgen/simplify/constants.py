@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from spirvgen.context import Context
+from spirvgen.ir.ops import SPIRV
 from spirvgen.ir.values import Composite, Compound, Expression, Function, Global, Instruction, Null, Value
 
 
@@ -12,13 +13,13 @@ def unfold_constants(context: Context, function: Function) -> None:
     computed: list[Instruction] = []
 
     def unfold(value: Value) -> Value:
-        if not isinstance(value, Compound) or (isinstance(value, Expression) and value.op.startswith("spirv.")):
+        if not isinstance(value, Compound) or (isinstance(value, Expression) and value.op in SPIRV):
             return value
         operands = [unfold(operand) for operand in value.operands]
         if isinstance(value, Expression) and value.op == "addrspacecast" and isinstance(operands[0], Null):
             return Null(value.type)  # clang spells every null pointer so, even for a target that has no generic ones
         if isinstance(value, Expression):
-            computed.append(Instruction(value.op, value.type, operands, value.detail, value.flags))
+            computed.append(Instruction(value.op, value.type, operands, value.payload, value.flags))
         elif isinstance(value, Composite) and (
             operands != value.operands or any(isinstance(one, Global) for one in operands)
         ):

@@ -40,6 +40,6 @@ def _kernel_calling(functions: list[Value], table: str) -> Function:
     b = Builder(kernel)
     b.enter(Block())
     for function in functions:
-        b.op("call", VOID, function, detail=[])
+        b.op("call", VOID, function, payload=[])
     b.terminate("ret", [])
     return kernel

@@ -54,4 +54,4 @@ def _pass_as_argument(module: Module, values: set[Value], name: str, type: Type)
                 instruction.operands = [arguments[function] if one in values else one for one in instruction.operands]
                 if callee_of(instruction) in arguments:
                     instruction.operands.append(arguments[function])
-                    instruction.detail = [*instruction.detail, {}]
+                    instruction.payload = [*instruction.argument_attributes, {}]

@@ -12,6 +12,7 @@ from spirvgen.context import Context
 from spirvgen.diagnostics import error, unsupported
 from spirvgen.ir.builder import Builder
 from spirvgen.ir.constants import leaves, substitute, zero
+from spirvgen.ir.ops import SPIRV
 from spirvgen.ir.printer import Printer
 from spirvgen.ir.rewrite import rewrite
 from spirvgen.ir.summary import is_plain_call
@@ -68,7 +69,7 @@ def _fixed_signature(function: Function) -> FunctionType:
 
 def _first_value(instruction: Instruction) -> int:
     """The index of the first operand that is used as a value: not a direct callee, nor a kernel to enqueue."""
-    if instruction.op.startswith("spirv."):
+    if instruction.op in SPIRV:
         return len(instruction.operands)
     return int(instruction.op == "call" and isinstance(instruction.operands[0], Function))
 
@@ -112,7 +113,7 @@ class _Dispatch:
             if instruction.op == "call":
                 is_irregular |= not is_plain_call(instruction)
                 values.update(instruction.operands[_first_value(instruction) :])
-            elif not instruction.op.startswith("spirv."):
+            elif instruction.op not in SPIRV:
                 values.update(instruction.operands)
         if is_irregular:
             callees = Callees(function, self.traced)

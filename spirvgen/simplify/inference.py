@@ -9,11 +9,11 @@ from typing import Final
 
 from spirvgen.context import Context
 from spirvgen.ir.cfg import postorder
+from spirvgen.ir.ops import PASSES_POINTER
 from spirvgen.ir.types import GENERIC, GLOBAL, PointerType, pointer_type, space_of
 from spirvgen.ir.values import Function, Instruction, Null, Undef, Value
 
 _GENERIC_POINTER: Final = pointer_type(GENERIC)
-_DERIVING: Final = frozenset({"getelementptr", "phi", "select", "freeze", "bitcast", "addrspacecast"})
 _EXAMINING: Final = frozenset({"icmp", "ptrtoint", "addrspacecast"})
 # The operands through which an operation only accesses memory.
 _ACCESSED: Final = {
@@ -28,7 +28,7 @@ _ACCESSED: Final = {
 
 def infer_address_spaces(context: Context, function: Function) -> None:
     instructions = function.instructions()
-    derived = [one for one in instructions if one.type is _GENERIC_POINTER and one.op in _DERIVING]
+    derived = [one for one in instructions if one.type is _GENERIC_POINTER and one.op in PASSES_POINTER]
     spaces = _solve(derived)
     if not spaces:
         return

@@ -9,6 +9,7 @@ from spirvgen.ir.call_graph import callee_of, callees_of
 from spirvgen.ir.cfg import order_blocks, postorder, predecessors
 from spirvgen.ir.cleanup import replace_values
 from spirvgen.ir.layout import DataLayout
+from spirvgen.ir.ops import DEBUG_RECORDS
 from spirvgen.ir.transfers import copy_bytes
 from spirvgen.ir.values import Argument, Block, Function, Instruction, Module, Scalar, Undef, Value
 
@@ -96,7 +97,7 @@ class _Inliner:
         blocks = {block: Block(block.name) for block in callee.blocks}
         copies = []
         for block, twin in blocks.items():
-            for instruction in (one for one in block.instructions if not one.op.startswith("dbg.")):
+            for instruction in (one for one in block.instructions if one.op not in DEBUG_RECORDS):
                 copy = values[instruction] = instruction.copy(instruction.type, instruction.operands)
                 copy.name = instruction.name
                 if instruction.blocks:

@@ -9,12 +9,14 @@ import math
 import operator
 import struct
 from collections.abc import Callable
+from functools import reduce
 from typing import Any, Final, NamedTuple
 
 from spirvgen.ir.addresses import byte_offset
 from spirvgen.ir.builder import Builder
 from spirvgen.ir.constants import float_value, members
 from spirvgen.ir.layout import DataLayout
+from spirvgen.ir.ops import DEBUG_RECORDS, LIFETIME_MARKS
 from spirvgen.ir.types import (
     DOUBLE,
     FLOAT,
@@ -46,6 +48,7 @@ from spirvgen.ir.values import (
 
 _MOST_STEPS: Final = 300_000  # instructions and bytes, for all of a module's constructors
 _MOST_CALLS: Final = 40  # within each other
+_WITHOUT_EFFECT: Final = DEBUG_RECORDS | LIFETIME_MARKS | {"llvm.invariant.start", "llvm.invariant.end"}
 _PACKING: Final[dict[Type, str]] = {HALF: "<e", FLOAT: "<f", DOUBLE: "<d"}
 
 
@@ -144,7 +147,7 @@ class Interpreter:
             phis, last = block.phis(), block.instructions[-1]
             known |= {phi: value_of(phi.operands[phi.blocks.index(parent)]) for phi in phis}
             for one in block.instructions[len(phis) : -1]:
-                if not one.op.startswith(("dbg.", "llvm.lifetime.", "llvm.invariant.")):
+                if one.op not in _WITHOUT_EFFECT:
                     values = list(map(value_of, one.operands))
                     is_call = one.op == "call"
                     known[one] = self._call(values[0], values[1:], depth + 1) if is_call else self._apply(one, values)
@@ -153,13 +156,13 @@ class Interpreter:
                 return value
             if last.op not in ("br", "switch") or not isinstance(value, int):
                 raise _Unknown
-            taken = 1 - value if last.op == "br" else last.detail.index(value) + 1 if value in last.detail else 0
+            taken = 1 - value if last.op == "br" else last.literals.index(value) + 1 if value in last.literals else 0
             parent, block = block, last.blocks[taken]
 
     def _apply(self, one: Instruction | Expression, values: list[Any]) -> Any:
         op, operands = one.op, one.operands
         if op == "alloca" and not values:
-            return self._allocate(Value(one.type), self.layout.size(one.detail))
+            return self._allocate(Value(one.type), self.layout.size(one.value_type))
         if op == "load":
             return self._decode(one.type, self._read(values[0], self.layout.store_size(one.type)))
         if op == "store":
@@ -170,7 +173,7 @@ class Interpreter:
             return self._write(values[0], cells)
         if op == "getelementptr" and isinstance(values[0], _Address) and all(isinstance(x, int) for x in values[1:]):
             indices = [Scalar(index.type, bits) for index, bits in zip(operands[1:], values[1:], strict=True)]
-            step = byte_offset(Builder(Function("", VOID, [])), self.layout, one.detail, indices)
+            step = byte_offset(Builder(Function("", VOID, [])), self.layout, one.value_type, indices)
             assert isinstance(step, Scalar)
             return _Address(values[0].base, values[0].offset + step.signed)
         if op in ("addrspacecast", "freeze"):
@@ -179,11 +182,11 @@ class Interpreter:
             return self._decode(one.type, self._encode(operands[0].type, values[0]))
         if op == "select" and isinstance(values[0], int):
             return values[2 - values[0]]
-        if op == "extractvalue" and len(one.detail) == 1:
-            return values[0][one.detail[0]]
+        if op == "extractvalue" and isinstance(one.payload, tuple):
+            return reduce(operator.getitem, one.payload, values[0])
         if op == "icmp" and all(isinstance(x, _Address) and x.base is values[0].base for x in values):
             values = [address.offset for address in values]
-        return _compute(one.detail if op == "icmp" else op, one.type, operands, values)
+        return _compute(str(one.payload) if op == "icmp" else op, one.type, operands, values)
 
     def _constant(self, value: Value) -> Any:
         if isinstance(value, Global):

@@ -14,6 +14,7 @@ from spirvgen.ir.addresses import traced_back
 from spirvgen.ir.blame import blame
 from spirvgen.ir.call_graph import callee_of, callees_of
 from spirvgen.ir.cfg import Dominators, blocks_in_cycles, postorder
+from spirvgen.ir.ops import COPIES, CORE, DERIVES_POINTER, SPIRV, SPIRV_ATOMICS
 from spirvgen.ir.types import VOID, PointerType, types_within
 from spirvgen.ir.values import Block, Function, Instruction, Scalar, Value
 from spirvgen.simplify.variables import promote_variables
@@ -22,7 +23,6 @@ _FIX: Final = "move the alloca to the entry block, with room for every iteration
 # The operands whose value an operation writes to memory, and the one that says where.
 _WRITES: Final = {"store": ((0,), 1), "atomicrmw": ((1,), 0), "cmpxchg": ((2,), 0)}
 _WRITES_TOO: Final = ("llvm.masked.store", "llvm.masked.scatter", "llvm.masked.compressstore", "ocl.vstoren")
-_COPIES: Final = ("llvm.memcpy", "llvm.memcpy.inline", "llvm.memmove")
 
 # A value, and whether the address lies in the memory that it points at. Otherwise it is made from the address itself.
 _Carrier = tuple[Value, bool]
@@ -107,26 +107,29 @@ class _Search:
             return [(call, holds) for call in self.uses.users.get(owner, ()) if owner is not self.function]
         if op in _WRITES and any(operands[index] is value for index in _WRITES[op][0]):
             return self._kept_in(operands[_WRITES[op][1]])
-        if op in _COPIES:
+        if op in COPIES:
             return self._kept_in(operands[0]) if holds and operands[1] is value else []
-        if op in _WRITES_TOO or (op.startswith("spirv.Atomic") and value in operands[1:]):
-            self.is_lost |= value is operands[0] or op.startswith("spirv.")
+        if op in _WRITES_TOO or (op in SPIRV_ATOMICS and value in operands[1:]):
+            self.is_lost |= value is operands[0] or op in SPIRV
         if user.type is VOID or op == "icmp":
             return []
-        is_read = op == "load" or op in _WRITES or ("." in op and op != "llvm.ptrmask" and _has_pointers(value))
-        return [(user, holds)] if holds or not is_read or ("." in op and _has_pointers(user)) else []
+        is_read = op == "load" or op in _WRITES or (op not in CORE and op != "llvm.ptrmask" and _has_pointers(value))
+        return [(user, holds)] if holds or not is_read or (op not in CORE and _has_pointers(user)) else []
 
     def _call(self, call: Instruction, value: Value, holds: bool) -> list[_Carrier]:
         callee = callee_of(call)
         indices = [index for index, argument in enumerate(call.operands[1:]) if argument is value]
         if callee and callee.blocks:
             return [(callee.arguments[index], holds) for index in indices]
-        stated = [call.detail[index] | (callee.arguments[index].attributes if callee else {}) for index in indices]
+        stated = [
+            call.argument_attributes[index] | (callee.arguments[index].attributes if callee else {})
+            for index in indices
+        ]
         self.is_lost |= holds or any(one.get("captures") != "none" and "byval" not in one for one in stated)
         return []
 
     def _kept_in(self, pointer: Value) -> list[_Carrier]:
-        variable = traced_back(pointer, "getelementptr", "addrspacecast")
+        variable = traced_back(pointer, *DERIVES_POINTER)
         if isinstance(variable, Instruction) and variable.op == "alloca":
             return [(variable, True)]
         self.is_lost = True

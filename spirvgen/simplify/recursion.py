@@ -17,7 +17,7 @@ from spirvgen.ir.call_graph import call_cycles, callee_of, callees_of
 from spirvgen.ir.cfg import Dominators, order_blocks, postorder
 from spirvgen.ir.constants import i32
 from spirvgen.ir.layout import DataLayout, round_up
-from spirvgen.ir.opcodes import CONVERGENT_PREFIXES, DEBUG_RECORDS
+from spirvgen.ir.ops import CONVERGENT, DEBUG_RECORDS
 from spirvgen.ir.rewrite import Rewriter
 from spirvgen.ir.transfers import copy_bytes
 from spirvgen.ir.types import I1, I8, I32, PRIVATE, VOID, Type, array_type, pointer_type
@@ -34,7 +34,7 @@ def remove_recursion(context: Context) -> None:
     cycles = call_cycles(context.summary().calls)
     for function in postorder([one for cycle in cycles for one in cycle], callees_of):
         for instruction in function.instructions():
-            if instruction.op.startswith(CONVERGENT_PREFIXES):  # work-items would reach it in different iterations
+            if instruction.op in CONVERGENT:  # work-items would reach it in different iterations
                 context.function = function
                 raise blame(instruction, unsupported("a barrier or a group operation that a recursive call can reach"))
     for cycle in cycles:
@@ -103,7 +103,7 @@ class _Machine:
         align = max(frame.align for frame in self.frames.values())
         size = round_up(max(frame.size for frame in self.frames.values()), align)
         count = max(_STACK_BYTES // size, 2 * len(self.frames))  # a dispatcher may stand between any two
-        self.frame.detail = self.callee_frame.detail = array_type(I8, size)
+        self.frame.payload = self.callee_frame.payload = array_type(I8, size)
         full.operands = [self.depth, i32(count)]
         for function in self.frames:
             self._enter_from(function, array_type(I8, size * (count + 1)), align)
@@ -195,7 +195,7 @@ class _Body(Rewriter):
             count = instruction.operands[0] if instruction.operands else i32(1)
             if not isinstance(count, Scalar):
                 raise unsupported("an alloca of no fixed size in a recursive function")
-            offset = self.own.reserve(array_type(instruction.detail, count.bits), instruction.align)
+            offset = self.own.reserve(array_type(instruction.value_type, count.bits), instruction.align)
             return self._address(offset, instruction.type)
         if instruction.op == "ret":
             for result in instruction.operands:

@@ -8,7 +8,7 @@ from spirvgen.context import Context
 from spirvgen.diagnostics import unsupported
 from spirvgen.ir.blame import blame
 from spirvgen.ir.constants import leaves
-from spirvgen.ir.opcodes import EXCEPTION_HANDLING
+from spirvgen.ir.ops import EXCEPTION_HANDLING
 from spirvgen.ir.types import VOID, TargetType
 from spirvgen.ir.values import Foreign, Function, Instruction
 

@@ -77,7 +77,7 @@ class _Casts:
         if not isinstance(value, Expression):
             return value if operands == value.operands else Composite(value.type, operands)
         if not _is_illegal(value):
-            return Expression(value.op, value.type, operands, value.detail, value.flags)
+            return Expression(value.op, value.type, operands, value.payload, value.flags)
         pointer = (
             self._constant_in_global_memory(operands[0]) if space_of(operands[0].type) == CONSTANT else operands[0]
         )
@@ -91,4 +91,4 @@ class _Casts:
         if not (isinstance(pointer, Expression) and pointer.op == "getelementptr"):
             return self._twin(pointer)
         base = self._constant_in_global_memory(pointer.operands[0])
-        return Expression(pointer.op, base.type, [base, *pointer.operands[1:]], pointer.detail, pointer.flags)
+        return Expression(pointer.op, base.type, [base, *pointer.operands[1:]], pointer.payload, pointer.flags)

@@ -15,6 +15,7 @@ from spirvgen.ir.builder import Builder
 from spirvgen.ir.cleanup import is_plain
 from spirvgen.ir.constants import known_bits, zero
 from spirvgen.ir.layout import DataLayout, align_at
+from spirvgen.ir.ops import COPIES, LIFETIME_MARKS
 from spirvgen.ir.rewrite import Rewriter
 from spirvgen.ir.types import (
     GENERIC,
@@ -33,8 +34,6 @@ from spirvgen.ir.values import Constant, Function, Instruction, Scalar, Undef, V
 
 _MOST_SLOTS: Final = 64
 _CASTS: Final = ("addrspacecast", "bitcast")
-_COPIES: Final = ("llvm.memcpy", "llvm.memcpy.inline", "llvm.memmove")
-_LIFETIME_MARKS: Final = ("llvm.lifetime.start", "llvm.lifetime.end")
 _SAME_ADDRESSES: Final = {pointer_type(GLOBAL), pointer_type(GENERIC)}  # HIP stores the one and loads the other
 
 _Slots = dict[int, Type]  # by offset
@@ -78,8 +77,8 @@ class _Plan:
         return place if place and place.alloca in self.slots else None
 
     def _locate(self, one: Instruction, scratch: Builder) -> None:
-        if one.op == "alloca" and not one.operands and (scalars := self.scalars(one.detail)):
-            size = self.layout.size(one.detail)
+        if one.op == "alloca" and not one.operands and (scalars := self.scalars(one.value_type)):
+            size = self.layout.size(one.value_type)
             covered = {at + byte for at, type in scalars.items() for byte in range(self.layout.store_size(type))}
             if size - len(covered) <= _MOST_SLOTS:
                 self.slots[one] = scalars | {at: I8 for at in range(size) if at not in covered}
@@ -87,7 +86,10 @@ class _Plan:
         elif one.op in _CASTS and one.operands[0] in self.places:
             self.places[one] = self.places[one.operands[0]]
         elif one.op == "getelementptr" and one.operands[0] in self.places and isinstance(one.type, PointerType):
-            base, step = self.places[one.operands[0]], byte_offset(scratch, self.layout, one.detail, one.operands[1:])
+            base, step = (
+                self.places[one.operands[0]],
+                byte_offset(scratch, self.layout, one.value_type, one.operands[1:]),
+            )
             if isinstance(step, Scalar):
                 self.places[one] = _Place(base.alloca, base.offset + step.signed)
 
@@ -120,8 +122,8 @@ class _Plan:
         op, operands = user.op, user.operands
         if (op, index) in (("load", 0), ("store", 1)):
             return is_plain(user) and self._fits(place, self.scalars(user.type if op == "load" else operands[0].type))
-        if op not in _COPIES and op != "llvm.memset":
-            return op in _LIFETIME_MARKS
+        if op not in COPIES and op != "llvm.memset":
+            return op in LIFETIME_MARKS
         if known_bits(operands[3]) or self.span(place, operands[2]) is None:
             return False
         if op == "llvm.memset":
@@ -166,7 +168,7 @@ class _Splitter(Rewriter):
         elif op == "store":
             for at, value in self._take_apart(operands[0], 0):
                 self._write(value, operands[1], at)
-        elif op not in _LIFETIME_MARKS:
+        elif op not in LIFETIME_MARKS:
             self._transfer(instruction)
         return instruction
 
@@ -188,7 +190,7 @@ class _Splitter(Rewriter):
         target, source, length, _ = transfer.operands
         place = self.plan.place_of(target) or self.plan.places[source]
         slots = self.plan.span(place, length) or {}
-        target_align, source_align = (int(one.get("align", 1)) for one in transfer.detail[:2])
+        target_align, source_align = (int(one.get("align", 1)) for one in transfer.argument_attributes[:2])
         values = {
             at: zero(type) if transfer.op == "llvm.memset" else self._read(type, source, at, source_align)
             for at, type in slots.items()
@@ -225,11 +227,11 @@ class _Splitter(Rewriter):
             return operands[0]
         if op == "extractvalue" and _is_spelled_out(operands[0]):
             value = operands[0]
-            for index in instruction.detail:
+            for index in instruction.literals:
                 value = self.member(value, index)
             return value
         if op == "insertvalue" and self.plan.scalars(instruction.type):
-            return self._inserted(operands[0], instruction.detail, operands[1])
+            return self._inserted(operands[0], instruction.literals, operands[1])
         if op == "inttoptr" and isinstance(number := operands[0], Instruction) and number.op == "ptrtoint":
             pointer = number.operands[0]
             is_same = pointer.type is instruction.type or {pointer.type, instruction.type} == _SAME_ADDRESSES

@@ -9,6 +9,7 @@ from spirvgen.ir.blame import blame
 from spirvgen.ir.cfg import postorder
 from spirvgen.ir.constants import leaves, substitute
 from spirvgen.ir.forwarding import forwarder
+from spirvgen.ir.ops import SPIRV
 from spirvgen.ir.rewrite import replace_constants
 from spirvgen.ir.values import Alias, Compound, Function, Module, Value, Variable
 from spirvgen.simplify.constructors import resolve_constructors
@@ -35,7 +36,7 @@ def split_called_kernels(context: Context) -> None:
     entries = {one: _split_kernel(module, one) for one in module.definitions() if one.is_kernel and one in used}
     for function in module.functions:
         for one in function.instructions():
-            if one.op.startswith("spirv."):  # a driver enqueues only entry points
+            if one.op in SPIRV:  # a driver enqueues only entry points
                 one.operands = [entries.get(x, x) if isinstance(x, Function) else x for x in one.operands]
 
 

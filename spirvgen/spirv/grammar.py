@@ -100,6 +100,11 @@ def has_table(table: str) -> bool:
     return table in _TABLES
 
 
+def names(table: str) -> list[str]:
+    """With their aliases."""
+    return [*_TABLES[table], *(alias for alias in _names(table) if isinstance(alias, str))]
+
+
 def entries(table: str) -> list[Entry]:
     return [get(table, name) for name in _TABLES[table]]
 

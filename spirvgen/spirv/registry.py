@@ -7,6 +7,7 @@ from typing import Any, Final
 
 from spirvgen.diagnostics import error, unsupported
 from spirvgen.ir.constants import members
+from spirvgen.ir.ops import SPIRV
 from spirvgen.ir.types import (
     HALF,
     I1,
@@ -209,7 +210,7 @@ class Registry:
             ids = [self.constant(member) for member in members(value)]
             name = "OpConstantComposite" if self._specialized.isdisjoint(ids) else "OpSpecConstantComposite"
             return self._by_words(name, value.type_id, *ids)
-        assert isinstance(value, Expression) and value.op.startswith("spirv."), "only `expand` makes constants legal"
+        assert isinstance(value, Expression) and value.op in SPIRV, "only `expand` makes constants legal"
         return self._operation(value)
 
     def _operation(self, value: Expression) -> int:

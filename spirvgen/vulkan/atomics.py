@@ -8,11 +8,13 @@ from typing import Final
 from spirvgen.diagnostics import unsupported
 from spirvgen.expand.expander import Expander
 from spirvgen.ir.constants import constant, i32, known_bits
+from spirvgen.ir.ops import OPS, SPIRV_ATOMICS
 from spirvgen.ir.types import VOID, Type, bits_type
 from spirvgen.ir.values import Instruction, Value
 from spirvgen.vulkan.storage import ArrayMemory, Memory
 from spirvgen.vulkan.synchronization import scope, semantics
 
+_NAMES: Final = {op: OPS[op].name.removeprefix("Atomic") for op in SPIRV_ATOMICS}
 _UPDATES: Final = {
     **{"IAdd": "add", "ISub": "sub", "And": "and", "Or": "or", "Xor": "xor", "FAddEXT": "fadd"},
     **{"SMin": "llvm.smin", "SMax": "llvm.smax", "UMin": "llvm.umin", "UMax": "llvm.umax"},
@@ -21,7 +23,7 @@ _UPDATES: Final = {
 
 
 def lower_atomic(x: Expander, atomic: Instruction, memory: Memory, place: Value) -> Value:
-    name, type = atomic.op.removeprefix("spirv.Atomic"), atomic.detail[0]
+    name, type = _NAMES[atomic.op], atomic.pointees[0]
     if name.startswith("Flag"):
         raise unsupported(f"OpAtomic{name}")
     values = atomic.operands[4 if name == "CompareExchange" else 3 :]
@@ -55,7 +57,7 @@ def _within_element(
     x: Expander, atomic: Instruction, memory: ArrayMemory, place: Value, values: Sequence[Value]
 ) -> Value:
     """The value is part of a wider element, or a float in an array of words."""
-    name, type, word = atomic.op.removeprefix("spirv.Atomic"), atomic.detail[0], memory.element
+    name, type, word = _NAMES[atomic.op], atomic.pointees[0], memory.element
     shift = memory.shift(place)
     others = x.not_(x.shl(constant(word, (1 << type.bits) - 1), shift))
 

@@ -14,6 +14,7 @@ from spirvgen.host_interface import HIDDEN
 from spirvgen.ir.cfg import postorder
 from spirvgen.ir.cleanup import keep_reached
 from spirvgen.ir.constants import zero
+from spirvgen.ir.ops import DERIVES_POINTER, PASSES_POINTER
 from spirvgen.ir.rewrite import Rewriter, globals_used_by
 from spirvgen.ir.types import GLOBAL, I64, Type, pointer_type
 from spirvgen.ir.values import Argument, Block, Function, Instruction, Null, Undef, Value, Variable
@@ -21,8 +22,6 @@ from spirvgen.shader_interface import HAS_GLOBALS
 from spirvgen.vulkan.reports import REPORTING, report
 
 _LARGEST_DEFAULT: Final = 8192  # bytes. Lavapipe takes minutes over a large constant, even where it is dead.
-_OFFSETTING: Final = ("getelementptr", "addrspacecast")
-_DERIVING: Final = (*_OFFSETTING, "phi", "select")
 _READING: Final = {("load", 0), ("llvm.memcpy", 1), ("llvm.memmove", 1), ("icmp", 0), ("icmp", 1)}  # by operand
 
 
@@ -47,8 +46,8 @@ def connect_host(context: Context) -> None:
 def _add_defaults(context: Context, kernels: list[Function], settable: list[Variable]) -> None:
     """A variable that is only read gets a constant to stand in for it, unless that would be large."""
     instructions = [one for kernel in kernels for one in kernel.instructions()]
-    written = _reaching_other_uses(instructions, _DERIVING, _READING)
-    not_just_loaded = _reaching_other_uses(instructions, _OFFSETTING, {("load", 0)})
+    written = _reaching_other_uses(instructions, PASSES_POINTER, _READING)
+    not_just_loaded = _reaching_other_uses(instructions, DERIVES_POINTER, {("load", 0)})
     defaults: dict[Value, Value] = {}
     pointed_at = {one for variable in context.module.variables for one in globals_used_by(variable)}
     written, not_just_loaded = written | pointed_at, not_just_loaded | pointed_at
@@ -96,7 +95,7 @@ class _Defaulting(Rewriter):
         self.has_globals = _add_parameter(kernel, HAS_GLOBALS, I64)
         derived: dict[Value, list[Value]] = {}
         for instruction in kernel.instructions():
-            for operand in instruction.operands if instruction.op in _DERIVING else ():
+            for operand in instruction.operands if instruction.op in PASSES_POINTER else ():
                 derived.setdefault(operand, []).append(instruction)
         blank = [one for one in defaults if isinstance(defaults[one], Null)]
         self.twins |= {one: Null(one.type) for one in postorder(blank, lambda one: derived.get(one, ()))}

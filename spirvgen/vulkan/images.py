@@ -8,6 +8,7 @@ from typing import Final
 from spirvgen.context import Context
 from spirvgen.diagnostics import unsupported
 from spirvgen.ir.constants import float_constant, i32, known_bits, zero
+from spirvgen.ir.ops import CORE
 from spirvgen.ir.rewrite import Rewriter
 from spirvgen.ir.types import DESCRIPTOR, FLOAT, I32, VOID, FloatType, TargetType, Type, target_type, vector_type
 from spirvgen.ir.values import Argument, Expression, Function, Instruction, Undef, Value, Variable
@@ -98,7 +99,7 @@ class _Images(Rewriter):
         if instruction.op in _RULES:
             return _RULES[instruction.op](self, instruction)
         if _is_handle(instruction) or any(_is_handle(operand) for operand in instruction.operands):
-            what = f"`{instruction.op}`" if "." in instruction.op else "keeping an image or a sampler in memory"
+            what = f"`{instruction.op}`" if instruction.op not in CORE else "keeping an image or a sampler in memory"
             raise unsupported(_UNKNOWABLE.get(instruction.op, what))
         return self.emit(instruction)
 

@@ -25,10 +25,10 @@ def signed_remainder(x: Expander, instruction: Instruction) -> Value | None:
 
 
 def ordered(x: Expander, compare: Instruction) -> Value | None:
-    if compare.detail not in ("ord", "uno") or x.legality.kind(compare.operands[0].type) != LEGAL:
+    if compare.predicate not in ("ord", "uno") or x.legality.kind(compare.operands[0].type) != LEGAL:
         return None
     nans = [x.op("spirv.IsNan", one.type.with_scalar(I1), one) for one in dict.fromkeys(compare.operands)]
-    return x.xor(x.or_(nans[0], nans[-1]) if len(nans) > 1 else nans[0], compare.detail == "ord")
+    return x.xor(x.or_(nans[0], nans[-1]) if len(nans) > 1 else nans[0], compare.predicate == "ord")
 
 
 def copy_memory(x: Expander, copy: Instruction) -> Value:

@@ -151,7 +151,7 @@ class Objects:
             type, align = root.attributes["byval"], max(4, int(root.attributes.get("align", 1)))
         else:
             assert isinstance(root, (Variable, Instruction))
-            type, align = root.value_type if isinstance(root, Variable) else root.detail, root.align
+            type, align = root.value_type, root.align
         if isinstance(type, TargetType) and type.name == SPECIALIZED_ARRAY:
             raise unsupported("an alloca whose size is a specialization constant")
         size = self.x.layout.size(type)

@@ -12,6 +12,7 @@ from spirvgen.expand.legality import Legality
 from spirvgen.ir.addresses import byte_offset
 from spirvgen.ir.constants import i32
 from spirvgen.ir.layout import align_at
+from spirvgen.ir.ops import OPS, SPIRV_ATOMICS, SPIRV_LOADS
 from spirvgen.ir.types import (
     CONSTANT,
     DESCRIPTOR,
@@ -174,7 +175,7 @@ class _Lowering(Expander):
         if accessed is not None:
             return self._access(instruction, self.pointers[instruction][accessed], operands[accessed])
         if op not in _RULES:
-            raise unsupported(f"`{op.removeprefix('spirv.')}` with a pointer")
+            raise unsupported(f"`{OPS[op].name}` with a pointer")
         return _RULES[op](self, instruction)
 
     def _flow(self, instruction: Instruction) -> Value:
@@ -183,7 +184,7 @@ class _Lowering(Expander):
 
     def _offset(self, instruction: Instruction) -> Value:
         base, *indices = instruction.operands
-        return self.add(base, byte_offset(self, self.layout, instruction.detail, indices, base.type))
+        return self.add(base, byte_offset(self, self.layout, instruction.value_type, indices, base.type))
 
     def _to_number(self, cast: Instruction) -> Value:
         (number,), group = cast.operands, self.groups.get(self.pointers[cast][0])
@@ -214,7 +215,7 @@ class _Lowering(Expander):
             return self._access_in(self.objects.own[group], access, address)
         candidates = self.objects.candidates(group, self.spaces[pointer])
         if access.op != "load":  # nothing writes a constant
-            candidates = [one for one in candidates if one[0] != CONSTANT or "Load" in access.op] or candidates
+            candidates = [one for one in candidates if one[0] != CONSTANT or access.op in SPIRV_LOADS] or candidates
         *tagged, (_, last) = candidates
         join, arrivals = Block(), []
         for home, memory in tagged:
@@ -246,11 +247,11 @@ class _Lowering(Expander):
             return memory.load(place, type, access.align, access.flags)
         if access.op == "store":
             return memory.store(place, access.operands[0], access.align, access.flags)
-        if access.op.startswith("spirv.Atomic"):
+        if access.op in SPIRV_ATOMICS:
             return lower_atomic(self, access, memory, place)
-        if isinstance(memory, ArrayMemory) and not (memory.is_shared and memory.element is access.detail[0]):
+        if isinstance(memory, ArrayMemory) and not (memory.is_shared and memory.element is access.pointees[0]):
             raise unsupported("a cooperative matrix in private memory, or in local memory that holds another type too,")
-        return self.keep(access.copy(access.type, [memory.pointer(place, access.detail[0]), *access.operands[1:]]))
+        return self.keep(access.copy(access.type, [memory.pointer(place, access.pointees[0]), *access.operands[1:]]))
 
 
 _RULES: Final[dict[str, Callable[[_Lowering, Instruction], Value]]] = {

@@ -7,7 +7,7 @@ from typing import Final
 from spirvgen.context import Context
 from spirvgen.diagnostics import error, unsupported
 from spirvgen.ir.cleanup import keep_reached
-from spirvgen.ir.opcodes import TRAPS
+from spirvgen.ir.ops import SPIRV, TRAPS
 from spirvgen.ir.rewrite import globals_used_by
 from spirvgen.ir.types import INPUT, VOID, Type, space_of, types_within
 from spirvgen.ir.values import Function, Instruction, Value, Variable
@@ -78,7 +78,7 @@ def _needs_the_kernel(instruction: Instruction) -> bool:
     """Only in the kernel do all objects have addresses, so a function may have its own variables only while it makes no
     pointer of anything else, and nothing else of a pointer. A builtin may need an input, and a fence a variable."""
     op = instruction.op
-    if op in ("ptrtoint", "fence") or op in TRAPS or op.startswith("spirv."):
+    if op in ("ptrtoint", "fence") or op in TRAPS or op in SPIRV:
         return True
     if op in ("store", "atomicrmw", "cmpxchg"):
         return not _are_numbers([instruction.operands[op != "store"].type])

@@ -10,6 +10,7 @@ from typing import Final, NamedTuple
 
 from spirvgen.diagnostics import unsupported
 from spirvgen.ir.cfg import postorder
+from spirvgen.ir.ops import PASSES_POINTER, SPIRV_ACCESSES, SPIRV_ATOMICS, SPIRV_LOADS
 from spirvgen.ir.types import (
     CONSTANT,
     DESCRIPTOR,
@@ -26,7 +27,6 @@ from spirvgen.ir.types import (
 from spirvgen.ir.values import Argument, Function, Instruction, Null, Undef, Value, Variable
 
 _MEMORY: Final = (PRIVATE, GLOBAL, CONSTANT, LOCAL, GENERIC)
-_DERIVING: Final = frozenset({"getelementptr", "phi", "select", "addrspacecast"})
 
 
 class Access(NamedTuple):
@@ -57,22 +57,18 @@ def is_memory_pointer(value: Value) -> bool:
 def accessed_operand(instruction: Instruction) -> int | None:
     if instruction.op == "store":
         return 1
-    return (
-        0
-        if instruction.op == "load" or instruction.op.startswith(("spirv.Atomic", "spirv.CooperativeMatrix"))
-        else None
-    )
+    return 0 if instruction.op == "load" or instruction.op in SPIRV_ACCESSES else None
 
 
 def _access(instruction: Instruction, pointer: int) -> Access:
     if instruction.op in ("load", "store"):
         type = instruction.operands[0].type if pointer else instruction.type
         return Access(I64 if isinstance(type, PointerType) else type, instruction.align, bool(pointer), False)
-    if not isinstance(instruction.detail, dict):
+    if not instruction.pointees:
         raise unsupported(f"`{instruction.op}` without a type for what it points at")
-    type = instruction.detail[0]
-    is_atomic = instruction.op.startswith("spirv.Atomic")
-    return Access(type, type.bits * type.lanes // 8, "Load" not in instruction.op, is_atomic)
+    type = instruction.pointees[0]
+    is_atomic = instruction.op in SPIRV_ATOMICS
+    return Access(type, type.bits * type.lanes // 8, instruction.op not in SPIRV_LOADS, is_atomic)
 
 
 def _check_space(value: Value) -> None:
@@ -98,7 +94,7 @@ def find_groups(function: Function) -> dict[Value, Group]:
             _check_space(operand)
             if isinstance(operand, (Null, Undef)) and instruction in groups and is_memory_pointer(operand):
                 groups[instruction].is_exposed = True
-            elif operand not in groups or instruction.op in _DERIVING:
+            elif operand not in groups or instruction.op in PASSES_POINTER:
                 continue
             elif index == accessed_operand(instruction):
                 groups[operand].accesses.append(_access(instruction, index))
@@ -120,7 +116,7 @@ def _outlives_launch(root: Value) -> bool:
 def is_of_unknown_origin(pointer: Instruction) -> bool:
     """Whether it may point at anything whose address is known. An offset from null is a number like any other."""
     is_number = pointer.op == "getelementptr" and isinstance(pointer.operands[0], Null)
-    return is_number or (pointer.op not in _DERIVING and pointer.op != "alloca")
+    return is_number or (pointer.op not in PASSES_POINTER and pointer.op != "alloca")
 
 
 def _connect(function: Function, instructions: list[Instruction]) -> dict[Value, Group]:
@@ -128,7 +124,7 @@ def _connect(function: Function, instructions: list[Instruction]) -> dict[Value,
     values = [*function.arguments, *instructions, *variables]
     neighbours: dict[Value, list[Value]] = {value: [] for value in values if is_memory_pointer(value)}
     for instruction in instructions:
-        for operand in instruction.operands if instruction.op in _DERIVING and instruction in neighbours else ():
+        for operand in instruction.operands if instruction.op in PASSES_POINTER and instruction in neighbours else ():
             if operand in neighbours:
                 neighbours[instruction].append(operand)
                 neighbours[operand].append(instruction)

@@ -17,10 +17,10 @@ from spirvgen.expand.traps import report_trap
 from spirvgen.ir.cleanup import remove_dead_code
 from spirvgen.ir.constants import i32
 from spirvgen.ir.literals import for_the_literal_at, literal_at
-from spirvgen.ir.opcodes import TRAPS
+from spirvgen.ir.ops import TRAPS, Atomic
 from spirvgen.ir.rewrite import Rewriter
 from spirvgen.ir.types import DOUBLE, FLOAT, I8, I16, I32, I64, FloatType, PointerType, Type, bits_type
-from spirvgen.ir.values import Atomic, Function, Instruction, Null, Value
+from spirvgen.ir.values import Function, Instruction, Null, Value
 from spirvgen.reflection import Print
 from spirvgen.shader_interface import REPORT_RECORDS, REPORT_ROOM, REPORT_USED
 from spirvgen.vulkan.builtins.printing import DEBUG_EXTENSION
@@ -100,7 +100,7 @@ class _Reporting(Rewriter):
 
     def _update(self, operation: str, word: int, value: Value) -> Value:
         relaxed = Atomic("monotonic", "device", operation)
-        return self.op("atomicrmw", I32, self.advance(self.buffer, word, I32), value, detail=relaxed, align=4)
+        return self.op("atomicrmw", I32, self.advance(self.buffer, word, I32), value, payload=relaxed, align=4)
 
     def _append(self, parts: list[Value | _String], size: Value) -> Value:
         at = self.add(self._update("add", REPORT_USED, size), REPORT_RECORDS)

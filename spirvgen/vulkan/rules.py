@@ -10,6 +10,7 @@ from spirvgen.diagnostics import unsupported
 from spirvgen.expand import stage
 from spirvgen.expand.expander import Expander, Rule
 from spirvgen.expand.legality import STORED
+from spirvgen.ir.ops import OPS
 from spirvgen.ir.values import Instruction, Value
 from spirvgen.spirv import grammar
 from spirvgen.vulkan import builtins, instructions, synchronization
@@ -20,7 +21,7 @@ _TABLES: Final = (instructions.RULES, synchronization.RULES, builtins.RULES, mat
 
 def _refuse(x: Expander, instruction: Instruction) -> Value | None:
     if all(x.legality.kind(value.type) < STORED for value in (instruction, *instruction.operands)):
-        raise unsupported(f"OpenCL's `{instruction.op.removeprefix('ocl.')}` on {instruction.type}")
+        raise unsupported(f"OpenCL's `{OPS[instruction.op].name}` on {instruction.type}")
     return None
 
 

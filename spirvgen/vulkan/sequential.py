@@ -12,12 +12,14 @@ from typing import Final
 from spirvgen.context import Context
 from spirvgen.ir.builder import Builder
 from spirvgen.ir.constants import i32, known_bits
+from spirvgen.ir.ops import SPIRV_ATOMICS
 from spirvgen.ir.rewrite import rewrite
 from spirvgen.ir.types import GLOBAL, I32, I64, LOCAL, VOID
 from spirvgen.ir.values import Instruction, Undef, Value, Variable
 from spirvgen.spirv import grammar
 from spirvgen.vulkan.synchronization import fence_semantics, scope
 
+ORDERED: Final = SPIRV_ATOMICS | {"spirv.MemoryBarrier"}
 _SEQUENTIAL: Final = grammar.mask_of("MemorySemantics", "SequentiallyConsistent")
 _ALL_MEMORY: Final = grammar.mask_of("MemorySemantics", "AcquireRelease", "WorkgroupMemory", "CrossWorkgroupMemory")
 _WORKGROUP, _QUEUE_FAMILY = (grammar.mask_of("Scope", name) for name in ("Workgroup", "QueueFamily"))
@@ -50,7 +52,7 @@ def order_sequentially(context: Context) -> None:
 
 def _word_space(instruction: Instruction) -> int | None:
     """None unless it is a fence or an atomic that may be sequentially consistent with another work-item."""
-    if not instruction.op.startswith(("spirv.MemoryBarrier", "spirv.Atomic")):
+    if instruction.op not in ORDERED:
         return None
     stated, order = instruction.operands[instruction.op != "spirv.MemoryBarrier" :][:2]
     bits = known_bits(order)
@@ -60,5 +62,5 @@ def _word_space(instruction: Instruction) -> int | None:
 
 
 def _take_turn(b: Builder, word: Variable, within: int) -> Value:
-    b.op("spirv.AtomicIAdd", I32, word, i32(within), i32(_ALL_MEMORY), i32(1), detail={0: I32})
+    b.op("spirv.AtomicIAdd", I32, word, i32(within), i32(_ALL_MEMORY), i32(1), payload={0: I32})
     return Undef(VOID)

@@ -14,8 +14,9 @@ from spirvgen.frontend.reader import read_module
 from spirvgen.frontend.source import parse_with_llvm
 from spirvgen.ir.constants import members
 from spirvgen.ir.metadata import Reference
+from spirvgen.ir.ops import Atomic
 from spirvgen.ir.printer import print_module
-from spirvgen.ir.values import INBOUNDS, NONTEMPORAL, NSW, NUW, VOLATILE, Atomic, Null, Scalar
+from spirvgen.ir.values import INBOUNDS, NONTEMPORAL, NSW, NUW, VOLATILE, Null, Scalar
 from tools import fuzz
 
 EVERYTHING = Path(__file__).parent / "everything.ll"
@@ -73,7 +74,7 @@ def contents(module):
                     one.op,
                     one.name,
                     one.type,
-                    one.detail,
+                    one.payload,
                     one.flags,
                     one.align,
                     one.origin,
@@ -99,7 +100,7 @@ def test_reusing_shapes_reads_the_same_as_parsing_each_line(folder):
 
 def test_lookalike_lines_stay_apart():
     instructions = read_module(as_printed(LOOKALIKES)).functions[0].instructions()
-    assert [one.detail.name for one in instructions[:4]] == ["pair", "other", "0", "0"]
+    assert [one.payload.name for one in instructions[:4]] == ["pair", "other", "0", "0"]
     assert [one.operands[1].name for one in instructions[:4]] == ["a b", "a b", "pair", "a b"]
     assert len({one.operands[0].text for one in instructions[4:10]}) == 6
 

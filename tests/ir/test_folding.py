@@ -6,7 +6,7 @@ import pytest
 
 from spirvgen.ir.constants import constant, known_bits
 from spirvgen.ir.folding import fold_binary, fold_cast, fold_compare
-from spirvgen.ir.opcodes import INTEGER_BINARY
+from spirvgen.ir.ops import INTEGER_BINARY
 from spirvgen.ir.types import FLOAT, I1, I8, I32, int_type, pointer_type, vector_type
 from spirvgen.ir.values import Argument, Composite, Null, Scalar, Undef
 

@@ -71,7 +71,7 @@ def interpret(function: Function, seed: int) -> tuple[int, list[Block]]:
                 if one.op == "select":
                     values[one] = operands[1] if operands[0] else operands[2]
                 elif len(operands) == 2:
-                    values[one] = _OPERATIONS[one.detail if one.op == "icmp" else one.op](*operands) & MASK
+                    values[one] = _OPERATIONS[one.payload if one.op == "icmp" else one.op](*operands) & MASK
         parent, block = block, _taken(block.instructions[-1], operands)
 
 

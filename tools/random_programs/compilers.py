@@ -55,6 +55,7 @@ def compile_with_spirvgen(text: str, level: int, extensions: str = "", environme
 
 
 def rule_name(rule: Any) -> str:
+    rule = getattr(rule, "func", rule)  # a variant is a `partial`
     return f"{rule.__module__.rpartition('.')[2]}.{rule.__name__}"
 
 

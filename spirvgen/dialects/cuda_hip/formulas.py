@@ -16,6 +16,7 @@ from typing import NamedTuple, overload
 from spirvgen.diagnostics import error
 from spirvgen.dialects.call import Call
 from spirvgen.ir.constants import constant
+from spirvgen.ir.ops import OPS
 from spirvgen.ir.terms import MixedWidths, Term
 from spirvgen.ir.types import FLOAT, HALF, I32, VOID, IntType, PointerType
 from spirvgen.ir.values import Undef, Value
@@ -51,7 +52,7 @@ class Row(NamedTuple):
         if not isinstance(self.formula, str):
             return self.formula(call, *terms)
         op = self.formula.format(name=self.names)
-        return ocl(op.removeprefix("ocl."), *terms) if op.startswith("ocl.") else terms[0].apply(op, *terms[1:])
+        return ocl(OPS[op].name, *terms) if OPS[op].family == "ocl" else terms[0].apply(op, *terms[1:])
 
 
 # The overloads give the parameters of a lambda their types.
@@ -79,7 +80,7 @@ def ocl(name: str, first: Term, *rest: Term) -> Term:
     values = [first.like(one).value for one in (first, *rest)]
     pointee = I32 if name in ("frexp", "remquo", "lgamma_r") else first.type
     pointees = {index: pointee for index, one in enumerate(values) if isinstance(one.type, PointerType)}
-    return Term(first.x, first.x.op(f"ocl.{name}", first.type, *values, detail=pointees or None))
+    return Term(first.x, first.x.op(f"ocl.{name}", first.type, *values, payload=pointees or None))
 
 
 def flushed(a: Term) -> Term:

@@ -7,6 +7,7 @@ from spirvgen.dialects import opencl
 from spirvgen.dialects.call import Call, Callee
 from spirvgen.dialects.cuda_hip.formulas import Formula
 from spirvgen.ir.constants import i32, leaves
+from spirvgen.ir.ops import DERIVES_POINTER
 from spirvgen.ir.terms import Term
 from spirvgen.ir.types import I32, int_type, struct_type
 from spirvgen.ir.values import Bytes, Instruction, Scalar, Value, Variable
@@ -50,7 +51,7 @@ def packet(call: Call) -> Value:
 def reflect(call: Call, name: Term) -> Value:
     """A setting of NVVM's, from the module's flags."""
     metadata, text = call.context.module.metadata, leaves([name.value])[0]
-    while isinstance(text, Instruction) and text.op in ("addrspacecast", "bitcast", "getelementptr"):
+    while isinstance(text, Instruction) and text.op in DERIVES_POINTER:
         text = leaves(text.operands[:1])[0]
     if not (isinstance(text, Variable) and isinstance(text.initializer, Bytes)):
         raise unsupported(f"{call.name} of what is no string literal")

@@ -7,10 +7,11 @@ from typing import Final
 from spirvgen.diagnostics import unsupported
 from spirvgen.dialects.call import Call, enumerant
 from spirvgen.dialects.cuda_hip.formulas import ocl
+from spirvgen.ir.ops import Atomic
 from spirvgen.ir.terms import Term
 from spirvgen.ir.transfers import transfer_bytes
 from spirvgen.ir.types import GENERIC, GLOBAL, I1, I32, LOCAL, PRIVATE, VOID, pointer_type, space_of, struct_type
-from spirvgen.ir.values import Atomic, Null, Value
+from spirvgen.ir.values import Null, Value
 
 _SPACES: Final = {"Function": PRIVATE, "CrossWorkgroup": GLOBAL, "Workgroup": LOCAL}
 
@@ -42,15 +43,15 @@ def all_in_group(call: Call, *terms: Term) -> Term:
 
 
 def fence(call: Call, scope: str) -> Value:
-    return call.builder.op("fence", VOID, detail=Atomic("seq_cst", scope))
+    return call.builder.op("fence", VOID, payload=Atomic("seq_cst", scope))
 
 
 def atomic(call: Call, *terms: Term, operation: str, scope: str = "device") -> Value:
     b, type, values = call.builder, terms[1].type, [term.value for term in terms]
     if operation != "cmpxchg":
-        return b.op("atomicrmw", type, *values, detail=Atomic("monotonic", scope, operation), align=type.bits // 8)
-    detail = Atomic("monotonic", scope, failure="monotonic")
-    return b.member(b.op("cmpxchg", struct_type([type, I1]), *values, detail=detail, align=type.bits // 8), 0)
+        return b.op("atomicrmw", type, *values, payload=Atomic("monotonic", scope, operation), align=type.bits // 8)
+    payload = Atomic("monotonic", scope, failure="monotonic")
+    return b.member(b.op("cmpxchg", struct_type([type, I1]), *values, payload=payload, align=type.bits // 8), 0)
 
 
 def load(call: Call, pointer: Term, _alignment: Term) -> Value:

@@ -20,7 +20,7 @@ def check_packet_reads(layout: DataLayout, function: Function) -> None:
             places[one] = one.operands[0].name, 0
         elif one.op == "getelementptr" and one.operands[0] in places and isinstance(one.type, PointerType):
             name, offset = places[one.operands[0]]
-            step = byte_offset(Builder(function), layout, one.detail, one.operands[1:])
+            step = byte_offset(Builder(function), layout, one.value_type, one.operands[1:])
             places[one] = name, offset + (step.signed if isinstance(step, Scalar) else 0)
         elif one.op == "load" and one.operands[0] in places:
             name, offset = places[one.operands[0]]

@@ -25,7 +25,7 @@ def require_correct_rounding(module: Module) -> None:
                 and not may_approximate(function, name, one.flags)
                 and not _is_bounded(module, one, name)
             ):
-                one.op, one.operands, one.detail = f"ieee.{name}", one.operands[is_root:], None
+                one.op, one.operands, one.payload = f"ieee.{name}", one.operands[is_root:], None
 
 
 def order_zeros(module: Module) -> None:

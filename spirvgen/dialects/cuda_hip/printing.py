@@ -53,7 +53,7 @@ def _gathered(call: Call, parts: list[Value]) -> Value:
     """A stand-in for HIP's handle, from which `_parts` gets them back. It is dead code once the message is sent."""
     members = [zero(call.type), *parts]
     bundle = call.builder.op("compose", struct_type([member.type for member in members]), *members)
-    return call.builder.op("extractvalue", call.type, bundle, detail=(0,))
+    return call.builder.op("extractvalue", call.type, bundle, payload=(0,))
 
 
 def _parts(message: Value) -> list[Value]:

@@ -7,8 +7,9 @@ from typing import Final
 
 from spirvgen.dialects.call import Call
 from spirvgen.ir.constants import constant, i32, known_bits
+from spirvgen.ir.ops import Atomic
 from spirvgen.ir.types import I1, LOCAL, VOID, FloatType, Type, bits_type, space_of, struct_type
-from spirvgen.ir.values import Atomic, Value
+from spirvgen.ir.values import Value
 
 # By the values of memory_order and memory_scope. One that is known only at run time gets the strongest, which serves
 # for any.
@@ -37,7 +38,7 @@ def _implicit(pointer: Value) -> Atomic:
 
 def _access(call: Call, op: str, type: Type, atomic: Atomic | None, *operands: Value) -> Value:
     bits = max(value.bits for value in (type, *(operand.type for operand in operands)))
-    return call.builder.op(op, type, *operands, detail=atomic, align=bits // 8)
+    return call.builder.op(op, type, *operands, payload=atomic, align=bits // 8)
 
 
 def _update(call: Call, value: Value, atomic: Atomic) -> Value:

@@ -25,9 +25,9 @@ def known_pointee(call: Call, index: int) -> Type | None:
         return passed
     if not isinstance(pointer, (Instruction, Expression)) or pointer.op not in ("alloca", "getelementptr"):
         return None
-    if pointer.op == "getelementptr" and pointer.detail is I8:  # an offset in bytes says nothing of what is there
+    if pointer.op == "getelementptr" and pointer.value_type is I8:  # an offset in bytes says nothing of what is there
         return None
-    type: Type = pointer.detail
+    type: Type = pointer.value_type
     for step in pointer.operands[2:]:
         type = member_type(type, step.bits if isinstance(step, Scalar) else 0)
     return type
@@ -62,7 +62,7 @@ def access_chain(use: Operands, pointees: dict[int, Type]) -> Value:
             steps.append(i32(known or 0) if isinstance(outer, StructType) else index)
     if len(steps) > 1 or "Ptr" in use.name:
         flags = INBOUNDS if "InBounds" in use.name else 0
-        pointer = b.op("getelementptr", use.type, pointer, *steps, detail=whole, flags=flags)
+        pointer = b.op("getelementptr", use.type, pointer, *steps, payload=whole, flags=flags)
     if matrix is None:
         return pointer
     return use.call.emit("spirv.AccessChain", [pointer, *last], pointees={0: matrix, RESULT: type})

@@ -13,8 +13,9 @@ from spirvgen.dialects.spirv_friendly.addresses import access_chain
 from spirvgen.dialects.spirv_friendly.notation import is_matrix
 from spirvgen.dialects.spirv_friendly.operands import ORDERINGS, Operands, is_constant
 from spirvgen.ir.constants import i32, known_bits
+from spirvgen.ir.ops import Atomic
 from spirvgen.ir.types import BFLOAT, FLOAT, I1, I32, PointerType, Type, VectorType, int_type, struct_type, vector_type
-from spirvgen.ir.values import Atomic, Undef, Value
+from spirvgen.ir.values import Undef, Value
 from spirvgen.spirv import grammar
 from spirvgen.spirv.operand_capabilities import has_float_atomic
 from spirvgen.tablegen_data.instructions import FLOAT_ATOMICS
@@ -149,7 +150,7 @@ def float_atomic(use: Operands, _: Pointees) -> Value | None:
         return None
     atomic = Atomic("seq_cst", "", next(op for op, instruction in FLOAT_ATOMICS.items() if instruction == use.name))
     size = context.module.layout.size(use.type)
-    return use.call.builder.op("atomicrmw", use.type, *use.ids, detail=atomic, align=size)
+    return use.call.builder.op("atomicrmw", use.type, *use.ids, payload=atomic, align=size)
 
 
 def bfloat_bits(use: Operands, _: Pointees) -> Value | None:

@@ -81,7 +81,7 @@ class _Loads:
         place = self._place(b, base) if isinstance(base, Expression) else self.places.get(base)
         if place is None or pointer.op == "addrspacecast":
             return place
-        return place[0], b.add(place[1], byte_offset(b, self.layout, pointer.detail, pointer.operands[1:]))
+        return place[0], b.add(place[1], byte_offset(b, self.layout, pointer.value_type, pointer.operands[1:]))
 
     def _instruction(self, b: Builder, instruction: Instruction) -> Value | None:
         if instruction.op != "load":

@@ -16,7 +16,7 @@ from spirvgen.dialects.spirv_friendly.requests import (
     misfit,
     row_for,
 )
-from spirvgen.ir.opcodes import FLOAT_BINARY
+from spirvgen.ir.ops import FLOAT_BINARY
 from spirvgen.ir.types import I32, INPUT, VOID, FloatType, IntType, PointerType, space_of, vector_type
 from spirvgen.ir.values import (
     CONTRACT,

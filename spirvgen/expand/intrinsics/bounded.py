@@ -5,11 +5,12 @@ from __future__ import annotations
 import math
 import re
 import struct
+from functools import partial
 from typing import Final
 
 from spirvgen.diagnostics import error, unsupported
 from spirvgen.expand.expander import Expander, Rule
-from spirvgen.ir.opcodes import FLOAT_BINARY
+from spirvgen.ir.ops import FLOAT_BINARY
 from spirvgen.ir.types import DOUBLE, FLOAT, VOID, FloatType, IntType, PointerType
 from spirvgen.ir.values import AFN, Instruction, Value
 from spirvgen.tablegen_data.accuracy import ULPS
@@ -21,7 +22,7 @@ _ROUNDED_FROM_WIDER: Final = 0.51  # half an ulp, and the error in a type with a
 
 
 def _bound(call: Instruction) -> float:
-    text = call.detail[-1].get(_BOUND) if call.detail else None
+    text = call.argument_attributes[-1].get(_BOUND) if call.argument_attributes else None
     if text is not None and not re.fullmatch(r"(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?f?", text):
         raise error("operands", f'"{_BOUND}" must be a number of ulp, but is "{text}"')
     return math.inf if text is None else float(text.removesuffix("f"))
@@ -62,8 +63,8 @@ def _within(x: Expander, name: str, bound: float, operands: list[Value], flags: 
     return x.resize_float(x.op(f"ocl.{name}", wide, *widened, flags=flags), type)
 
 
-def bounded(x: Expander, call: Instruction) -> Value:
-    name, bound = call.op.removeprefix("llvm.fpbuiltin."), _bound(call)
+def bounded(name: str, x: Expander, call: Instruction) -> Value:
+    bound = _bound(call)
     _check_types(call, name)
     flags = call.flags if bound == math.inf else call.flags & ~AFN
     if name != "sincos":
@@ -74,4 +75,4 @@ def bounded(x: Expander, call: Instruction) -> Value:
     return call
 
 
-RULES: Final[dict[str, Rule]] = {f"fpbuiltin.{name}": bounded for name in ULPS}
+RULES: Final[dict[str, Rule]] = {f"fpbuiltin.{name}": partial(bounded, name) for name in ULPS}

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import math
+from functools import partial
 from typing import Final
 
 from spirvgen.diagnostics import unsupported
 from spirvgen.expand.expander import Expander, Rule
 from spirvgen.expand.intrinsics.integers import bounds
 from spirvgen.ir.constants import constant, float_constant, known_bits, zero
-from spirvgen.ir.opcodes import FLOAT_BINARY, NUMERIC_CASTS
+from spirvgen.ir.ops import FLOAT_BINARY, NUMERIC_CASTS, OPS
 from spirvgen.ir.rounding import sum_to_odd, truncate_directed
 from spirvgen.ir.types import BFLOAT, DOUBLE, FLOAT, HALF, I32, bits_type, float_format, member_type
 from spirvgen.ir.values import CONTRACT, REASSOC, Foreign, Instruction, Value
@@ -33,7 +34,7 @@ def _opencl_math(x: Expander, name: str, first: Value, *rest: Value, flags: int 
 
 
 def opencl_function(x: Expander, instruction: Instruction) -> Value:
-    name = _OPENCL_NAMES[instruction.op.removeprefix("llvm.")]
+    name = _OPENCL_NAMES[OPS[instruction.op].name]
     return _opencl_math(x, name, *instruction.operands, flags=instruction.flags)
 
 
@@ -78,11 +79,11 @@ def with_exponent(x: Expander, instruction: Instruction) -> Value:
 def ordered_extremum(x: Expander, instruction: Instruction) -> Value:
     """`minimum` and `minimumnum` and their twins: -0 is less than +0, and a NaN always wins or always loses."""
     (left, right), type = instruction.operands, instruction.type
-    is_minimum = instruction.op.startswith("llvm.min")
+    is_minimum = instruction.op in ("llvm.minimum", "llvm.minimumnum")
     # By the bits, since a device may compare a denormal as zero. Those of two negative floats have the reverse order.
     first, second = (x.bitcast(one, bits_type(type)) for one in (left, right))
     is_first = x.xor(x.icmp("slt" if is_minimum else "sgt", first, second), x.icmp("slt", x.and_(first, second), 0))
-    if instruction.op.endswith("imumnum"):
+    if instruction.op in ("llvm.minimumnum", "llvm.maximumnum"):
         is_first = x.or_(x.and_(is_first, x.fcmp("ord", left, left)), x.fcmp("uno", right, right))
         return x.bitcast(x.select(is_first, first, second), type)
     nan = constant(first.type, float_format(type).quiet_nan)
@@ -108,7 +109,9 @@ def classify(x: Expander, instruction: Instruction) -> Value:
 
 
 def round_to_integer(x: Expander, instruction: Instruction) -> Value:
-    rounded = x.apply("llvm.round" if instruction.op.endswith("round") else "llvm.rint", instruction.operands[0])
+    rounded = x.apply(
+        "llvm.round" if instruction.op in ("llvm.lround", "llvm.llround") else "llvm.rint", instruction.operands[0]
+    )
     return x.cast("fptosi", rounded, instruction.type)
 
 
@@ -146,8 +149,7 @@ def split_fraction(x: Expander, instruction: Instruction) -> Value:
     return x.compose(instruction.type, [x.apply("llvm.copysign", fraction, value), whole])
 
 
-def sine_and_cosine(x: Expander, instruction: Instruction) -> Value:
-    suffix = instruction.op.removeprefix("llvm.sincos")
+def sine_and_cosine(suffix: str, x: Expander, instruction: Instruction) -> Value:
     return x.compose(
         instruction.type, [_opencl_math(x, name + suffix, *instruction.operands) for name in ("sin", "cos")]
     )
@@ -186,9 +188,9 @@ def truncate_with_rounding(x: Expander, instruction: Instruction) -> Value:
     return x.keep(rounded)
 
 
-def constrained(x: Expander, instruction: Instruction) -> Value:
+def constrained(name: str, x: Expander, instruction: Instruction) -> Value:
     """A kernel always rounds to nearest and sees no exceptions, so these are the plain operations."""
-    name, options = instruction.op.rpartition(".")[2], _options(instruction)
+    options = _options(instruction)
     operands = [operand for operand in instruction.operands if not isinstance(operand, Foreign)]
     if name in ("fcmp", "fcmps"):
         return x.fcmp(options[0], *operands)
@@ -196,7 +198,7 @@ def constrained(x: Expander, instruction: Instruction) -> Value:
         raise unsupported(f"arithmetic that rounds {options[0]}")
     if name in ("fdiv", "sqrt"):
         return x.apply(f"ieee.{name}", *operands)
-    return x.op(name if name in FLOAT_BINARY + NUMERIC_CASTS else f"llvm.{name}", instruction.type, *operands)
+    return x.op(name if name in FLOAT_BINARY | NUMERIC_CASTS else f"llvm.{name}", instruction.type, *operands)
 
 
 def half_bits(x: Expander, instruction: Instruction) -> Value:
@@ -219,9 +221,9 @@ RULES: Final[dict[str, Rule]] = {
     **dict.fromkeys(["minimum", "maximum", "minimumnum", "maximumnum"], ordered_extremum),
     **dict.fromkeys(["lround", "llround", "lrint", "llrint"], round_to_integer),
     **dict.fromkeys(["fptosi.sat", "fptoui.sat"], saturating_conversion),
-    **dict.fromkeys(["sincos", "sincospi"], sine_and_cosine),
+    **{f"sincos{suffix}": partial(sine_and_cosine, suffix) for suffix in ("", "pi")},
     **dict.fromkeys(["convert.to.fp16", "convert.from.fp16"], half_bits),
-    **{f"experimental.constrained.{name}": constrained for name in _CONSTRAINED.split()},
+    **{f"experimental.constrained.{name}": partial(constrained, name) for name in _CONSTRAINED.split()},
     "is.fpclass": classify,
     "frexp": split_exponent,
     "modf": split_fraction,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Final
 
 from spirvgen.expand.expander import Expander, Rule
@@ -13,8 +14,7 @@ from spirvgen.ir.values import Instruction, Value
 
 def _sign_and_name(instruction: Instruction) -> tuple[str, str]:
     """`llvm.sadd.sat` gives "s" and "add"."""
-    stem = instruction.op.split(".")[1]
-    return stem[0], stem[1:]
+    return _SIGNS_AND_NAMES[instruction.op]
 
 
 def bounds(bits: int, sign: str) -> tuple[int, int]:
@@ -89,7 +89,7 @@ def saturating_shift(x: Expander, instruction: Instruction) -> Value:
     return x.select(x.icmp("eq", restored, value), shifted, _limit(x, value, sign))
 
 
-def fixed_point(x: Expander, instruction: Instruction) -> Value:
+def fixed_point(saturates: bool, x: Expander, instruction: Instruction) -> Value:
     """In twice the width, rounding down."""
     (sign, op), type, scale = _sign_and_name(instruction), instruction.type, known_bits(instruction.operands[2]) or 0
     left, right = (x.resize(one, _doubled(type), sign == "s") for one in instruction.operands[:2])
@@ -101,7 +101,7 @@ def fixed_point(x: Expander, instruction: Instruction) -> Value:
         if sign == "s":
             is_rounded_up = x.and_(x.icmp("ne", x.mul(exact, right), left), x.icmp("slt", x.xor(left, right), 0))
             exact = x.sub(exact, x.resize(is_rounded_up, exact.type))
-    if instruction.op.endswith(".sat"):
+    if saturates:
         lowest, highest = bounds(type.bits, sign)
         exact = x.apply(f"llvm.{sign}max", x.apply(f"llvm.{sign}min", exact, highest), lowest)
     return x.resize(exact, type)
@@ -118,5 +118,7 @@ RULES: Final[dict[str, Rule]] = {
     **dict.fromkeys(_both_signs("add.with.overflow", "sub.with.overflow", "mul.with.overflow"), with_overflow),
     **dict.fromkeys(_both_signs("add.sat", "sub.sat"), saturating),
     **dict.fromkeys(_both_signs("shl.sat"), saturating_shift),
-    **dict.fromkeys(_both_signs("mul.fix", "mul.fix.sat", "div.fix", "div.fix.sat"), fixed_point),
+    **dict.fromkeys(_both_signs("mul.fix", "div.fix"), partial(fixed_point, False)),
+    **dict.fromkeys(_both_signs("mul.fix.sat", "div.fix.sat"), partial(fixed_point, True)),
 }
+_SIGNS_AND_NAMES: Final = {f"llvm.{key}": (key[0], key[1:].partition(".")[0]) for key in RULES}

@@ -7,6 +7,7 @@ from typing import Final
 from spirvgen.expand.expander import Expander, Rule
 from spirvgen.expand.traps import trap
 from spirvgen.ir.constants import constant, known_bits, zero
+from spirvgen.ir.ops import OPS
 from spirvgen.ir.types import VOID
 from spirvgen.ir.values import Instruction, Value
 
@@ -58,7 +59,7 @@ def stack_mark(x: Expander, instruction: Instruction) -> Value:
 
 
 def fixed_answer(x: Expander, instruction: Instruction) -> Value:
-    return constant(instruction.type, _ANSWERS[instruction.op.removeprefix("llvm.")])
+    return constant(instruction.type, _ANSWERS[OPS[instruction.op].name])
 
 
 def unknown_size(x: Expander, instruction: Instruction) -> Value:

@@ -44,8 +44,8 @@ def masked_store(x: Expander, store: Instruction) -> Value:
     return store
 
 
-def histogram(x: Expander, instruction: Instruction) -> Value:
-    (pointers, step, mask), name = instruction.operands, instruction.op.partition("histogram.")[2]
+def histogram(name: str, x: Expander, instruction: Instruction) -> Value:
+    pointers, step, mask = instruction.operands
 
     def update(bucket: Value) -> Value:
         old = x.load(step.type, bucket, x.layout.align(step.type))
@@ -59,5 +59,8 @@ def histogram(x: Expander, instruction: Instruction) -> Value:
 RULES: Final[dict[str, Rule]] = {
     **dict.fromkeys(["masked.load", "masked.gather", "masked.expandload"], masked_load),
     **dict.fromkeys(["masked.store", "masked.scatter", "masked.compressstore"], masked_store),
-    **{f"experimental.vector.histogram.{name}": histogram for name in ("add", "uadd.sat", "umin", "umax")},
+    **{
+        f"experimental.vector.histogram.{name}": partial(histogram, name)
+        for name in ("add", "uadd.sat", "umin", "umax")
+    },
 }

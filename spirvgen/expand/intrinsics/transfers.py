@@ -18,7 +18,7 @@ _MOST_UNROLLED: Final = 16  # accesses
 
 def stated_align(instruction: Instruction, index: int, default: int = 1) -> int:
     """The alignment that an intrinsic's pointer operand is declared to have."""
-    return int(instruction.detail[index].get("align", default))
+    return int(instruction.argument_attributes[index].get("align", default))
 
 
 def _flags(instruction: Instruction) -> int:

@@ -16,11 +16,15 @@ _REDUCERS: Final = {
     **{name: f"llvm.{name}" for name in ("smin", "smax", "umin", "umax")},
     **{"fmin": "llvm.minnum", "fmax": "llvm.maxnum", "fminimum": "llvm.minimum", "fmaximum": "llvm.maximum"},
 }
+_REDUCER_OF: Final = {f"llvm.vector.reduce.{name}": op for name, op in _REDUCERS.items()} | {
+    "llvm.vector.partial.reduce.add": "add",
+    "llvm.vector.partial.reduce.fadd": "fadd",
+}
 
 
 def _fold(x: Expander, instruction: Instruction, values: Iterable[Value]) -> Value:
     """In order, which floats need."""
-    op = _REDUCERS[instruction.op.rpartition(".")[2]]
+    op = _REDUCER_OF[instruction.op]
     return reduce(lambda left, right: x.op(op, left.type, left, right, flags=instruction.flags), values)
 
 
@@ -46,7 +50,7 @@ def reverse_lanes(x: Expander, instruction: Instruction) -> Value:
 
 def splice(x: Expander, instruction: Instruction) -> Value:
     length = instruction.type.lanes
-    start = _number(instruction) if instruction.op.endswith("left") else length - _number(instruction)
+    start = _number(instruction) if instruction.op == "llvm.vector.splice.left" else length - _number(instruction)
     return x.shuffle(instruction.operands[0], instruction.operands[1], range(start, start + length))
 
 

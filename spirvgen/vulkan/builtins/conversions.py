@@ -38,7 +38,7 @@ def _rounding(cast: Instruction) -> str | None:
 
 
 def _saturates(cast: Instruction) -> bool:
-    return "Sat" in cast.op or ("SaturatedConversion",) in cast.decorations
+    return cast.op in ("spirv.SatConvertSToU", "spirv.SatConvertUToS") or ("SaturatedConversion",) in cast.decorations
 
 
 def _redirected(x: Expander, nearest: Value, is_above: Value, is_below: Value, mode: str) -> Value:

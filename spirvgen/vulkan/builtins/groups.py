@@ -5,7 +5,7 @@ Vulkan has collective instructions only for subgroups. For a workgroup, each sub
 
 from __future__ import annotations
 
-from functools import reduce
+from functools import partial, reduce
 from typing import Final
 
 from spirvgen.expand.expander import Expander, Rule
@@ -73,12 +73,12 @@ def _combine(x: Expander, name: str, scope: Value, operation: Value, value: Valu
     return result
 
 
-def combine(x: Expander, instruction: Instruction) -> Value:
-    return _combine(x, instruction.op.removeprefix("spirv.Group"), *instruction.operands)
+def combine(name: str, x: Expander, instruction: Instruction) -> Value:
+    return _combine(x, name, *instruction.operands)
 
 
-def vote(x: Expander, instruction: Instruction) -> Value:
-    (scope, predicate), name = instruction.operands, instruction.op.removeprefix("spirv.Group")
+def vote(name: str, x: Expander, instruction: Instruction) -> Value:
+    scope, predicate = instruction.operands
     if known_bits(scope) == _SUBGROUP:
         return x.op(f"spirv.GroupNonUniform{name}", I1, scope, predicate)
     return x.icmp(
@@ -112,7 +112,7 @@ def _place_in(x: Expander, scope: Value, type: Type) -> tuple[Value, Value]:
 def copy_together(x: Expander, copy: Instruction) -> Value:
     """The work-items take turns over the elements. The stride is for the side that is in global memory."""
     scope, target, source, count, stride, event = copy.operands
-    element = (copy.detail or {}).get(1, I8)
+    element = copy.pointees.get(1, I8)
     size, is_gather = x.layout.size(element), space_of(target.type) == LOCAL
     moved = element if element.lanes != 3 else vector_type(element.scalar, 4)
     step, first = _place_in(x, scope, count.type)
@@ -141,8 +141,8 @@ def read_clock(x: Expander, clock: Instruction) -> Value | None:
 
 
 RULES: Final[dict[str, Rule]] = {
-    **{f"spirv.Group{name}": combine for name in _JOINS},
-    **dict.fromkeys(["spirv.GroupAny", "spirv.GroupAll"], vote),
+    **{f"spirv.Group{name}": partial(combine, name) for name in _JOINS},
+    **{f"spirv.Group{name}": partial(vote, name) for name in ("Any", "All")},
     "spirv.GroupBroadcast": broadcast,
     "spirv.ReadClockKHR": read_clock,
     "spirv.GroupAsyncCopy": copy_together,

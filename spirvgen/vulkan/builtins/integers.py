@@ -9,6 +9,7 @@ from spirvgen.expand.bits import limbs
 from spirvgen.expand.expander import Expander, Rule
 from spirvgen.expand.intrinsics.integers import bounds, overflowing
 from spirvgen.ir.constants import constant
+from spirvgen.ir.ops import OPS
 from spirvgen.ir.types import I32, int_type
 from spirvgen.ir.values import Instruction, Value
 
@@ -68,7 +69,7 @@ _BY_SIGN: Final[dict[str, _Signed]] = {
 
 
 def by_sign(x: Expander, instruction: Instruction) -> Value:
-    sign, _, name = instruction.op.removeprefix("ocl.").partition("_")
+    sign, _, name = OPS[instruction.op].name.partition("_")
     return _BY_SIGN[name](x, sign, *instruction.operands)
 
 

@@ -10,6 +10,7 @@ from spirvgen.ir.constants import i32, known_bits
 from spirvgen.ir.types import HALF, I32, Type, VectorType, bits_type
 from spirvgen.ir.values import Instruction, Value
 
+_ALIGNED: Final = ("ocl.vloada_halfn", "ocl.vstorea_halfn", "ocl.vstorea_halfn_r")
 _CLASSES: Final = {"spirv.IsFinite": 0b0111111000, "spirv.IsNormal": 0b0100001000}  # as masks of `llvm.is.fpclass`
 
 
@@ -47,19 +48,19 @@ def shuffle(x: Expander, instruction: Instruction) -> Value:
 
 def _address(x: Expander, access: Instruction, stored: Type, offset: Value, pointer: Value) -> tuple[Value, int]:
     """And its alignment. The aligned forms take three lanes to fill four."""
-    size, is_aligned = stored.bits // 8, "a_half" in access.op
+    size, is_aligned = stored.bits // 8, access.op in _ALIGNED
     step = size * (4 if is_aligned and stored.lanes == 3 else stored.lanes)
     return x.advance(pointer, x.mul(offset, step)), step if is_aligned else size
 
 
 def load_vector(x: Expander, load: Instruction) -> Value:
-    stored = load.type.with_scalar(HALF) if "half" in load.op else load.type
+    stored = load.type.with_scalar(HALF) if load.op != "ocl.vloadn" else load.type
     return x.resize_float(x.load(stored, *_address(x, load, stored, *load.operands[:2])), load.type)
 
 
 def store_vector(x: Expander, store: Instruction) -> Value:
     value, offset, pointer, *mode = store.operands
-    if "half" in store.op and value.type.scalar is not HALF:
+    if store.op != "ocl.vstoren" and value.type.scalar is not HALF:
         narrowed = Instruction("fptrunc", value.type.with_scalar(HALF), [value])
         narrowed.decorations = tuple(("FPRoundingMode", known_bits(one)) for one in mode)
         value = x.emit(narrowed)

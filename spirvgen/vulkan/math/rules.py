@@ -11,6 +11,7 @@ from spirvgen.diagnostics import unsupported
 from spirvgen.expand.expander import Expander, Rule
 from spirvgen.expand.math.routines import Formula
 from spirvgen.ir.constants import constant
+from spirvgen.ir.ops import OPS
 from spirvgen.ir.terms import Term
 from spirvgen.ir.types import BFLOAT, DOUBLE, FLOAT, HALF, Type, VectorType, float_format
 from spirvgen.ir.values import AFN, CONTRACT, REASSOC, Instruction, Value
@@ -88,7 +89,7 @@ def _precise(name: str) -> str:
 
 
 def _formula(instruction: Instruction) -> Callable[..., Any]:
-    full_name, is_double = instruction.op.removeprefix("ocl."), instruction.operands[0].type.scalar is DOUBLE
+    full_name, is_double = OPS[instruction.op].name, instruction.operands[0].type.scalar is DOUBLE
     name = _precise(full_name)
     if is_double and name in _SINGLE_ONLY:
         raise unsupported(f"`{name}` of a double", "compute it in single precision")
@@ -98,7 +99,7 @@ def _formula(instruction: Instruction) -> Callable[..., Any]:
 
 def _terms(x: Expander, instruction: Instruction, values: Sequence[Value]) -> list[Term]:
     """The 16-bit floats go through float."""
-    if instruction.op.removeprefix("ocl.") in _OF_THE_FORMAT:
+    if OPS[instruction.op].name in _OF_THE_FORMAT:
         return [Term(x, value) for value in values]
     return [
         Term(x, x.resize_float(value, value.type.with_scalar(FLOAT)) if value.type.scalar in (HALF, BFLOAT) else value)
@@ -131,7 +132,7 @@ def with_pointer(x: Expander, instruction: Instruction) -> Value:
 
 def on_points(x: Expander, instruction: Instruction) -> Value:
     points = [_terms(x, instruction, x.lanes(operand)) for operand in instruction.operands]
-    result = _ON_POINTS[instruction.op.partition(".")[2]](*points)
+    result = _ON_POINTS[OPS[instruction.op].name](*points)
     return _gathered([result] if isinstance(result, Term) else result, instruction.type)
 
 

@@ -50,7 +50,7 @@ def _drop_idle_conditions(function: Function) -> None:
     for block in function.blocks:
         last = block.instructions[-1]
         if last.operands and len(set(last.blocks)) == 1:
-            last.op, last.operands, last.detail, last.blocks = "br", [], None, last.blocks[:1]
+            last.op, last.operands, last.payload, last.blocks = "br", [], None, last.blocks[:1]
 
 
 def _limit_returns(function: Function) -> None:

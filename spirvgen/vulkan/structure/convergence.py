@@ -2,15 +2,12 @@
 
 from __future__ import annotations
 
-from typing import Final
-
+from spirvgen.ir.ops import CONVERGENT
 from spirvgen.ir.values import Block
-
-_CONVERGENT: Final = ("spirv.ControlBarrier", "spirv.Group", "spirv.Subgroup", "spirv.CooperativeMatrix")
 
 
 def is_convergent(block: Block) -> bool:
-    return any(instruction.op.startswith(_CONVERGENT) for instruction in block.instructions)
+    return any(instruction.op in CONVERGENT for instruction in block.instructions)
 
 
 def has_barrier(block: Block) -> bool:

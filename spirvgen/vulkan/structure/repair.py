@@ -10,7 +10,7 @@ from typing import Final
 from spirvgen.ir.builder import Builder
 from spirvgen.ir.cfg import Dominators, postorder, predecessors
 from spirvgen.ir.cleanup import remove_dead_code
-from spirvgen.ir.opcodes import DEBUG_RECORDS
+from spirvgen.ir.ops import DEBUG_RECORDS
 from spirvgen.ir.promotion import promote_allocas
 from spirvgen.ir.values import Block, Function, Instruction, Undef, Value
 from spirvgen.vulkan.structure.loops import DEEPEST_LOOP, Loop
@@ -140,4 +140,4 @@ class Repair(Builder):
             ends.append(above)
         for block in ends:
             if block not in writers:
-                self._store_at_end(block, Undef(variable.detail), variable)
+                self._store_at_end(block, Undef(variable.value_type), variable)
