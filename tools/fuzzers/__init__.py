@@ -1,0 +1,1 @@
+"""Generators of random inputs, each with an oracle of its own."""
