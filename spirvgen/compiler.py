@@ -6,9 +6,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import cast
 
-from spirvgen import pipeline
-from spirvgen.context import MATRIX_LAYOUTS, REMARK_KINDS, Context, Options
 from spirvgen.diagnostics import CompileError, Diagnostic, did_you_mean, usage_error
+from spirvgen.driver.job import MATRIX_LAYOUTS, REMARK_KINDS, Job, Options
 from spirvgen.frontend.inputs import source_name
 from spirvgen.frontend.isolation import WORKER
 from spirvgen.reflection import Kernel, Reflection
@@ -92,35 +91,38 @@ def compile(
     if isolate:
         WORKER.start()
     check_options(options)
-    context = Context(source, target if isinstance(target, Target) else Target(str(target)), options)
-    pipeline.preload(context.is_shader)
+    from spirvgen.driver.pipeline import start_job  # the stages are best loaded while the worker loads LLVM
+
+    job = start_job(source, target if isinstance(target, Target) else Target(str(target)), options)
     try:
-        return _compile(context, validate)
+        return _compile(job, validate)
     finally:
-        context.release()
+        job.release()
 
 
-def _compile(context: Context, validate: bool) -> Result:
+def _compile(job: Job, validate: bool) -> Result:
+    from spirvgen.driver.pipeline import run_passes
+
     try:
-        pipeline.run_passes(context)
+        run_passes(job)
         if validate:
-            validator.validate(context.binary, context.target.environment, context.requirements.version)
+            validator.validate(job.emission.binary, job.profile.target.environment, job.requirements.version)
     except CompileError as failure:
         errors = failure.diagnostics
-        failure.args = tuple(sorted(_located(context, errors), key=lambda one: (one.file or "", one.line or 0)))
+        failure.args = tuple(sorted(_located(job, errors), key=lambda one: (one.file or "", one.line or 0)))
         raise
-    warnings, remarks = _located(context, context.warnings), _located(context, context.remarks)
-    return Result(context.binary, context.reflection, warnings, remarks, context.timings)
+    warnings, remarks = _located(job, job.diagnostics.warnings), _located(job, job.diagnostics.remarks)
+    return Result(job.emission.binary, job.emission.reflection, warnings, remarks, job.timings)
 
 
-def _located(context: Context, diagnostics: Sequence[Diagnostic]) -> tuple[Diagnostic, ...]:
-    if diagnostics and context.printed_text:
+def _located(job: Job, diagnostics: Sequence[Diagnostic]) -> tuple[Diagnostic, ...]:
+    if diagnostics and job.input.printed_text:
         from spirvgen.frontend.places import Places
 
-        metadata = context.module.metadata if hasattr(context, "module") else None
-        places = Places(context.given_text, context.printed_text, metadata, context.options.opt_level > 0)
+        metadata = job.module.metadata if hasattr(job, "module") else None
+        places = Places(job.input.given_text, job.input.printed_text, metadata, job.options.opt_level > 0)
         diagnostics = [places.locate(one) for one in diagnostics]
-    return tuple(one.at(file=source_name(context.source)) for one in diagnostics)
+    return tuple(one.at(file=source_name(job.input.source)) for one in diagnostics)
 
 
 def _sources(given: object) -> tuple[object, ...]:
@@ -142,7 +144,9 @@ def check_options(options: Options) -> None:
     if tile is not None and (not isinstance(tile, int) or tile < 1):
         raise usage_error(f"the matrix tile size is {tile!r}, not a positive integer")
     if options.print_after:
-        _check_names("pass", options.print_after, ["all", *{step.name: None for step in pipeline.PASSES}])
+        from spirvgen.driver.pipeline import pass_names
+
+        _check_names("pass", options.print_after, ["all", *pass_names()])
     _check_names("matrix layout", [options.matrix_default_layout], list(MATRIX_LAYOUTS))
     _check_names("kind of remark", options.remarks, list(REMARK_KINDS))
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from spirvgen.debug_info import bodies
+from spirvgen.selection.debug_info import bodies
 from tests.samples import GOOD
 from tools import corpus
 from tools.cross import axes, subjects, trials

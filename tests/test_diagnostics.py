@@ -5,7 +5,7 @@ import re
 import pytest
 
 import spirvgen
-from spirvgen import pipeline
+from spirvgen.driver import pipeline
 from spirvgen.frontend import stage
 from tests.samples import BAD, GOOD, TYPO, kernel
 from tools import clang
@@ -130,7 +130,7 @@ def test_a_name_cannot_forge_a_line_or_steer_the_terminal():
 
 def test_an_internal_error_names_the_pass_and_the_function(monkeypatch):
     faulty = pipeline.Pass("faulty", "debug_info.stage.faulty", each=True)
-    monkeypatch.setattr("spirvgen.debug_info.stage.faulty", lambda context, function: {}[0], raising=False)
+    monkeypatch.setattr("spirvgen.selection.debug_info.stage.faulty", lambda context, function: {}[0], raising=False)
     monkeypatch.setattr(pipeline, "PASSES", (*pipeline.PASSES[:2], faulty))
     with pytest.raises(spirvgen.InternalError, match="in function 'k': pass faulty failed: KeyError") as raised:
         spirvgen.compile(GOOD)

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import spirvgen
-from spirvgen import pipeline, triggers
+from spirvgen.driver import pipeline, triggers
 from spirvgen.ir.values import Instruction
 from tools import fingerprints
 

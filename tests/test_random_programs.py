@@ -11,7 +11,7 @@ import pytest
 
 from spirvgen.expand import atomics, bfloat, booleans, odd_integers, vectors, wide_integers
 from spirvgen.expand.intrinsics import transfers
-from spirvgen.expand.stage import RULES
+from spirvgen.expand.rules import RULES
 from spirvgen.ir.constants import zero
 from spirvgen.ir.types import FLOAT, I64
 from tools.drivers import Driver, Launch

@@ -16,7 +16,8 @@ from pathlib import Path
 from typing import Any
 
 import spirvgen
-from spirvgen.context import Context, Options
+from spirvgen.driver.job import Options
+from spirvgen.driver.pipeline import start_job
 from spirvgen.frontend.reader import read_module
 from spirvgen.frontend.respelling import drop_debug_info
 from spirvgen.frontend.source import parse_with_llvm
@@ -93,7 +94,7 @@ def check_reader(text: str) -> None:
     # This LLVM is in our process, and aborts on debug info beside a matrix call or an empty loop node.
     text = re.sub(r"(?m)^![a-z].*!DI.*|, !llvm.loop !\d+", "", text).replace('!"Debug Info Version"', '!"Unknown"')
     text = drop_debug_info(text).replace("@llvm.matrix.", "@matrix.")
-    with llvm.create_context() as context, llvm.parse_assembly(text, context) as theirs:
+    with llvm.create_context() as job, llvm.parse_assembly(text, job) as theirs:
         assert len(module.variables) == len(list(theirs.global_variables))
         for function, their_function in zip(module.functions, theirs.functions, strict=True):
             assert len(function.arguments) == len(list(their_function.arguments))
@@ -117,9 +118,9 @@ def _check_instruction(ours: Instruction, theirs: Any) -> None:
 def examine(source: bytes, validate: bool = True) -> str:
     """The code of the error that `source` gets, or "module". Raises if that is a bug."""
     try:
-        context = Context(source, spirvgen.Target(), Options())
-        parse_with_llvm(context)
-        check_reader(context.text)
+        job = start_job(source, spirvgen.Target(), Options())
+        parse_with_llvm(job)
+        check_reader(job.input.text)
         spirvgen.compile(source, validate=validate).disassemble()
     except spirvgen.CompileError as failure:
         if type(failure) is not spirvgen.CompileError:
@@ -146,12 +147,12 @@ def main(argv: Sequence[str] | None = None) -> int:
             outcomes[examine(mutant)] += 1
         except Exception as bug:
             outcomes["BUG"] += 1
-            summary = f"{type(bug).__name__}: {bug}".split("\n")[0][:300]
-            if (kind := re.sub(r"\d+|'[^']*'", "", summary)[:100]) not in bugs:
+            census = f"{type(bug).__name__}: {bug}".split("\n")[0][:300]
+            if (kind := re.sub(r"\d+|'[^']*'", "", census)[:100]) not in bugs:
                 bugs.add(kind)
                 arguments.keep.mkdir(parents=True, exist_ok=True)
                 (arguments.keep / f"{number}-{path.name}").write_bytes(mutant)
-                print(f"{number}-{path.name}: {summary}", flush=True)
+                print(f"{number}-{path.name}: {census}", flush=True)
     print(", ".join(f"{count} {outcome}" for outcome, count in outcomes.most_common()))
     return bool(bugs)
 

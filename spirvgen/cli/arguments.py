@@ -11,8 +11,8 @@ from typing import Any, Final, NoReturn
 
 import spirvgen
 from spirvgen.cli import peers
-from spirvgen.context import MATRIX_LAYOUTS
 from spirvgen.diagnostics import did_you_mean, usage_error
+from spirvgen.driver.job import MATRIX_LAYOUTS
 from spirvgen.tablegen_data.environments import ENVIRONMENTS
 
 STANDARD_STREAM: Final = "-"

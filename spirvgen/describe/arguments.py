@@ -6,7 +6,7 @@ import re
 from functools import lru_cache
 from typing import Any, Final
 
-from spirvgen.context import Context
+from spirvgen.driver.job import Job
 from spirvgen.ir import values
 from spirvgen.ir.types import CONSTANT, GLOBAL, LOCAL, FloatType, PointerType, TargetType, Type, space_of
 from spirvgen.reflection import Argument
@@ -25,12 +25,12 @@ _SOURCE_NUMBER: Final = (
 class Arguments:
     """Kernels have many arguments alike, which share one record."""
 
-    def __init__(self, context: Context) -> None:
-        self.context = context
+    def __init__(self, job: Job) -> None:
+        self.job = job
         self._known: dict[tuple[object, ...], Argument] = {}
 
     def of(self, kernel: values.Function) -> tuple[Argument, ...]:
-        interface = self.context.shader.kernels.get(kernel)
+        interface = self.job.shader.kernels.get(kernel)
         arguments = interface.arguments if interface else kernel.arguments  # a shader itself has none
         types, bases, qualifiers = [self._column(kernel, kind, len(arguments)) for kind in _COLUMNS]
         found = []
@@ -44,7 +44,7 @@ class Arguments:
         return tuple(found)
 
     def _column(self, kernel: values.Function, kind: str, count: int) -> list[str]:
-        metadata = self.context.module.metadata
+        metadata = self.job.module.metadata
         items = metadata.items(kernel.attachments.get(kind))
         return [item if isinstance(item, str) else "" for item in items] + [""] * count
 
@@ -53,7 +53,7 @@ class Arguments:
     ) -> Argument:
         """The size is that of what `argument` has become, which is what a host passes; the type is the declared one."""
         source_type, base_type, qualifiers = texts
-        size, alignment = argument.extent(self.context.native_layout)
+        size, alignment = argument.extent(self.job.module.native_layout)
         stated = _stated_number(base_type or source_type)
         details: dict[str, Any] = {"kind": "value"}
         if isinstance(declared, TargetType):

@@ -6,8 +6,10 @@ import re
 from dataclasses import replace
 from typing import Any, Final
 
-from spirvgen.context import Context
 from spirvgen.describe.arguments import Arguments
+from spirvgen.driver.job import Job
+from spirvgen.driver.passes import module_pass
+from spirvgen.driver.profile import Api
 from spirvgen.host_interface import HIDDEN
 from spirvgen.ir import values
 from spirvgen.ir.layout import round_up
@@ -27,60 +29,59 @@ from spirvgen.spirv import grammar
 _PIECE: Final = rb"[^\0]+(?:\0{1,15}[^\0]+)*"  # bytes with no long run of zeros
 
 
-def reflect(context: Context) -> None:
-    module, declared = context.module, context.requirements.declared
+@module_pass("reflect")
+def reflect(job: Job) -> None:
+    module, declared = job.module, job.requirements.declared
     imports: list[values.Global] = [function for function in module.functions if not function.blocks]
     imports += [one for one in module.variables if one.initializer is None and not _is_from_driver(one)]
     functions = {function.id: function for function in module.functions}
     variables = {variable.id: variable for variable in module.variables}
-    arguments = Arguments(context)
+    arguments = Arguments(job)
     hidden = {one.attributes[HIDDEN]: one.name for one in module.functions if HIDDEN in one.attributes}
     reflection = Reflection(
-        context.target.environment,
+        job.profile.target.environment,
         grammar.version_text(declared.version),
-        context.size_type.bits,
+        job.module.size_type.bits,
         tuple(capability.name for capability in declared.capabilities),
         tuple(declared.extensions),
         tuple(sorted(symbol.name for symbol in imports)),
         {
-            name: _reflect_kernel(
-                context, functions[id], arguments.of(functions[id]), [variables[one] for one in reached]
-            )
-            for id, name, _, reached in context.sections.kernels
+            name: _reflect_kernel(job, functions[id], arguments.of(functions[id]), [variables[one] for one in reached])
+            for id, name, _, reached in job.emission.sections.kernels
             if HIDDEN not in functions[id].attributes
         },
-        prints=tuple(context.host.prints),
-        traps=tuple(context.host.traps),
-        variables=_variables(context),
-        constructors=tuple(context.host.constructors),
-        destructors=tuple(context.host.destructors),
+        prints=tuple(job.host.prints),
+        traps=tuple(job.host.traps),
+        variables=_variables(job),
+        constructors=tuple(job.host.constructors),
+        destructors=tuple(job.host.destructors),
         trap_kernel=hidden.get("traps"),
         variable_kernel=hidden.get("variables"),
     )
-    context.reflection = _with_vulkan_needs(context, reflection) if context.is_shader else reflection
+    job.emission.reflection = _with_vulkan_needs(job, reflection) if job.profile.api is Api.VULKAN else reflection
 
 
-def _with_vulkan_needs(context: Context, reflection: Reflection) -> Reflection:
+def _with_vulkan_needs(job: Job, reflection: Reflection) -> Reflection:
     from spirvgen.describe import vulkan_needs as needs  # most compiles are for OpenCL
 
-    shader, features = context.shader, needs.features(context)
+    shader, features = job.shader, needs.features(job)
     pieces = tuple((found.start(), found[0].hex()) for found in re.finditer(_PIECE, shader.globals))
     return replace(
         reflection,
         features=tuple(sorted(features)),
-        properties=tuple(sorted(needs.properties(context))),
-        device_extensions=tuple(sorted(needs.extensions(context, features))),
+        properties=tuple(sorted(needs.properties(job))),
+        device_extensions=tuple(sorted(needs.extensions(job, features))),
         globals=Globals(len(shader.globals), pieces, tuple(shader.relocations)) if shader.globals else None,
         renumbered_ids=tuple(shader.renumbered.items()),
     )
 
 
-def _variables(context: Context) -> tuple[Variable, ...]:
-    if not context.host.variables:
+def _variables(job: Job) -> tuple[Variable, ...]:
+    if not job.host.variables:
         return ()
     from spirvgen.describe.variables import describe_variables  # which few modules need
 
-    return describe_variables(context)
+    return describe_variables(job)
 
 
 def _is_from_driver(variable: values.Variable) -> bool:
@@ -90,9 +91,9 @@ def _is_from_driver(variable: values.Variable) -> bool:
 
 
 def _reflect_kernel(
-    context: Context, kernel: values.Function, arguments: tuple[Argument, ...], reached: list[values.Variable]
+    job: Job, kernel: values.Function, arguments: tuple[Argument, ...], reached: list[values.Variable]
 ) -> Kernel:
-    interface = context.shader.kernels.get(kernel)
+    interface = job.shader.kernels.get(kernel)
     modes = {mode[0]: mode[1:] for mode in (interface.modes if interface else kernel.modes)}
     sizes = modes.get("LocalSize"), modes.get("SubgroupSize", [None])[0]
     bounds: dict[str, Any] = {
@@ -100,7 +101,7 @@ def _reflect_kernel(
         "max_workgroup_size": modes.get("MaxWorkgroupSizeINTEL"),
     }
     if interface is None:
-        return Kernel(kernel.name, arguments, *sizes, _local_memory(context, reached), **bounds)
+        return Kernel(kernel.name, arguments, *sizes, _local_memory(job, reached), **bounds)
     samplers = tuple(
         ConstantSampler(binding, ADDRESSING_MODES[addressing], bool(normalized), FILTERS[filter])
         for binding, (addressing, normalized, filter) in interface.samplers.items()
@@ -121,11 +122,11 @@ def _reflect_kernel(
     )
 
 
-def _local_memory(context: Context, variables: list[values.Variable]) -> int:
+def _local_memory(job: Job, variables: list[values.Variable]) -> int:
     end = 0
     for variable in variables:
         if space_of(variable.type) == LOCAL:
-            end = round_up(end, variable.align or 1) + context.native_layout.size(variable.value_type)
+            end = round_up(end, variable.align or 1) + job.module.native_layout.size(variable.value_type)
     return end
 
 

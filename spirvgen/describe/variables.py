@@ -2,21 +2,21 @@
 
 from __future__ import annotations
 
-from spirvgen.context import Context
 from spirvgen.dialects.itanium import demangle
+from spirvgen.driver.job import Job
 from spirvgen.ir.layout import DataLayout
 from spirvgen.ir.types import ArrayType, Type, types_within
 from spirvgen.reflection import Variable
 
 
-def describe_variables(context: Context) -> tuple[Variable, ...]:
-    layout, offsets = context.module.layout, context.shader.in_globals
+def describe_variables(job: Job) -> tuple[Variable, ...]:
+    layout, offsets = job.module.layout, job.shader.in_globals
     return tuple(
         Variable(
             one.name, _source_name(one.name), type.text, layout.size(type), *_numbers(layout, type), offsets.get(one)
         )
-        for one, type in context.host.variables.items()
-        if one in offsets or not context.is_shader
+        for one, type in job.host.variables.items()
+        if one in offsets or job.profile.has_pointers
     )
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Final
 
-from spirvgen.context import Context
+from spirvgen.driver.job import Job
 from spirvgen.ir.constants import known_bits
 from spirvgen.ir.ops import OPS, SPIRV
 from spirvgen.ir.types import LOCAL, FloatType, space_of
@@ -17,19 +17,17 @@ _FLOAT_ATOMICS: Final = {"FAddEXT": "AtomicAdd", "FMinEXT": "AtomicMinMax", "FMa
 _EXTENDED_SUBGROUP_WIDTHS: Final = {False: (8, 16, 64), True: (16,)}  # by whether it is a float
 
 
-def _capabilities(context: Context) -> set[str]:
-    return {
-        name for one in context.requirements.declared.capabilities for name in grammar.implied_capabilities(one.name)
-    }
+def _capabilities(job: Job) -> set[str]:
+    return {name for one in job.requirements.declared.capabilities for name in grammar.implied_capabilities(one.name)}
 
 
-def features(context: Context) -> set[str]:
-    needed = {table.FEATURES[name] for name in _capabilities(context) if name in table.FEATURES}
-    for kernel, interface in context.shader.kernels.items():
+def features(job: Job) -> set[str]:
+    needed = {table.FEATURES[name] for name in _capabilities(job) if name in table.FEATURES}
+    for kernel, interface in job.shader.kernels.items():
         for instruction in kernel.instructions():
             if instruction.op in SPIRV:
                 needed.update(_features_of(instruction))
-        if context.target.environment != "vulkan1.2" and any(mode[0] == "LocalSizeId" for mode in kernel.modes):
+        if job.profile.target.environment != "vulkan1.2" and any(mode[0] == "LocalSizeId" for mode in kernel.modes):
             needed.add("maintenance4")
         if any(mode[0] == "SubgroupSize" for mode in interface.modes):
             needed.add("subgroupSizeControl")
@@ -60,16 +58,18 @@ def _features_of(instruction: Instruction) -> Iterator[str]:
         yield "shaderSubgroupClock" if is_subgroups else "shaderDeviceClock"
 
 
-def properties(context: Context) -> set[str]:
-    modes = (mode for kernel in context.shader.kernels for mode in kernel.modes)
+def properties(job: Job) -> set[str]:
+    modes = (mode for kernel in job.shader.kernels for mode in kernel.modes)
     return {
-        *(table.SUBGROUP_OPERATIONS[name] for name in _capabilities(context) if name in table.SUBGROUP_OPERATIONS),
+        *(table.SUBGROUP_OPERATIONS[name] for name in _capabilities(job) if name in table.SUBGROUP_OPERATIONS),
         *(f"shader{mode[0]}Float{mode[1]}" for mode in modes if mode[0] in table.FLOAT_MODES),
     }
 
 
-def extensions(context: Context, features: set[str]) -> set[str]:
-    needed = {table.EXTENSIONS[name] for name in context.requirements.declared.extensions if name in table.EXTENSIONS}
+def extensions(job: Job, features: set[str]) -> set[str]:
+    needed = {table.EXTENSIONS[name] for name in job.requirements.declared.extensions if name in table.EXTENSIONS}
     needed.update(["VK_EXT_subgroup_size_control"] * ("subgroupSizeControl" in features))
     needed.update([table.EXTENSION_DEPENDENCIES[name] for name in needed if name in table.EXTENSION_DEPENDENCIES])
-    return {name for name in needed if name not in table.PROMOTED or table.PROMOTED[name] > context.target.environment}
+    return {
+        name for name in needed if name not in table.PROMOTED or table.PROMOTED[name] > job.profile.target.environment
+    }

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from spirvgen.context import Context
+from spirvgen.driver.job import Job
+from spirvgen.driver.passes import module_pass
 from spirvgen.host_interface import located
 from spirvgen.ir.call_graph import callee_of, callees_of
 from spirvgen.ir.cleanup import remove_dead_code, remove_dead_symbols
@@ -16,22 +17,27 @@ from spirvgen.reflection import Trap
 from spirvgen.tablegen_data.assertions import ASSERTIONS, STANDARD_ERROR, TRAP_MESSAGE
 
 
-def read_assertions(context: Context) -> None:
-    handlers = {function for function in context.module.functions if _is_handler(function)}
+def _may_assert(job: Job) -> bool:
+    return any(one.name in ASSERTIONS or one.name == STANDARD_ERROR for one in job.module.functions)
+
+
+@module_pass("read-assertions", when=_may_assert)
+def read_assertions(job: Job) -> None:
+    handlers = {function for function in job.module.functions if _is_handler(function)}
 
     def read(function: Function) -> None:
         callees = callees_of(function)
         if any(callee.name in ASSERTIONS for callee in callees):
-            _Reading(context, function, handlers).run()
+            _Reading(job, function, handlers).run()
         if not handlers.isdisjoint(callees):
             remove_dead_code(function)
 
-    context.for_each_function(read)
+    job.for_each_function(read)
     for handler in handlers:
         if handler.blocks:
             handler.linkage = "internal"
     if handlers:  # they go, and so do the strings
-        remove_dead_symbols(context.module)
+        remove_dead_symbols(job.module)
 
 
 def _is_handler(function: Function) -> bool:
@@ -43,9 +49,9 @@ def _is_handler(function: Function) -> bool:
 
 
 class _Reading(Rewriter):
-    def __init__(self, context: Context, function: Function, handlers: set[Function]) -> None:
+    def __init__(self, job: Job, function: Function, handlers: set[Function]) -> None:
         super().__init__(function)
-        self.host, self.metadata = context.host, context.module.metadata
+        self.host, self.metadata = job.host, job.module.metadata
         self.handlers = handlers
         self.complaints: dict[Value, str] = {}  # what each block has written to AMDGPU's standard error
 

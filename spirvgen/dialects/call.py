@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 
-from spirvgen.context import Context
 from spirvgen.dialects.itanium import CType, demangle
+from spirvgen.driver.job import Job
 from spirvgen.ir.builder import Builder
 from spirvgen.ir.constants import i32
 from spirvgen.ir.types import I1, INPUT, FloatType, IntType, PointerType, TargetType, Type, VectorType
@@ -52,14 +52,14 @@ class Inputs:
 class Call:
     def __init__(
         self,
-        context: Context,
+        job: Job,
         builder: Builder,
         callee: Callee,
         arguments: list[Value],
         flags: int,
         inputs: Inputs,
     ) -> None:
-        self.context = context
+        self.job = job
         self.builder = builder
         self.callee = callee
         self.name = callee.name
@@ -91,14 +91,14 @@ class Call:
 
     def has(self, instruction: str) -> bool:
         """Whether the target has `Op<instruction>` at no cost. If not, a form expands it."""
-        return self.context.requirements.allows("Op", f"Op{instruction}")
+        return self.job.requirements.allows("Op", f"Op{instruction}")
 
     def require(self, capability: str) -> None:
         """A capability that the grammar doesn't tie to the instruction."""
-        self.context.requirements.capability(capability, self.name)
+        self.job.requirements.capability(capability, self.name)
 
     def size(self, value: Value) -> Value:
-        return self.builder.resize(value, self.context.size_type)
+        return self.builder.resize(value, self.job.module.size_type)
 
     def truth(self, condition: Value) -> Value:
         """A condition as the call's result: in OpenCL C true is 1, but in a vector it is -1."""

@@ -6,10 +6,11 @@ import re
 from functools import lru_cache
 from typing import Final
 
-from spirvgen.context import Context
 from spirvgen.dialects import opencl, spirv_friendly
 from spirvgen.dialects.call import Call, Callee, Inputs, Lowering
 from spirvgen.dialects.cuda_hip import lookup as cuda_hip
+from spirvgen.driver.job import Job
+from spirvgen.driver.passes import module_pass
 from spirvgen.ir.rewrite import Rewriter
 from spirvgen.ir.types import I1, TargetType, Type
 from spirvgen.ir.values import Function, Instruction, Scalar, Value
@@ -41,16 +42,17 @@ def _intrinsic_named(symbol: str) -> str | None:
     return _TYPE_SUFFIXES.sub("", symbol) if is_common else None
 
 
-def map_calls(context: Context) -> None:
+@module_pass("map-calls")
+def map_calls(job: Job) -> None:
     """A function that the module defines is no builtin, whatever its name."""
-    inputs = Inputs(context.module)
-    context.for_each_function(lambda function: _Mapping(context, function, inputs).run())
+    inputs = Inputs(job.module)
+    job.for_each_function(lambda function: _Mapping(job, function, inputs).run())
 
 
 class _Mapping(Rewriter):
-    def __init__(self, context: Context, function: Function, inputs: Inputs) -> None:
+    def __init__(self, job: Job, function: Function, inputs: Inputs) -> None:
         super().__init__(function)
-        self.context = context
+        self.job = job
         self.inputs = inputs
 
     def visit(self, instruction: Instruction) -> Value:
@@ -70,7 +72,7 @@ class _Mapping(Rewriter):
             return None
         callee, lower = builtin
         count = len(self.block.instructions)
-        result = lower(Call(self.context, self, callee, arguments, call.flags, self.inputs))
+        result = lower(Call(self.job, self, callee, arguments, call.flags, self.inputs))
         is_earlier = result is not None and result.type.bits and result not in self.block.instructions[count:]
         if result and is_earlier and "spirv.Decorations" in call.attachments:
             return self.op("select", result.type, Scalar(I1, 1), result, result)  # for the decorations to stand on

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from spirvgen.context import Context
 from spirvgen.diagnostics import CompileError, Diagnostic, did_you_mean, unsupported
+from spirvgen.driver.job import Job
+from spirvgen.driver.passes import module_pass
 from spirvgen.ir.builder import Builder
 from spirvgen.ir.cleanup import keep_reached
 from spirvgen.ir.rewrite import globals_used_by
@@ -11,8 +12,9 @@ from spirvgen.ir.types import VOID
 from spirvgen.ir.values import Argument, Block, Function, Value
 
 
-def choose_entries(context: Context) -> None:
-    module, names = context.module, dict.fromkeys(context.options.entries)
+@module_pass("choose-entries", when=lambda job: bool(job.options.entries))
+def choose_entries(job: Job) -> None:
+    module, names = job.module, dict.fromkeys(job.options.entries)
     defined = {function.name: function for function in module.definitions()}
     errors = [_unknown(name, list(defined)) for name in names if name not in defined]
     if errors:
@@ -21,7 +23,7 @@ def choose_entries(context: Context) -> None:
         function.linkage = "internal"
         if function.name not in names and function.convention.endswith("_kernel"):
             function.convention = ""
-    roots: list[Value] = [_make_kernel(context, defined[name]) for name in names]
+    roots: list[Value] = [_make_kernel(job, defined[name]) for name in names]
     roots += [variable for variable in module.variables if variable.name in ("llvm.global_ctors", "llvm.global_dtors")]
     roots += [variable for variable in module.variables if variable.is_host_set and not globals_used_by(variable)]
     keep_reached(module, roots)
@@ -36,22 +38,22 @@ def _unknown(name: str, defined: list[str]) -> Diagnostic:
     return Diagnostic("entry", f"the module defines no function @{name}", fix or f"it defines {listed}")
 
 
-def _make_kernel(context: Context, function: Function) -> Function:
+def _make_kernel(job: Job, function: Function) -> Function:
     if function.variadic:
         raise unsupported(f"the variadic function @{function.name} as a kernel")
     if function.result is not VOID or any("sret" in argument.attributes for argument in function.arguments):
-        function = _wrap(context, function)
+        function = _wrap(job, function)
     function.linkage = "external"
     if not function.convention.endswith("_kernel"):  # else it tells which front end this is
         function.convention = "spir_kernel"
     return function
 
 
-def _wrap(context: Context, function: Function) -> Function:
+def _wrap(job: Job, function: Function) -> Function:
     """A kernel returns nothing. A result that goes through a pointer is a buffer like any other."""
     if function.result is not VOID:
         message = f"@{function.name} returns {function.result}, which is lost when it runs as a kernel"
-        context.warn("entry-result", message, "store the result through a pointer argument")
+        job.warn("entry-result", message, "store the result through a pointer argument")
     arguments = [
         Argument(one.type, one.name, {key: x for key, x in one.attributes.items() if key != "sret"})
         for one in function.arguments
@@ -62,5 +64,5 @@ def _wrap(context: Context, function: Function) -> Function:
     b.enter(Block())
     b.call(function, arguments)
     b.terminate("ret", [])
-    context.module.functions.append(kernel)
+    job.module.functions.append(kernel)
     return kernel

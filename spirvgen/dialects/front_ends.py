@@ -5,8 +5,9 @@ from __future__ import annotations
 import re
 from typing import Final
 
-from spirvgen.context import Context
 from spirvgen.diagnostics import error, unsupported
+from spirvgen.driver.job import Job
+from spirvgen.driver.passes import module_pass
 from spirvgen.ir.retype import map_address_spaces
 from spirvgen.ir.rewrite import globals_used_by
 from spirvgen.ir.types import (
@@ -23,8 +24,9 @@ from spirvgen.tablegen_data.front_ends import FrontEnd
 _SPACES: Final = {"global": GLOBAL, "constant": CONSTANT, "local": LOCAL, "generic": GENERIC}
 
 
-def adopt_front_end(context: Context) -> None:
-    module = context.module
+@module_pass("adopt-front-end")
+def adopt_front_end(job: Job) -> None:
+    module = job.module
     front_end = _detect(module)
     if front_end is None:
         return
@@ -36,7 +38,7 @@ def adopt_front_end(context: Context) -> None:
     from spirvgen.dialects.cuda_hip.waves import settle_wave_widths
     from spirvgen.dialects.narrow_pointers import widen_pointers  # SPIR's IR needs none of these
 
-    context.has_flat_pointers = True
+    job.module.has_flat_pointers = True
     for function in module.functions:
         if function.convention in front_end.conventions:
             _adopt_kernel(function)
@@ -50,15 +52,15 @@ def adopt_front_end(context: Context) -> None:
     settle_wave_widths(module)
     prefer_own_library(module)
     require_correct_rounding(module)
-    _settle_variables(context)
+    _settle_variables(job)
     if front_end is front_ends.HOST:
-        _check_host_ir(context)
+        _check_host_ir(job)
     else:
         order_zeros(module)
     if any(function.name in PACKETS for function in module.functions):
-        context.for_each_function(lambda function: check_packet_reads(module.layout, function))
+        job.for_each_function(lambda function: check_packet_reads(module.layout, function))
     if front_end.spaces:
-        widen_pointers(context)
+        widen_pointers(job)
         unknown = map_address_spaces(module, {own: _SPACES[name] for own, name in front_end.spaces.items()})
         if unknown:
             raise unsupported(f"address space {min(unknown)} of {front_end.name} IR")
@@ -97,16 +99,16 @@ def _read_annotations(module: Module) -> None:
                 subject.attributes = subject.attributes | {f"nvvm.{found[1]}": ",".join(sizes)}
 
 
-def _check_host_ir(context: Context) -> None:
-    if "opencl.ocl.version" in context.module.metadata.texts:
-        message = f"this is OpenCL C compiled for {context.module.triple}, where clang drops its address spaces"
+def _check_host_ir(job: Job) -> None:
+    if "opencl.ocl.version" in job.module.metadata.texts:
+        message = f"this is OpenCL C compiled for {job.module.triple}, where clang drops its address spaces"
         raise error("host-opencl", message, "give clang -target spirv64")
-    if not any(function.is_kernel for function in context.module.functions):
-        context.warn("no-kernel", "host IR marks no kernel, so the module is a library", "name one with --entry")
+    if not any(function.is_kernel for function in job.module.functions):
+        job.warn("no-kernel", "host IR marks no kernel, so the module is a library", "name one with --entry")
 
 
-def _settle_variables(context: Context) -> None:
-    module = context.module
+def _settle_variables(job: Job) -> None:
+    module = job.module
     users = (*module.functions, *(variable for variable in module.variables if not variable.name.startswith("llvm.")))
     used = {one for user in users for one in globals_used_by(user)}
     module.variables = [

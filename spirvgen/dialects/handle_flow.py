@@ -8,21 +8,21 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterator, Mapping
 
-from spirvgen.context import Context
 from spirvgen.diagnostics import unsupported
 from spirvgen.dialects.handles import Claim
 from spirvgen.dialects.opencl.images import sampler_of
+from spirvgen.driver.job import Job
 from spirvgen.ir.builder import Builder
 from spirvgen.ir.ops import DERIVES_POINTER, PASSES_POINTER
 from spirvgen.ir.types import I32, ArrayType, PointerType, TargetType, Type, array_type
 from spirvgen.ir.values import Argument, Block, Constant, Function, Instruction, Null, Undef, Value
 
 
-def retype_handles(context: Context, claims: Mapping[Function, list[Claim]], builtins: set[Function]) -> None:
-    flow = _Flow(context, claims, builtins)
-    context.for_each_function(flow.connect)
+def retype_handles(job: Job, claims: Mapping[Function, list[Claim]], builtins: set[Function]) -> None:
+    flow = _Flow(job, claims, builtins)
+    job.for_each_function(flow.connect)
     flow.assign()
-    context.for_each_function(flow.convert)
+    job.for_each_function(flow.convert)
 
 
 def _element(type: Type) -> Type:
@@ -42,8 +42,8 @@ def _may_be_handle(type: Type) -> bool:
 class _Flow:
     """A class holds values, functions (for their results), and `("in", alloca)` for what a variable holds."""
 
-    def __init__(self, context: Context, claims: Mapping[Function, list[Claim]], builtins: set[Function]) -> None:
-        self.context, self.claims, self.builtins = context, claims, builtins
+    def __init__(self, job: Job, claims: Mapping[Function, list[Claim]], builtins: set[Function]) -> None:
+        self.job, self.claims, self.builtins = job, claims, builtins
         self.parents: dict[Hashable, Hashable] = {}
         self.variables: dict[Value, Instruction] = {}  # the alloca that each pointer is into
         self.links: dict[Instruction, dict[int, Hashable]] = {}  # where each operand flows to
@@ -110,7 +110,7 @@ class _Flow:
             yield from enumerate(callee.arguments[: len(operands) - 1], 1)
 
     def assign(self) -> None:
-        functions = [function for function in self.context.module.functions if function not in self.builtins]
+        functions = [function for function in self.job.module.functions if function not in self.builtins]
         stated = [
             ((function, *function.arguments)[claim.position], claim)
             for function in functions
@@ -148,7 +148,7 @@ class _Flow:
             handle = self.handle(("in", self.variables[one]))
             if handle and _may_be_handle(_element(one.value_type)):
                 one.payload = _holding(one.value_type, handle)
-                one.align = max(one.align, self.context.size_type.bits // 8) if one.op == "alloca" else 0
+                one.align = max(one.align, self.job.module.size_type.bits // 8) if one.op == "alloca" else 0
 
     def _incoming(self, b: Builder, phi: Instruction, index: int, parent: Block) -> Value:
         terminator, b.block = parent.instructions.pop(), parent
@@ -170,7 +170,7 @@ class _Flow:
             return sampler_of(b, value)
         if isinstance(value, Constant):  # CLK_NULL_EVENT and CLK_NULL_RESERVE_ID are not zero in IR, but are null
             return Undef(wanted) if isinstance(value, Undef) else Null(wanted)
-        align = self.context.size_type.bits // 8
+        align = self.job.module.size_type.bits // 8
         place = b.alloca(value.type, align)
         b.store(value, place, align)
         return b.load(wanted, place, align)

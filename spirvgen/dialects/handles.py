@@ -9,10 +9,11 @@ from __future__ import annotations
 import re
 from typing import Final, NamedTuple
 
-from spirvgen.context import Context
 from spirvgen.dialects.itanium import CType, demangle
 from spirvgen.dialects.opencl import rows_named
 from spirvgen.dialects.opencl.signatures import HANDLES, SAMPLER, words_of
+from spirvgen.driver.job import Job
+from spirvgen.driver.passes import module_pass
 from spirvgen.ir.types import I32, PointerType, TargetType, Type, target_type
 from spirvgen.ir.values import Function
 from spirvgen.spirv.handle_names import ACCESSES, KINDS, opencl_image, spirv_handle
@@ -31,16 +32,17 @@ _SPELLINGS: Final = {"clkevent": "clk_event", "reserveid": "reserve_id"}
 _SPIRV_TYPE: Final = rf"__spirv_({KINDS})(?:__(\w+))?"
 
 
-def recover_handles(context: Context) -> None:
-    functions = context.module.functions
+@module_pass("recover-handles")
+def recover_handles(job: Job) -> None:
+    functions = job.module.functions
     has_target_types = any(isinstance(one.type, TargetType) for function in functions for one in function.arguments)
-    if has_target_types and not context.handle_types:  # they are the front end's own, so it has no other handles
+    if has_target_types and not job.input.handle_types:  # they are the front end's own, so it has no other handles
         return
-    claims = {function: found for function in functions if (found := _claims(context, function))}
+    claims = {function: found for function in functions if (found := _claims(job, function))}
     if claims:
         from spirvgen.dialects.handle_flow import retype_handles
 
-        retype_handles(context, claims, {function for function in functions if _is_builtin(function)})
+        retype_handles(job, claims, {function for function in functions if _is_builtin(function)})
 
 
 def _is_builtin(function: Function) -> bool:
@@ -49,10 +51,10 @@ def _is_builtin(function: Function) -> bool:
     return not function.blocks and (name.startswith("__spirv_") or bool(rows_named(name, signature is not None)))
 
 
-def _claims(context: Context, function: Function) -> list[Claim]:
+def _claims(job: Job, function: Function) -> list[Claim]:
     types = [function.result, *(None if "byval" in one.attributes else one.type for one in function.arguments)]
     if function.is_kernel:
-        found = _by_metadata(context, function)
+        found = _by_metadata(job, function)
     else:
         found = _by_name(function) if any(isinstance(type, PointerType) for type in types) else []
     return [
@@ -63,9 +65,9 @@ def _claims(context: Context, function: Function) -> list[Claim]:
     ]
 
 
-def _by_metadata(context: Context, kernel: Function) -> list[Claim]:
+def _by_metadata(job: Job, kernel: Function) -> list[Claim]:
     def column(kind: str) -> dict[int, str]:
-        items = context.module.metadata.items(kernel.attachments.get(f"kernel_arg_{kind}"))
+        items = job.module.metadata.items(kernel.attachments.get(f"kernel_arg_{kind}"))
         return dict(enumerate(map(str, items[: len(kernel.arguments)]), 1))
 
     accesses, qualifiers, claims = column("access_qual"), column("type_qual"), []

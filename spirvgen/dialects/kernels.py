@@ -7,9 +7,10 @@ from functools import cache
 from math import prod
 from typing import Any, Final
 
-from spirvgen.context import Context
 from spirvgen.diagnostics import error, unsupported
 from spirvgen.dialects.itanium import demangle
+from spirvgen.driver.job import Job
+from spirvgen.driver.passes import module_pass
 from spirvgen.ir.cfg import postorder
 from spirvgen.ir.rewrite import globals_used_by
 from spirvgen.ir.types import DOUBLE, FLOAT, HALF, I8, I16, I32, I64, PointerType, Type
@@ -25,17 +26,18 @@ _HINTED_TYPES: Final[tuple[Type, ...]] = (I8, I16, I32, I64, HALF, FLOAT, DOUBLE
 _QUALIFIER_ATTRIBUTES: Final = {"restrict": "noalias", "volatile": "volatile"}
 
 
-def read_signatures(context: Context) -> None:
-    for function in context.module.functions:
+@module_pass("read-signatures")
+def read_signatures(job: Job) -> None:
+    for function in job.module.functions:
         if function.is_kernel:
-            _read_kernel_metadata(context, function)
+            _read_kernel_metadata(job, function)
         else:
             _note_mangled_pointees(function)
 
 
-def _read_kernel_metadata(context: Context, kernel: Function) -> None:
+def _read_kernel_metadata(job: Job, kernel: Function) -> None:
     def attached(kind: str) -> list[Any]:
-        return context.module.metadata.items(kernel.attachments.get(kind))
+        return job.module.metadata.items(kernel.attachments.get(kind))
 
     for kind, (mode, count) in _MODES.items():
         numbers = [item.bits for item in attached(kind) if isinstance(item, Scalar)]
@@ -75,9 +77,10 @@ def _read_launch_bounds(kernel: Function, largest: list[int]) -> None:
     kernel.attributes = kernel.attributes | {"workgroup-items": (least, most)}
 
 
-def require_subgroup_sizes(context: Context) -> None:
+@module_pass("require-subgroup-sizes")
+def require_subgroup_sizes(job: Job) -> None:
     """A warp operation counts on the width of a subgroup, so each kernel that reaches one has to ask for it."""
-    functions = context.module.functions
+    functions = job.module.functions
     if not any(_subgroup_sizes(function) for function in functions):
         return
     uses = cache(globals_used_by)

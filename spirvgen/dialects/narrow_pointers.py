@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 
-from spirvgen.context import Context
 from spirvgen.diagnostics import CompileError, unsupported
+from spirvgen.driver.job import Job
 from spirvgen.ir.addresses import traced_back
 from spirvgen.ir.blame import blame
 from spirvgen.ir.cfg import postorder
@@ -14,14 +14,14 @@ from spirvgen.ir.types import ArrayType, PointerType, StructType, Type, VectorTy
 from spirvgen.ir.values import Function, Instruction, Value
 
 
-def widen_pointers(context: Context) -> None:
+def widen_pointers(job: Job) -> None:
     """SPIR-V's pointers all have one width. Code can tell only if it keeps a narrow one in memory or in an integer."""
-    module, layout = context.module, context.module.layout
+    module, layout = job.module, job.module.layout
     narrow = _NarrowPointers(layout)
     if any(layout.pointer_bits(space) != layout.pointer_bits() for space in range(1, 6)):
         for variable in module.variables:
             narrow.refuse_inside(variable.value_type)
-        context.for_each_function(narrow.check)
+        job.for_each_function(narrow.check)
     # Global, constant and local pointers keep their numbers, and so their alignments if they have the common width.
     dropped = re.compile(rf"p(?![123]:{layout.pointer_bits()}:)[1-9]")
     module.layout = DataLayout("-".join(one for one in layout.text.split("-") if not dropped.match(one)))

@@ -1,1 +1,1 @@
-"""Emit intrinsics: annotate every value with its SPIR-V type, and track every constant."""
+"""Emit intrinsics: annotate every value with its SPIR-V type, and track the constants that each function uses."""

@@ -10,7 +10,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Final
 
-from spirvgen.context import Context
+from spirvgen.driver.job import Job
+from spirvgen.driver.passes import module_pass
 from spirvgen.ir.types import I8, PointerType, StructType, TargetType, Type, function_type, member_type, pointer_type
 from spirvgen.ir.values import (
     ADDRESS_TAKEN,
@@ -66,13 +67,14 @@ def indexed_type(instruction: Instruction) -> Type:
     return type
 
 
-def deduce_pointees(context: Context) -> None:
+@module_pass("deduce-pointees")
+def deduce_pointees(job: Job) -> None:
     deduction = _Deduction()
-    for variable in context.module.variables:
+    for variable in job.module.variables:
         deduction.variable(variable)
-    for function in context.module.functions:
+    for function in job.module.functions:
         deduction.signature(function)
-    context.for_each_function(deduction.body)
+    job.for_each_function(deduction.body)
     deduction.annotate()
 
 

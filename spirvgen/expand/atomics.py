@@ -150,7 +150,7 @@ def read_modify_write(x: Expander, instruction: Instruction) -> Value:
 
     if _is_unshared(pointer):
         return _update_in_place(x, instruction, value.type, update)
-    if x.is_legal(value.type) and has_float_atomic(x.context.requirements, FLOAT_ATOMICS.get(operation), value.type):
+    if x.is_legal(value.type) and has_float_atomic(x.job.requirements, FLOAT_ATOMICS.get(operation), value.type):
         operand = x.apply("fneg", value) if operation == "fsub" else value
         arguments = (pointer, scope_of(instruction), semantics_of(instruction.atomic.ordering), operand)
         return x.op(f"spirv.{FLOAT_ATOMICS[operation]}", value.type, *arguments, payload={0: value.type})

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Final
 
+from spirvgen.driver.profile import Quirk
 from spirvgen.expand.expander import Expander
 from spirvgen.expand.legality import Legality, container
 from spirvgen.ir.cfg import postorder
@@ -71,15 +72,16 @@ def legalize_signature(legality: Legality, function: Function) -> list[Argument]
 
 
 def _suit_drivers(legality: Legality, argument: Argument, of_kernel: bool) -> None:
-    """Intel's driver loses halves from a copy that fits in registers, and a kernel's copy must be a struct for it."""
     type = argument.attributes["byval"]
     size = legality.layout.size(type)
-    if size <= _MOST_IN_REGISTERS and HALF in postorder(
-        [type], lambda one: member_types(one) if is_aggregate(one) else ()
+    if (
+        Quirk.SMALL_BYVAL_HALVES in legality.quirks
+        and size <= _MOST_IN_REGISTERS
+        and HALF in postorder([type], lambda one: member_types(one) if is_aggregate(one) else ())
     ):
         argument.attributes = {"align": legality.layout.align(type)} | argument.attributes
         type = array_type(I8, size)
-    if of_kernel and not isinstance(type, StructType):
+    if Quirk.BYVAL_NUMBERS in legality.quirks and of_kernel and not isinstance(type, StructType):
         type = struct_type([type])
     argument.attributes = argument.attributes | {"byval": type}
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from spirvgen.context import Context
 from spirvgen.diagnostics import unsupported
+from spirvgen.driver.job import Job
 from spirvgen.expand.legality import LIMB_BITS, STORED, VECTOR, Legality
 from spirvgen.expand.phis import split_aggregate_phis
 from spirvgen.ir import constants
@@ -35,9 +35,9 @@ class Parts(Value):
 
 
 class Expander(Rewriter):
-    def __init__(self, context: Context, legality: Legality, rules: Rules, function: Function) -> None:
+    def __init__(self, job: Job, legality: Legality, rules: Rules, function: Function) -> None:
         super().__init__(function)
-        self.context = context
+        self.job = job
         self.legality = legality
         self.layout = legality.layout
         self.rules = rules
@@ -61,7 +61,7 @@ class Expander(Rewriter):
             for rule in rules:
                 result = rule(self, instruction)
                 if result is not None:
-                    self.context.expansions[rule] += 1
+                    self.job.expansions[rule] += 1
                     return result
         if kind > STORED:
             illegal = [one.type for one in (instruction, *instruction.operands) if legality.kind(one.type) == kind]

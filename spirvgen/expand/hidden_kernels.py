@@ -7,8 +7,10 @@ from __future__ import annotations
 
 from zlib import crc32
 
-from spirvgen.context import Context
 from spirvgen.dialects.call import Inputs
+from spirvgen.driver.job import Job
+from spirvgen.driver.passes import module_pass
+from spirvgen.driver.profile import Api
 from spirvgen.expand.lifetimes import guard_lifetime_kernels
 from spirvgen.expand.traps import report_trap
 from spirvgen.host_interface import HIDDEN
@@ -23,59 +25,66 @@ from spirvgen.reflection import TRAP_KERNEL_PREFIX
 _BUFFER = pointer_type(GLOBAL)
 
 
-def connect_host(context: Context) -> None:
-    module, host = context.module, context.host
+def has_host_business(job: Job) -> bool:
+    modes = {mode[0] for function in job.module.functions for mode in function.modes}
+    has_reports = not job.census().ops.isdisjoint([*TRAPS, "ocl.printf"])
+    return has_reports or bool(job.host.variables) or not modes.isdisjoint(("Initializer", "Finalizer"))
+
+
+@module_pass("connect-host", when=lambda job: job.profile.api is Api.OPENCL and has_host_business(job))
+def connect_host(job: Job) -> None:
+    module, host = job.module, job.host
     defined = [*module.definitions(), *(one for one in module.variables if one.initializer and not one.is_internal)]
     mark = f"{crc32(ascii([symbol.name for symbol in defined]).encode()):08x}"
     has_kernels = any(function.is_kernel for function in module.functions)
     host.variables = {one: host.variables[one] for one in module.variables if one in host.variables and has_kernels}
-    guard_lifetime_kernels(context)
-    if not context.summary().ops.isdisjoint(TRAPS):
-        _report_traps(context, mark)
+    guard_lifetime_kernels(job)
+    if not job.census().ops.isdisjoint(TRAPS):
+        _report_traps(job, mark)
     if host.variables:
-        _add_variable_kernel(context, mark)
+        _add_variable_kernel(job, mark)
 
 
-def _start_kernel(context: Context, purpose: str, name: str, **arguments: Type) -> Builder:
+def _start_kernel(job: Job, purpose: str, name: str, **arguments: Type) -> Builder:
     kernel = Function(name, VOID, [Argument(type, name) for name, type in arguments.items()], "external")
     kernel.convention, kernel.attributes = "spir_kernel", {HIDDEN: purpose}
-    context.module.functions.append(kernel)
+    job.module.functions.append(kernel)
     b = Builder(kernel)
     b.enter(Block())
     return b
 
 
-def _report_traps(context: Context, mark: str) -> None:
-    if not context.target.has_program_variables:
+def _report_traps(job: Job, mark: str) -> None:
+    if not job.profile.target.has_program_variables:
         message = "the target has no program-scope variables, so a launch can't report a trap or a failed assertion"
-        context.warn("trap-unreported", message, "compile for OpenCL 2.0 or later")
+        job.warn("trap-unreported", message, "compile for OpenCL 2.0 or later")
         return
     word = Variable(f"trap.{mark}", I32, GLOBAL)
     word.initializer = i32(0)
-    context.module.variables.append(word)
+    job.module.variables.append(word)
 
     def report(b: Builder, instruction: Instruction) -> None:
         if instruction.op in TRAPS:
-            report_trap(context, b, instruction, word)
+            report_trap(job, b, instruction, word)
 
-    context.for_each_function(lambda function: rewrite(function, report))
-    b = _start_kernel(context, "traps", TRAP_KERNEL_PREFIX + mark, number=_BUFFER)
+    job.for_each_function(lambda function: rewrite(function, report))
+    b = _start_kernel(job, "traps", TRAP_KERNEL_PREFIX + mark, number=_BUFFER)
     b.store(b.load(I32, word, 4), b.function.arguments[0], 4)
     b.store(i32(0), word, 4)
     b.terminate("ret", [])
 
 
-def _add_variable_kernel(context: Context, mark: str) -> None:
+def _add_variable_kernel(job: Job, mark: str) -> None:
     """Each work-item copies one byte."""
-    size_type = context.size_type
+    size_type = job.module.size_type
     arguments = {"bytes": _BUFFER, "index": I32, "start": size_type, "count": size_type, "writes": I32}
-    b = _start_kernel(context, "variables", f"__spirvgen_copy_variable_{mark}", **arguments)
+    b = _start_kernel(job, "variables", f"__spirvgen_copy_variable_{mark}", **arguments)
     buffer, index, start, count, writes = b.function.arguments
-    at = b.resize(b.member(_global_id(context, b), 0), size_type)
+    at = b.resize(b.member(_global_id(job, b), 0), size_type)
 
     def copy() -> Value:
         variable: Value = buffer
-        for number, candidate in enumerate(context.host.variables):
+        for number, candidate in enumerate(job.host.variables):
             variable = b.select(b.icmp("eq", index, number), candidate, variable)
         ours, theirs = b.advance(variable, b.add(start, at)), b.advance(buffer, at)
         is_write = b.icmp("ne", writes, 0)
@@ -85,8 +94,8 @@ def _add_variable_kernel(context: Context, mark: str) -> None:
     b.terminate("ret", [])
 
 
-def _global_id(context: Context, b: Builder) -> Value:
-    for variable in context.module.variables:
+def _global_id(job: Job, b: Builder) -> Value:
+    for variable in job.module.variables:
         if ("BuiltIn", "GlobalInvocationId") in variable.decorations:
             return b.load(variable.value_type, variable, 0)
-    return Inputs(context.module).read(b, "GlobalInvocationId", vector_type(context.size_type, 3))
+    return Inputs(job.module).read(b, "GlobalInvocationId", vector_type(job.module.size_type, 3))

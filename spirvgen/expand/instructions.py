@@ -17,7 +17,7 @@ from spirvgen.ir.values import Instruction, Scalar, Undef, Value
 def compare_integers(x: Expander, compare: Instruction) -> Value | None:
     type = compare.operands[0].type
     if isinstance(type, PointerType):
-        size_type = x.context.size_type
+        size_type = x.job.module.size_type
         left, right = (x.op("ptrtoint", size_type, pointer) for pointer in compare.operands)
         return x.icmp(compare.predicate, left, right)
     return compare_booleans(x, compare) if type.bits == 1 else None

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Final
 
-from spirvgen.context import Context
 from spirvgen.diagnostics import error, unsupported
+from spirvgen.driver.job import Job
 from spirvgen.ir.layout import power_of_two_above, round_up
 from spirvgen.ir.types import (
     BFLOAT,
@@ -56,13 +56,13 @@ def container(type: Type) -> Type:
 
 
 class Legality:
-    def __init__(self, context: Context) -> None:
-        self.layout = context.module.layout
-        self.native_layout = context.native_layout
-        self.requirements = context.requirements
-        # A shader has no long vectors, and sees memory only as numbers.
-        self.longest_vector = 4 if context.is_shader else 16
-        self.has_aggregates = not context.is_shader
+    def __init__(self, job: Job) -> None:
+        self.layout = job.module.layout
+        self.native_layout = job.module.native_layout
+        self.requirements = job.requirements
+        self.quirks = job.profile.quirks
+        self.longest_vector = job.profile.longest_vector
+        self.has_aggregates = job.profile.has_pointers
         self._kinds: dict[Type, int] = {}
         self._native: dict[Type, bool] = {}
         self._part_types: dict[Type, Sequence[Type]] = {}

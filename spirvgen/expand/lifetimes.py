@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from typing import Final
 
-from spirvgen.context import Context
+from spirvgen.driver.job import Job
+from spirvgen.driver.profile import Api, Quirk
 from spirvgen.ir.constants import i32
 from spirvgen.ir.rewrite import Rewriter
 from spirvgen.ir.types import GLOBAL, I32
@@ -14,23 +15,22 @@ _INITIALIZER: Final = ("Initializer",)
 _FINALIZER: Final = ("Finalizer",)
 
 
-def guard_lifetime_kernels(context: Context) -> None:
+def guard_lifetime_kernels(job: Job) -> None:
     """A driver may run such a kernel by itself, and a host can't tell whether it did. So a second run does nothing."""
-    host, kernels = context.host, [function for function in context.module.functions if function.is_kernel]
+    host, kernels = job.host, [function for function in job.module.functions if function.is_kernel]
     guarded = [one for one in kernels if (_INITIALIZER in one.modes or _FINALIZER in one.modes) and not one.arguments]
     for kernel in guarded:
         (host.constructors if _INITIALIZER in kernel.modes else host.destructors).append(kernel.name)
-        # The mode crashes Intel's CPU driver, and PoCL fails every launch. It stays only where the IR itself states it,
-        # for a target that is no known device.
-        if kernel.name == "__global_ctors" or context.target.capabilities is not None:
+        is_ours = kernel.name == "__global_ctors"  # the IR's own mode stays, unless the target is a known device
+        if job.avoids(Quirk.INITIALIZER_MODE) and (is_ours or job.profile.target.capabilities is not None):
             kernel.modes = [mode for mode in kernel.modes if mode != _INITIALIZER]
-    for kernel in guarded if context.target.has_program_variables else ():
+    for kernel in guarded if job.profile.target.has_program_variables else ():
         has_run = Variable(f"{kernel.name}.has_run", I32, GLOBAL)
         has_run.initializer = i32(0)
-        context.module.variables.append(has_run)
+        job.module.variables.append(has_run)
         _Guarding(kernel, has_run).run()
     # Vulkan 1.2 can't mix fixed sizes with free ones.
-    if context.is_shader and any(map(_fixes_its_size, kernels)):
+    if job.profile.api is Api.VULKAN and any(map(_fixes_its_size, kernels)):
         for kernel in guarded:
             kernel.modes += [("LocalSize", 1, 1, 1)] * (not _fixes_its_size(kernel))
 

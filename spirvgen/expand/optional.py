@@ -5,6 +5,7 @@ from __future__ import annotations
 from functools import reduce
 from typing import Final
 
+from spirvgen.driver.profile import Api
 from spirvgen.expand.expander import Expander, Rule
 from spirvgen.ir.constants import constant
 from spirvgen.ir.ops import OPS
@@ -22,7 +23,7 @@ _INTRINSICS: Final = {
 
 def _is_there(x: Expander, instruction: Instruction) -> bool:
     has_types = all(x.is_legal(value.type) for value in (instruction, *instruction.operands))
-    return has_types and x.context.requirements.allows("Op", instruction.op.replace("spirv.", "Op"))
+    return has_types and x.job.requirements.allows("Op", instruction.op.replace("spirv.", "Op"))
 
 
 def as_intrinsic(x: Expander, instruction: Instruction) -> Value | None:
@@ -35,7 +36,7 @@ def as_intrinsic(x: Expander, instruction: Instruction) -> Value | None:
 
 def bit_field(x: Expander, instruction: Instruction) -> Value | None:
     type = instruction.type
-    if _is_there(x, instruction) and (type.bits == 32 or not x.context.is_shader):  # Vulkan has only that width
+    if _is_there(x, instruction) and (type.bits == 32 or x.job.profile.api is Api.OPENCL):  # Vulkan has only that width
         return None
     base, *inserted, offset, count = instruction.operands
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Final
 
+from spirvgen.driver.profile import Quirk
 from spirvgen.expand.legality import Legality
 from spirvgen.ir.builder import Builder
 from spirvgen.ir.types import Type, is_aggregate, member_types
@@ -14,7 +15,12 @@ _MOST_BYTES: Final = 256
 
 
 def is_small_aggregate(legality: Legality, type: Type) -> bool:
-    return is_aggregate(type) and legality.is_legal(type) and legality.layout.size(type) <= _MOST_BYTES
+    return (
+        Quirk.AGGREGATE_PHIS in legality.quirks
+        and is_aggregate(type)
+        and legality.is_legal(type)
+        and legality.layout.size(type) <= _MOST_BYTES
+    )
 
 
 def split_aggregate_phis(legality: Legality, function: Function) -> None:

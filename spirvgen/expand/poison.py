@@ -10,7 +10,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Final
 
-from spirvgen.context import Context
+from spirvgen.driver.job import Job
+from spirvgen.driver.passes import module_pass
 from spirvgen.ir.builder import Builder
 from spirvgen.ir.cfg import postorder
 from spirvgen.ir.constants import constant, i32, known_bits, substitute, zero
@@ -37,8 +38,9 @@ _POISONING_FLAGS: Final = NSW | NUW | INBOUNDS | NNAN | NINF
 _SATURATING: Final = {"fptosi": "llvm.fptosi.sat", "fptoui": "llvm.fptoui.sat"}
 
 
-def defuse_poison(context: Context) -> None:
-    functions = context.module.definitions()
+@module_pass("defuse-poison", ops={"freeze"})
+def defuse_poison(job: Job) -> None:
+    functions = job.module.definitions()
     freezes: list[Value] = [one for function in functions for one in function.instructions() if one.op == "freeze"]
     flow = _DataFlow(functions)
     users: dict[Value, list[Value]] = {value: [] for value in postorder(freezes, flow.sources)}
@@ -48,15 +50,15 @@ def defuse_poison(context: Context) -> None:
     feeding, doubtful = users.keys(), set(postorder(filter(flow.is_opaque, users), users.__getitem__))
 
     def defuse(b: Builder, instruction: Instruction) -> Value | None:
-        replacement = _defuse(context, b, instruction) if instruction in feeding else None
+        replacement = _defuse(job, b, instruction) if instruction in feeding else None
         if instruction.op != "freeze" or instruction not in doubtful or isinstance(instruction.type, TargetType):
             return replacement
-        align = context.module.layout.align(instruction.type)
+        align = job.module.layout.align(instruction.type)
         variable = b.alloca(instruction.type, align)
         b.store(instruction.operands[0], variable, align, VOLATILE)
         return b.load(instruction.type, variable, align, VOLATILE)
 
-    context.for_each_function(lambda one: None if feeding.isdisjoint(one.instructions()) else rewrite(one, defuse))
+    job.for_each_function(lambda one: None if feeding.isdisjoint(one.instructions()) else rewrite(one, defuse))
 
 
 class _DataFlow:
@@ -113,7 +115,7 @@ class _DataFlow:
         return pointer in self.unwritten or space_of(pointer.type) in (CONSTANT, INPUT)
 
 
-def _defuse(context: Context, b: Builder, instruction: Instruction) -> Value | None:
+def _defuse(job: Job, b: Builder, instruction: Instruction) -> Value | None:
     op = instruction.op
     instruction.flags &= ~_POISONING_FLAGS
     operands = instruction.operands = [
@@ -129,7 +131,7 @@ def _defuse(context: Context, b: Builder, instruction: Instruction) -> Value | N
     elif op in _SATURATING and not instruction.decorations:
         instruction.op = _SATURATING[op]
     elif op == "alloca" and all(isinstance(count, Scalar) for count in operands):
-        size = context.module.layout.size(instruction.value_type) * (known_bits(operands[0]) or 0 if operands else 1)
+        size = job.module.layout.size(instruction.value_type) * (known_bits(operands[0]) or 0 if operands else 1)
         transfer_bytes(b, "llvm.memset", b.emit(instruction), constant(I8, 0), i32(size), (instruction.align, 1))
         return instruction
     return None

@@ -10,7 +10,7 @@ from __future__ import annotations
 from collections.abc import Collection
 from typing import Final
 
-from spirvgen.context import Context
+from spirvgen.driver.job import Job
 from spirvgen.ir.builder import Builder
 from spirvgen.ir.call_graph import callee_of, callers_in
 from spirvgen.ir.cfg import Dominators, NearestDominators, order_blocks, postorder, predecessors
@@ -37,7 +37,7 @@ def _is_barrier(instruction: Instruction, synchronizing: Collection[Function]) -
     return callee_of(instruction) in synchronizing
 
 
-def regroup_at_traps(context: Context, kernel: Function, synchronizing: Collection[Function]) -> None:
+def regroup_at_traps(job: Job, kernel: Function, synchronizing: Collection[Function]) -> None:
     splitting = _Splitting(kernel, synchronizing)
     splitting.run()
     order_blocks(kernel)
@@ -48,9 +48,9 @@ def regroup_at_traps(context: Context, kernel: Function, synchronizing: Collecti
     meeting_after = _meeting_points([one for one in kernel.blocks if one in live], splitting.barriers, _loops(kernel))
     edges = [(one, to) for one in meeting_after for to in dict.fromkeys(one.successors) if to in doomed]
     if edges:
-        _reroute(context, kernel, edges, meeting_after)
+        _reroute(job, kernel, edges, meeting_after)
         order_blocks(kernel)
-        _restore_dominance(context, kernel)
+        _restore_dominance(job, kernel)
 
 
 class _Splitting(Rewriter):
@@ -132,12 +132,10 @@ def _meeting_points(blocks: list[Block], barriers: list[Block], loops: dict[Bloc
     return {block: originals[mirror] for block, mirror in found.items() if mirror}
 
 
-def _reroute(
-    context: Context, kernel: Function, edges: list[tuple[Block, Block]], meeting_after: dict[Block, Block]
-) -> None:
+def _reroute(job: Job, kernel: Function, edges: list[tuple[Block, Block]], meeting_after: dict[Block, Block]) -> None:
     stops = Variable(f"{kernel.name}.stops", I32, LOCAL)
     stops.initializer = Undef(I32)
-    context.module.variables.append(stops)
+    job.module.variables.append(stops)
     b, entry = Builder(kernel), kernel.blocks[0]
     taken = b.alloca(I32, 4)  # the number of the edge
     b.store(i32(0), taken, 4)
@@ -183,13 +181,13 @@ def _change_parent(block: Block, old: Block, new: Block) -> None:
         phi.blocks = [new if parent is old else parent for parent in phi.blocks]
 
 
-def _restore_dominance(context: Context, kernel: Function) -> None:
+def _restore_dominance(job: Job, kernel: Function) -> None:
     """A value whose definition a detour passes by goes through a variable. The detour itself never uses it."""
     dominators = Dominators(kernel)
     home: dict[Value, Block] = {one: block for block in kernel.blocks for one in block.instructions}
     slots: dict[Value, Value] = {}
     ahead: dict[Instruction, list[Instruction]] = {}  # what to put in front of each
-    b, align = Builder(kernel), context.module.layout.align
+    b, align = Builder(kernel), job.module.layout.align
 
     def build_before(instruction: Instruction) -> None:
         b.block = Block()

@@ -1,84 +1,52 @@
-"""The table of all rules, and the pass that applies them."""
+"""Expand: afterwards only types and operations that the target has are left."""
 
 from __future__ import annotations
 
 from typing import Final
 
-from spirvgen.context import Context
-from spirvgen.diagnostics import unsupported
-from spirvgen.expand import (
-    aggregates,
-    atomics,
-    bfloat,
-    bits,
-    booleans,
-    instructions,
-    intrinsics,
-    memory,
-    odd_integers,
-    optional,
-    vectors,
-    wide_integers,
-)
-from spirvgen.expand.calls import legalize_signature, receive_arguments
-from spirvgen.expand.expander import Expander, Rule, Rules
-from spirvgen.expand.legality import AGGREGATE, ODD, SOFT_FLOAT, STORED, VECTOR, WIDE, Legality
-from spirvgen.ir.cfg import order_blocks
-from spirvgen.ir.ops import LANEWISE, OPS
-from spirvgen.ir.values import Function, Instruction, Value
+from spirvgen.driver.job import Job
+from spirvgen.driver.passes import Stage
+from spirvgen.expand.hidden_kernels import connect_host
+from spirvgen.expand.legality import Legality
+from spirvgen.expand.poison import defuse_poison
+from spirvgen.expand.rules import expand
+from spirvgen.expand.traps import propagate_traps
+from spirvgen.expand.variables import legalize_variables
+from spirvgen.ir.ops import CORE, OPS
+from spirvgen.ir.types import StructType, Type
+from spirvgen.ir.values import Function, Instruction
+from spirvgen.ir.verifier import require
 
 
-def merged(*tables: dict[str, Rule]) -> dict[str, list[Rule]]:
-    return {op: [table[op] for table in tables if op in table] for table in tables for op in table}
+def _check(job: Job, function: Function) -> None:
+    """Every operation has a selection rule, every type is legal, and memory holds only native types."""
+    legality = Legality(job)
+
+    def is_legal(type: Type) -> bool:
+        """A struct that is only passed about may have any layout."""
+        return all(map(is_legal, type.fields)) if isinstance(type, StructType) else legality.is_legal(type)
+
+    for instruction in function.instructions():
+        op = instruction.op
+        require(
+            op in job.profile.selections or (op not in CORE and OPS[op].family != "llvm"),
+            "the operation is illegal",
+            instruction,
+        )
+        require(
+            all(is_legal(one.type) for one in (instruction, *instruction.operands)), "a type is illegal", instruction
+        )
+        in_memory = _type_in_memory(instruction) if job.profile.has_pointers else None
+        is_allowed = (
+            in_memory is None or legality.is_native(in_memory) or (op in ("load", "store") and in_memory.bits > 1)
+        )
+        require(is_allowed, "the type can't be in memory", instruction)
 
 
-RULES: Final[Rules] = Rules(
-    by_operation=merged(
-        booleans.RULES,
-        instructions.RULES,
-        memory.RULES,
-        atomics.RULES,
-        intrinsics.RULES,
-        optional.RULES,
-        {"bitcast": bits.bitcast},
-    ),
-    by_kind={
-        STORED: bfloat.ARITHMETIC,
-        WIDE: wide_integers.RULES,
-        ODD: odd_integers.RULES,
-        SOFT_FLOAT: bfloat.RULES,
-        VECTOR: vectors.RULES,
-        AGGREGATE: aggregates.RULES,
-    },
-    lanewise=intrinsics.LANEWISE | LANEWISE,
-)
+def _type_in_memory(instruction: Instruction) -> Type | None:
+    if instruction.op in ("alloca", "getelementptr"):
+        return instruction.value_type
+    return instruction.operands[0].type if instruction.op == "store" else {"load": instruction.type}.get(instruction.op)
 
 
-class _FunctionExpander(Expander):
-    def __init__(self, context: Context, legality: Legality, rules: Rules, function: Function) -> None:
-        super().__init__(context, legality, rules, function)
-        self.old_arguments = legalize_signature(legality, function)
-
-    def begin(self) -> None:
-        receive_arguments(self, self.old_arguments)
-
-    def visit(self, instruction: Instruction) -> Value:
-        if OPS[instruction.op].family == "llvm" and instruction.op not in self.rules.by_operation:
-            raise unsupported(f"the intrinsic {instruction.op}")
-        return self.emit(instruction)
-
-
-def expand(context: Context, rules: Rules = RULES) -> None:
-    legality = Legality(context)
-
-    def expand_function(function: Function) -> None:
-        expander = _FunctionExpander(context, legality, rules, function)
-        expander.run()
-        if expander.has_dead_blocks:
-            order_blocks(function)
-
-    for function in context.module.functions:
-        if not function.blocks:
-            context.function = function
-            legalize_signature(legality, function)
-    context.for_each_function(expand_function)
+EXPAND: Final = Stage("expand", [connect_host, propagate_traps, defuse_poison, legalize_variables, expand], _check)

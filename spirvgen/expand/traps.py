@@ -8,7 +8,9 @@ from __future__ import annotations
 
 from typing import Final
 
-from spirvgen.context import Context
+from spirvgen.driver.job import Job
+from spirvgen.driver.passes import module_pass
+from spirvgen.driver.profile import Quirk
 from spirvgen.expand.expander import Expander
 from spirvgen.host_interface import located
 from spirvgen.ir.builder import Builder
@@ -42,9 +44,9 @@ def _leave_function(x: Expander) -> Value:
     return x.terminate("ret", [] if x.result_type is VOID else [zero(x.result_type)])
 
 
-def report_trap(context: Context, b: Builder, trap: Instruction, word: Value) -> Value:
+def report_trap(job: Job, b: Builder, trap: Instruction, word: Value) -> Value:
     """Put the trap's number into `word`, unless an earlier trap's is there."""
-    host, place = context.host, context.module.metadata.place(trap.location)
+    host, place = job.host, job.module.metadata.place(trap.location)
     index = known_bits(trap.operands[0]) if trap.op == "llvm.trap" and trap.operands else None
     cause = Trap("trap", function=b.function.name.removesuffix(".body")) if index is None else host.causes[index]
     number = host.traps.setdefault(located(cause, place), len(host.traps) + 1)
@@ -52,12 +54,13 @@ def report_trap(context: Context, b: Builder, trap: Instruction, word: Value) ->
     return b.op("cmpxchg", struct_type([I32, I1]), word, i32(0), i32(number), payload=relaxed, align=4)
 
 
-def propagate_traps(context: Context) -> None:
+@module_pass("propagate-traps", ops=TRAPS)
+def propagate_traps(job: Job) -> None:
     from spirvgen.expand.regrouping import regroup_at_traps, synchronizing_functions  # which few modules need
 
-    module = context.module
+    module = job.module
     callers, affected = _affected(module)
-    synchronizing = set() if context.is_shader else synchronizing_functions(module) & affected
+    synchronizing = synchronizing_functions(module) & affected if job.avoids(Quirk.EXITS_BEFORE_BARRIERS) else set()
     if any(not function.is_kernel for function in synchronizing):
         inline_calls(module, synchronizing.__contains__, _MOST_INLINED)
         callers, affected = _affected(module)
@@ -69,11 +72,11 @@ def propagate_traps(context: Context) -> None:
         flags[function] = flag = Argument(pointer_type(PRIVATE), "trapped")
         function.arguments.append(flag)
         function.attributes = {key: value for key, value in function.attributes.items() if key != "memory"}
-    context.for_each_function(lambda function: _Unwinding(function, flags).run() if function in affected else None)
+    job.for_each_function(lambda function: _Unwinding(function, flags).run() if function in affected else None)
     if synchronizing:
         together = synchronizing_functions(module)
         for kernel in (one for one in module.functions if one.is_kernel and one in synchronizing):
-            regroup_at_traps(context, kernel, together)
+            regroup_at_traps(job, kernel, together)
 
 
 def _affected(module: Module) -> tuple[dict[Function, list[Function]], set[Function]]:

@@ -5,8 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Final
 
-from spirvgen.context import Context
 from spirvgen.diagnostics import CompileError, unsupported
+from spirvgen.driver.job import Job
+from spirvgen.driver.passes import module_pass
+from spirvgen.driver.profile import Quirk
 from spirvgen.expand.legality import Legality
 from spirvgen.ir.addresses import byte_offset
 from spirvgen.ir.blame import blame
@@ -44,11 +46,12 @@ _OPERATIONS: Final = {
 }
 
 
-def legalize_variables(context: Context) -> None:
-    module = context.module
+@module_pass("legalize-variables")
+def legalize_variables(job: Job) -> None:
+    module = job.module
     if module.layout.big_endian:
         raise unsupported("a big-endian data layout")
-    initializers = _Initializers(context)
+    initializers = _Initializers(job)
     ordered: list[Value] = postorder(module.variables, _variables_used_by)
     module.variables = [one for one in ordered if isinstance(one, Variable)]
     declared: set[Value] = set()
@@ -62,7 +65,7 @@ def legalize_variables(context: Context) -> None:
             elif variable.initializer and not isinstance(variable.initializer, Undef):
                 raise unsupported(f"an initializer in address space {INPUT}, which holds a kernel's inputs,")
         except CompileError as failure:
-            context.refuse(blame(variable, failure))
+            job.refuse(blame(variable, failure))
 
 
 def _variables_used_by(variable: Value) -> list[Value]:
@@ -76,15 +79,16 @@ def _is_too_long(value: Value) -> bool:
 
 
 class _Initializers:
-    def __init__(self, context: Context) -> None:
-        self.legality = Legality(context)
-        self.layout = context.module.layout
+    def __init__(self, job: Job) -> None:
+        self.legality = Legality(job)
+        self.layout = job.module.layout
 
     def legalize(self, variable: Variable) -> None:
         type, initializer = variable.value_type, variable.initializer
         variable.align = variable.align or self.layout.align(type)
-        if isinstance(initializer, Undef) and space_of(variable.type) == CONSTANT and not isinstance(type, TargetType):
-            initializer = Null(type)  # without one, a driver takes the variable for an import
+        is_data = space_of(variable.type) == CONSTANT and not isinstance(type, TargetType)
+        if is_data and isinstance(initializer, Undef) and Quirk.UNDEFINED_CONSTANTS in self.legality.quirks:
+            initializer = Null(type)
         if initializer is None or isinstance(initializer, (Null, Undef)):
             variable.value_type = self.legality.in_memory(type)
             variable.initializer = initializer and initializer.__class__(variable.value_type)
@@ -92,8 +96,8 @@ class _Initializers:
             fits = self.legality.is_native(type) and not _is_too_long(initializer)
             variable.initializer = self._constant(initializer) if fits else self._as_bytes(initializer)
             variable.value_type = variable.initializer.type
-        if initializer and space_of(variable.type) == GLOBAL and not variable.is_constant:
-            # PoCL initializes it with stores that count on the type's own alignment.
+        is_mutable = initializer and space_of(variable.type) == GLOBAL and not variable.is_constant
+        if is_mutable and Quirk.INITIALIZER_ALIGNMENT in self.legality.quirks:
             variable.align = max(variable.align, self.legality.native_layout.align(variable.value_type))
 
     def _constant(self, value: Value) -> Value:

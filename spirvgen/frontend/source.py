@@ -8,8 +8,9 @@ from contextlib import ExitStack, contextmanager
 from itertools import accumulate
 from typing import Final
 
-from spirvgen.context import Context, Options
 from spirvgen.diagnostics import CompileError, Diagnostic, error
+from spirvgen.driver.job import Job, Options
+from spirvgen.driver.passes import module_pass
 from spirvgen.frontend import limits, worker
 from spirvgen.frontend.handles import HandleSpaces
 from spirvgen.frontend.inputs import load, other_language, source_name
@@ -24,23 +25,26 @@ _PARSE_ERROR: Final = r"<string>:(\d+):(\d+): error: (.*)\n?(.*)"
 _VALUE_LINE: Final = r"\s|$|[!%@;<\[{}#]|(ptr|label|i\d+|half|bfloat|float|double|define|declare)\b"
 
 
-def parse_with_llvm(context: Context) -> None:
+@module_pass("llvm")
+def parse_with_llvm(job: Job) -> None:
     handles = HandleSpaces()
-    names = [source_name(library) or f"<library {count}>" for count, library in enumerate(context.options.link, 1)]
+    names = [source_name(library) or f"<library {count}>" for count, library in enumerate(job.options.link, 1)]
     inputs = [
-        _Input(one, name) for one, name in zip((context.source, *context.options.link), (None, *names), strict=True)
+        _Input(one, name) for one, name in zip((job.input.source, *job.options.link), (None, *names), strict=True)
     ]
     triple = _statement(_TRIPLE, inputs[0].text)
-    layout = native_layout(context.target.pointer_bits_for(triple[1].decode(errors="replace") if triple else "") or 64)
+    layout = native_layout(
+        job.profile.target.pointer_bits_for(triple[1].decode(errors="replace") if triple else "") or 64
+    )
     for one in inputs:
         one.prepare(layout, handles)
-    while (answer := _ask_llvm(context.options, inputs, layout)).refused_by:
+    while (answer := _ask_llvm(job.options, inputs, layout)).refused_by:
         inputs[answer.culprit].repair(answer)
-    context.warnings += [warning for one in inputs for warning in one.warnings()]
-    context.handle_types = handles.types
-    source = context.source  # if it is a `str` with line breaks, it serves as it is, which saves a copy
-    context.given_text = source if isinstance(source, str) and "\n" in source else inputs[0].text
-    context.text = context.printed_text = answer.text
+    job.diagnostics.warnings += [warning for one in inputs for warning in one.warnings()]
+    job.input.handle_types = handles.types
+    source = job.input.source  # if it is a `str` with line breaks, it serves as it is, which saves a copy
+    job.input.given_text = source if isinstance(source, str) and "\n" in source else inputs[0].text
+    job.input.text = job.input.printed_text = answer.text
 
 
 def _ask_llvm(options: Options, inputs: list[_Input], layout: str) -> Answer:

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
 from spirvgen.ir.cfg import postorder
-from spirvgen.ir.ops import PURE
+from spirvgen.ir.ops import DEBUG_RECORDS, PURE
 from spirvgen.ir.rewrite import globals_used_by
 from spirvgen.ir.types import INPUT, space_of
 from spirvgen.ir.values import VOLATILE, Function, Global, Instruction, Module, Value
@@ -40,6 +40,11 @@ def remove_dead_code(function: Function) -> None:
                 pending.append(operand)
     for block in function.blocks:
         block.instructions = [one for one in block.instructions if one in needed]
+
+
+def drop_debug_records(function: Function, but: Container[str] = ()) -> None:
+    for block in function.blocks:
+        block.instructions = [one for one in block.instructions if one.op not in DEBUG_RECORDS or one.op in but]
 
 
 def keep_reached(module: Module, roots: Sequence[Value]) -> list[Value]:

@@ -11,7 +11,7 @@ from typing import Any, Final, cast
 from spirvgen.ir.layout import DataLayout
 from spirvgen.ir.metadata import MetadataTable, Reference
 from spirvgen.ir.ops import Atomic, Attributes, Payload
-from spirvgen.ir.types import LABEL, FunctionType, Type, function_type, pointer_type
+from spirvgen.ir.types import I64, LABEL, FunctionType, Type, function_type, pointer_type
 
 # A name and its operands, carried along for the target: ("FPRoundingMode", "RTE").
 Decoration = tuple[Any, ...]
@@ -374,6 +374,9 @@ class Module:
     def __init__(self) -> None:
         self.triple = ""
         self.layout = DataLayout("")
+        self.native_layout = self.layout  # a driver's, which may be another
+        self.size_type = I64  # size_t
+        self.has_flat_pointers = False  # whether the front end left it to us to find the address spaces
         self.assembly = ""
         self.variables: list[Variable] = []
         self.aliases: list[Alias] = []

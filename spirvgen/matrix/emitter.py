@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
-from spirvgen.context import Context
+from spirvgen.driver.job import Job
 from spirvgen.ir.cleanup import replace_values
 from spirvgen.ir.rewrite import Rewriter
 from spirvgen.ir.types import VOID, PointerType
@@ -17,13 +17,13 @@ Step = Callable[[Value, int, Sequence[Value]], Sequence[Value]]
 
 
 class Emitter(Rewriter):
-    def __init__(self, context: Context, function: Function) -> None:
+    def __init__(self, job: Job, function: Function) -> None:
         super().__init__(function)
-        self.options = context.options
-        self.module = context.module
-        self.layout = context.module.layout
-        self.size_type = context.size_type
-        self.prefers_rows = context.options.matrix_default_layout == "row-major"
+        self.options = job.options
+        self.module = job.module
+        self.layout = job.module.layout
+        self.size_type = job.module.size_type
+        self.prefers_rows = job.options.matrix_default_layout == "row-major"
         # How many "loads", "stores" and "compute ops" are executed for each instruction of the input.
         self.costs: defaultdict[Instruction | None, Counter[str]] = defaultdict(Counter)
         self._payer: Instruction | None = None

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Final
 
-from spirvgen.context import Context
+from spirvgen.driver.job import Job
 from spirvgen.ir.constants import known_bits
 from spirvgen.ir.ops import TERMINATORS
 from spirvgen.ir.types import Type, VectorType
@@ -26,21 +26,21 @@ from spirvgen.matrix.variables import promote_matrices
 _MOST_FUSED: Final = 16  # sources in one loop nest; it also bounds their recursion
 
 
-def lower_function(context: Context, function: Function) -> None:
+def lower_function(job: Job, function: Function) -> None:
     if not function.observed:  # a debugger looks for variables in memory
-        promote_matrices(function, context.module.layout)
-    plan = Plan(function, context.module.layout)
-    lowering = _Lowering(context, function, plan)
+        promote_matrices(function, job.module.layout)
+    plan = Plan(function, job.module.layout)
+    lowering = _Lowering(job, function, plan)
     lowering.run()
-    if "matrix" in context.options.remarks:
-        context.remarks += describe_expressions(function, plan, lowering.costs, context.module.metadata)
+    if "matrix" in job.options.remarks:
+        job.diagnostics.remarks += describe_expressions(function, plan, lowering.costs, job.module.metadata)
 
 
 class _Lowering(Emitter):
     """A shaped instruction is never replaced: it stays the key to its source, and to its flat vector if it has one."""
 
-    def __init__(self, context: Context, function: Function, plan: Plan) -> None:
-        super().__init__(context, function)
+    def __init__(self, job: Job, function: Function, plan: Plan) -> None:
+        super().__init__(job, function)
         self.plan = plan
         self.sources: dict[Value, Source] = {}
         self.flat: dict[Value, Value] = {}

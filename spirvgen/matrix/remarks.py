@@ -53,11 +53,11 @@ class _Forest:
     def remark(self, root: Instruction) -> Diagnostic:
         own = [one for one in self.members[root] if len(self.owners[one]) == 1]
         shared = [one for one in self.members[root] if len(self.owners[one]) > 1]
-        summary = f"expression {self.numbers[root]} is lowered with {self._total(own)}"
+        census = f"expression {self.numbers[root]} is lowered with {self._total(own)}"
         if shared:
-            summary += f"; it shares {self._total(shared)} with other expressions"
+            census += f"; it shares {self._total(shared)} with other expressions"
         tree = "\n    ".join(self._tree(root))
-        remark = Diagnostic("matrix", f"{summary}\n    {tree}", severity="remark")
+        remark = Diagnostic("matrix", f"{census}\n    {tree}", severity="remark")
         outermost = _calls(self.metadata.place(root.location))[-1:]
         return remark.at(file=outermost[0].file or None, line=outermost[0].line or None) if outermost else remark
 

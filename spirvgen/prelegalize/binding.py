@@ -2,33 +2,38 @@
 
 from __future__ import annotations
 
-from spirvgen.context import Context
 from spirvgen.diagnostics import CompileError
+from spirvgen.driver.job import Job
+from spirvgen.driver.passes import function_pass, module_pass
 from spirvgen.ir.blame import blame
 from spirvgen.ir.types import FunctionType, PointerType
 from spirvgen.ir.values import Function, Null, Undef, Variable
 
 
-def bind_globals(context: Context) -> None:
+@module_pass("bind-globals")
+def bind_globals(job: Job) -> None:
     """Variables are declared here, among the constants, since either may be made of the other."""
-    for function in context.module.functions:  # first, since an initializer may point at one
-        function.id = context.sections.new_id()
-    for variable in context.module.variables:
+    for function in job.module.functions:  # first, since an initializer may point at one
+        function.id = job.emission.sections.new_id()
+    for variable in job.module.variables:
         try:
-            _declare_variable(context, variable)
+            _declare_variable(job, variable)
         except CompileError as failure:
-            context.refuse(blame(variable, failure))
-    for function in context.module.functions:
-        context.function = function
+            job.refuse(blame(variable, failure))
+    for function in job.module.functions:
+        job.function = function
         assert isinstance(function.annotation, FunctionType)
-        function.type_id = context.registry.type(function.annotation.result)
+        function.type_id = job.emission.registry.type(function.annotation.result)
         for argument in function.arguments:
-            argument.id, argument.type_id = context.sections.new_id(), context.registry.type(argument.annotation)
-    context.function = None
+            argument.id, argument.type_id = (
+                job.emission.sections.new_id(),
+                job.emission.registry.type(argument.annotation),
+            )
+    job.function = None
 
 
-def _declare_variable(context: Context, variable: Variable) -> None:
-    registry, sections, initializer = context.registry, context.sections, variable.initializer
+def _declare_variable(job: Job, variable: Variable) -> None:
+    registry, sections, initializer = job.emission.registry, job.emission.sections, variable.initializer
     assert isinstance(variable.annotation, PointerType)
     if isinstance(initializer, Null):
         initializer = Null(initializer.type)
@@ -39,8 +44,9 @@ def _declare_variable(context: Context, variable: Variable) -> None:
     sections.emit(sections.globals, "OpVariable", variable.type_id, variable.id, storage, *initial)
 
 
-def bind_values(context: Context, function: Function) -> None:
-    registry, sections = context.registry, context.sections
+@function_pass("bind-values")
+def bind_values(job: Job, function: Function) -> None:
+    registry, sections = job.emission.registry, job.emission.sections
     type_ids = registry.type_ids
     for block in function.blocks:
         block.id = id = sections.bound
@@ -50,6 +56,6 @@ def bind_values(context: Context, function: Function) -> None:
             try:
                 instruction.type_id = type_ids.get(instruction.annotation) or registry.type(instruction.annotation)
             except CompileError as failure:
-                context.refuse(blame(instruction, failure))
+                job.refuse(blame(instruction, failure))
     for constant in function.constants:
         registry.constant(constant)

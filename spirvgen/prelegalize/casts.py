@@ -5,15 +5,17 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Final
 
-from spirvgen.context import Context
+from spirvgen.driver.job import Job
+from spirvgen.driver.passes import function_pass
 from spirvgen.ir.types import I8, FunctionType, PointerType, TargetType, Type, function_type, pointer_type
 from spirvgen.ir.values import Function, Instruction, Null, Undef, Value
 from spirvgen.prelegalize.handles import place_sampled_images
 from spirvgen.tablegen_data.instructions import RESULT
 
 
-def insert_casts(context: Context, function: Function) -> None:
-    caster = _Caster(context, function)
+@function_pass("insert-casts")
+def insert_casts(job: Job, function: Function) -> None:
+    caster = _Caster(job, function)
     for block in function.blocks:
         instructions, block.instructions = block.instructions, []
         caster.start(block.instructions)
@@ -39,8 +41,8 @@ def _pointee(pointer: Value) -> Type:
 
 
 class _Caster:
-    def __init__(self, context: Context, function: Function) -> None:
-        self.registry = context.registry
+    def __init__(self, job: Job, function: Function) -> None:
+        self.registry = job.emission.registry
         self.function = function
         self.pointer_phis: list[Instruction] = []
         self.has_sampled_images = False

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from spirvgen.context import Context
 from spirvgen.diagnostics import unsupported
+from spirvgen.driver.job import Job
 from spirvgen.ir.blame import blame
 from spirvgen.ir.types import MODULE_PRIVATE, PRIVATE, TargetType, space_of, types_within
 from spirvgen.ir.values import Function, Instruction
@@ -30,16 +30,16 @@ def place_sampled_images(function: Function) -> None:
             block.instructions.append(user)
 
 
-def check_matrices(context: Context) -> None:
+def check_matrices(job: Job) -> None:
     """It runs once every type is bound."""
-    types = [type for type in context.registry.type_ids if isinstance(type, TargetType)]
+    types = [type for type in job.emission.registry.type_ids if isinstance(type, TargetType)]
     matrices = {type for type in types if handle_kind(type) == "CooperativeMatrixKHR"}
-    for variable in context.module.variables if matrices else ():
+    for variable in job.module.variables if matrices else ():
         is_private = space_of(variable.type) in (PRIVATE, MODULE_PRIVATE)
         if not is_private and not matrices.isdisjoint(types_within([variable.value_type])):
             raise blame(variable, unsupported("a cooperative matrix in a variable outside private memory"))
     if any(type.numbers[0] == grammar.mask_of("Scope", "Workgroup") for type in matrices):
-        for kernel in context.module.functions:
+        for kernel in job.module.functions:
             if kernel.is_kernel and all(mode[0] != "LocalSize" for mode in kernel.modes):
                 what = f"a workgroup's cooperative matrix in a module whose kernel @{kernel.name} has no fixed size"
                 raise unsupported(what, "give the kernel !reqd_work_group_size")

@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
-from spirvgen.context import Context
+from spirvgen.driver.job import Job
+from spirvgen.driver.passes import function_pass
+from spirvgen.driver.profile import Api
 from spirvgen.ir.cfg import Dominators
 from spirvgen.ir.types import VOID
 from spirvgen.ir.values import Block, Function, Instruction
 from spirvgen.loop_hints import loop_controls
 
 
-def place_loop_hints(context: Context, function: Function) -> None:
+@function_pass("place-loop-hints", when=lambda job: job.profile.api is Api.OPENCL)
+def place_loop_hints(job: Job, function: Function) -> None:
     latches = {
-        block: loop_controls(context, block)
+        block: loop_controls(job, block)
         for block in function.blocks
         if "llvm.loop" in block.instructions[-1].attachments
     }
@@ -29,7 +32,7 @@ def place_loop_hints(context: Context, function: Function) -> None:
         if merge and latch not in taken:
             hint.blocks = [merge, latch]
             taken.update(hint.blocks)
-        if hint.blocks or context.requirements.allows("Op", "OpLoopControlINTEL"):
+        if hint.blocks or job.requirements.allows("Op", "OpLoopControlINTEL"):
             header.instructions.insert(-1, hint)
 
 

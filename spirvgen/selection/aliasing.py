@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, Final
 
-from spirvgen.context import Context
+from spirvgen.driver.job import Job
 from spirvgen.ir.metadata import Node
 from spirvgen.ir.values import Instruction
 
@@ -12,9 +12,9 @@ _MASKS: Final = {"alias.scope": "AliasScopeINTELMask", "noalias": "NoAliasINTELM
 
 
 class Aliasing:
-    def __init__(self, context: Context) -> None:
-        self.context = context
-        self.metadata = context.module.metadata
+    def __init__(self, job: Job) -> None:
+        self.job = job
+        self.metadata = job.module.metadata
         self.declared: dict[int, int] = {}  # by the identity of a node, which the metadata table keeps alive
 
     def memory_operands(self, access: Instruction) -> tuple[int, list[int]]:
@@ -24,7 +24,7 @@ class Aliasing:
             node = self.metadata.resolve(access.attachments.get(kind))
             scopes = [self._scope(scope) for scope in self.metadata.items(node)]
             if scopes:
-                mask |= self.context.requirements.require("MemoryAccess", name).number
+                mask |= self.job.requirements.require("MemoryAccess", name).number
                 lists.append(self._declare("OpAliasScopeListDeclINTEL", node, *scopes))
         return mask, lists
 
@@ -33,7 +33,7 @@ class Aliasing:
         return self._declare("OpAliasScopeDeclINTEL", scope, domain)
 
     def _declare(self, name: str, node: Any, *operands: int) -> int:
-        sections = self.context.sections
+        sections = self.job.emission.sections
         if id(node) not in self.declared:
             self.declared[id(node)] = sections.new_id()
             sections.emit(sections.annotations, name, self.declared[id(node)], *operands)

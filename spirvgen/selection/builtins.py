@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any, Final
 
-from spirvgen.context import Context
 from spirvgen.diagnostics import error
+from spirvgen.driver.job import Job
 from spirvgen.ir.ops import OPS
 from spirvgen.ir.types import CONSTANT, VOID, space_of
 from spirvgen.ir.values import Instruction, Scalar
@@ -19,8 +19,8 @@ _ID: Final = -1  # which no literal is
 class _Encoding:
     """What the grammar makes of one instruction. It serves for any other with the same types and literals."""
 
-    def __init__(self, context: Context, instruction: Instruction) -> None:
-        requirements, sections = context.requirements, context.sections
+    def __init__(self, job: Job, instruction: Instruction) -> None:
+        requirements, sections = job.requirements, job.emission.sections
         family, name, _ = OPS[instruction.op]
         self.takes_a_type = name in TAKING_A_TYPE
         self.has_type = self.has_id = True
@@ -56,18 +56,18 @@ def _as_id(operand: object) -> int:
 
 
 class Builtins:
-    def __init__(self, context: Context) -> None:
-        self.context = context
+    def __init__(self, job: Job) -> None:
+        self.job = job
         self.encodings: dict[tuple[Any, ...], _Encoding] = {}
 
     def select(self, instruction: Instruction) -> None:
-        context, operands = self.context, instruction.operands
+        job, operands = self.job, instruction.operands
         signature: list[object] = [instruction.op, instruction.type]
         for operand in operands:
             signature.append(operand.type)
         encoding = self.encodings.get(tuple(signature))
         if encoding is None or not encoding.fits(instruction):
-            encoding = self.encodings[tuple(signature)] = _Encoding(context, instruction)
+            encoding = self.encodings[tuple(signature)] = _Encoding(job, instruction)
         words = [instruction.type_id] if encoding.has_type else []
         if encoding.has_id:
             words.append(instruction.id)
@@ -76,7 +76,7 @@ class Builtins:
             if word != _ID:
                 words.append(word)
             elif encoding.takes_a_type:
-                words.append(context.registry.type(operands[index].type))
+                words.append(job.emission.registry.type(operands[index].type))
             else:
-                words.append(operands[index].id or context.registry.constant(operands[index]))
-        append(context.sections.definitions, encoding.opcode, words)
+                words.append(operands[index].id or job.emission.registry.constant(operands[index]))
+        append(job.emission.sections.definitions, encoding.opcode, words)

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Final
 
-from spirvgen.context import Context
 from spirvgen.diagnostics import error
+from spirvgen.driver.job import Job
+from spirvgen.driver.passes import module_pass
 from spirvgen.ir.cfg import postorder
 from spirvgen.ir.constants import leaves
 from spirvgen.ir.rewrite import globals_used_by
@@ -17,40 +18,43 @@ from spirvgen.spirv import grammar
 _CONTRACTIBLE: Final = frozenset({"fadd", "fsub", "fmul"})
 
 
-def select_entry_points(context: Context) -> None:
-    sections, module = context.sections, context.module
-    models = (
-        ("PhysicalStorageBuffer64", "Vulkan") if context.is_shader else (f"Physical{context.size_type.bits}", "OpenCL")
-    )
+@module_pass("select-entry-points")
+def select_entry_points(job: Job) -> None:
+    sections, module = job.emission.sections, job.module
+    models = job.profile.addressing_model.format(bits=module.size_type.bits), job.profile.memory_model
     sections.emit(sections.memory_model, "OpMemoryModel", *models)
-    _select_source(context)
+    _select_source(job)
     kernels = [function for function in module.functions if function.is_kernel]
     if not kernels:
-        context.requirements.capability("Linkage")  # the only kind of module that may lack an entry point
-    exact = {function for function in module.functions if not context.is_shader and _forbids_contraction(function)}
+        job.requirements.capability("Linkage")  # the only kind of module that may lack an entry point
+    exact = {
+        function
+        for function in module.functions
+        if job.profile.has_kernel_attributes and _forbids_contraction(function)
+    }
     for kernel in kernels:
-        context.function = kernel
+        job.function = kernel
         reached: list[Value] = postorder([kernel], _globals_used_by)
         variables = [symbol for symbol in reached if isinstance(symbol, Variable)]
         inputs = [variable.id for variable in variables if space_of(variable.type) == INPUT]
         others = [variable.id for variable in variables if space_of(variable.type) != INPUT]
         sections.kernels.append((kernel.id, kernel.name, inputs, others))
-        _select_modes(context, kernel, may_contract=exact.isdisjoint(reached))
-        if not context.is_shader:
-            _record_argument_types(context, kernel)
-    context.function = None
+        _select_modes(job, kernel, may_contract=exact.isdisjoint(reached))
+        if job.profile.has_kernel_attributes:
+            _record_argument_types(job, kernel)
+    job.function = None
 
 
-def _size_by_builtin(context: Context, size: Sequence[Value]) -> None:
+def _size_by_builtin(job: Job, size: Sequence[Value]) -> None:
     """Vulkan 1.2 lacks LocalSizeId. There a constant that is marked as the builtin overrides every kernel's size."""
     constant = Composite(vector_type(I32, 3), list(size))
-    if context.registry.constant(constant) != context.sections.workgroup_size:
-        context.sections.workgroup_size = constant.id
-        context.sections.decorate(constant.id, "BuiltIn", "WorkgroupSize")
+    if job.emission.registry.constant(constant) != job.emission.sections.workgroup_size:
+        job.emission.sections.workgroup_size = constant.id
+        job.emission.sections.decorate(constant.id, "BuiltIn", "WorkgroupSize")
 
 
-def _select_modes(context: Context, kernel: Function, may_contract: bool) -> None:
-    sections, registry, modes = context.sections, context.registry, dict.fromkeys(kernel.modes)
+def _select_modes(job: Job, kernel: Function, may_contract: bool) -> None:
+    sections, registry, modes = job.emission.sections, job.emission.registry, dict.fromkeys(kernel.modes)
     if any(mode[0] == "FPFastMathDefault" for mode in modes):  # which says all there is about contraction
         modes = {mode: None for mode in modes if mode[0] not in ("ContractionOff", "SignedZeroInfNanPreserve")}
     elif not may_contract:
@@ -58,8 +62,8 @@ def _select_modes(context: Context, kernel: Function, may_contract: bool) -> Non
     for name, *operands in modes:
         if name == "LocalSize" and 0 in operands:
             raise error("workgroup-size", f"the required workgroup size, {tuple(operands)}, has no work-items")
-        if name == "LocalSizeId" and context.target.environment == "vulkan1.2":
-            _size_by_builtin(context, operands)
+        if name == "LocalSizeId" and job.profile.target.environment == "vulkan1.2":
+            _size_by_builtin(job, operands)
             continue
         # An undefined value stands for its type.
         ids = [
@@ -76,9 +80,9 @@ def _select_modes(context: Context, kernel: Function, may_contract: bool) -> Non
         )
 
 
-def _record_argument_types(context: Context, kernel: Function) -> None:
+def _record_argument_types(job: Job, kernel: Function) -> None:
     """Drivers look for these strings to answer `clGetKernelArgInfo`."""
-    sections, metadata = context.sections, context.module.metadata
+    sections, metadata = job.emission.sections, job.module.metadata
     for kind in ("kernel_arg_type", "kernel_arg_type_qual") if sections.keep_names else ():
         words = metadata.items(kernel.attachments.get(kind))
         if any(words) and len(words) == len(kernel.arguments) and all(isinstance(word, str) for word in words):
@@ -100,8 +104,8 @@ def _forbids_contraction(function: Function) -> bool:
     )
 
 
-def _select_source(context: Context) -> None:
-    metadata, sections = context.module.metadata, context.sections
+def _select_source(job: Job) -> None:
+    metadata, sections = job.module.metadata, job.emission.sections
     source, opencl = (
         [item.bits for node in metadata.named(name)[:1] for item in metadata.items(node) if isinstance(item, Scalar)]
         for name in ("spirv.Source", "opencl.ocl.version")

@@ -7,8 +7,8 @@ from typing import Final
 
 from spirvgen.ir.types import DEVICE, LOCAL, space_of
 from spirvgen.ir.values import CONTRACT, REASSOC, Instruction
-from spirvgen.selection import instructions
-from spirvgen.selection.instructions import Selector
+from spirvgen.selection.selector import ALIGNED, Selector, access_mask
+from spirvgen.selection.selector import RULES as KERNEL_RULES
 from spirvgen.spirv import grammar
 from spirvgen.tablegen_data.instructions import OPERATIONS
 
@@ -25,9 +25,9 @@ def _arithmetic(selector: Selector, instruction: Instruction) -> None:
 
 def _memory_operands(access: Instruction) -> tuple[int, ...]:
     """Other work-items' barriers and atomics order only the accesses that are not private."""
-    space, mask = space_of(access.operands[-1].type), instructions.access_mask(access)
+    space, mask = space_of(access.operands[-1].type), access_mask(access)
     if space == DEVICE:
-        return mask | _NON_PRIVATE | instructions.ALIGNED, access.align
+        return mask | _NON_PRIVATE | ALIGNED, access.align
     return (mask | _NON_PRIVATE,) if space == LOCAL else (mask,) if mask else ()
 
 
@@ -45,7 +45,7 @@ def _access_chain(selector: Selector, instruction: Instruction) -> None:
 
 
 RULES: Final[dict[str, Callable[[Selector, Instruction], None]]] = {
-    **instructions.RULES,
+    **KERNEL_RULES,
     **dict.fromkeys(["fadd", "fsub", "fmul", "fdiv"], _arithmetic),
     **dict.fromkeys(["fptrunc", "fpext", "sitofp", "uitofp", "fptosi", "fptoui"], _arithmetic),
     "alloca": Selector.variable,

@@ -2,12 +2,20 @@
 
 from __future__ import annotations
 
-from spirvgen.context import Context
+from spirvgen.driver.job import Job
+from spirvgen.driver.passes import function_pass
 from spirvgen.ir.ops import SPIRV
 from spirvgen.ir.values import Composite, Compound, Expression, Function, Global, Instruction, Null, Value
 
 
-def unfold_constants(context: Context, function: Function) -> None:
+def _is_computed(constant: Value) -> bool:
+    if isinstance(constant, Composite):
+        return any(isinstance(member, Global) for member in constant.operands)
+    return isinstance(constant, Expression) and constant.op not in SPIRV
+
+
+@function_pass("unfold-constants", when=lambda job: any(map(_is_computed, job.census().constants)))
+def unfold_constants(job: Job, function: Function) -> None:
     """They can't trap, so each is computed once, at the entry."""
     unfolded: dict[Value, Value] = {}
     computed: list[Instruction] = []

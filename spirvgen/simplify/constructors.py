@@ -8,7 +8,7 @@ from __future__ import annotations
 from itertools import dropwhile
 from typing import Final
 
-from spirvgen.context import Context
+from spirvgen.driver.job import Job
 from spirvgen.ir.builder import Builder
 from spirvgen.ir.constants import known_bits
 from spirvgen.ir.types import VOID
@@ -18,8 +18,8 @@ from spirvgen.simplify.interpreter import Interpreter
 _MODES: Final = {"llvm.global_ctors": "Initializer", "llvm.global_dtors": "Finalizer"}
 
 
-def resolve_constructors(context: Context) -> None:
-    module = context.module
+def resolve_constructors(job: Job) -> None:
+    module = job.module
     for table in module.variables:
         if table.name in _MODES and isinstance(table.initializer, Composite):
             # Each entry holds a priority and a function. Constructors run in rising order, destructors in falling.

@@ -8,8 +8,9 @@ from __future__ import annotations
 
 from typing import Final
 
-from spirvgen.context import Context
 from spirvgen.diagnostics import unsupported
+from spirvgen.driver.job import Job
+from spirvgen.driver.passes import module_pass
 from spirvgen.ir.blame import blame
 from spirvgen.ir.call_graph import callee_of, callers_in
 from spirvgen.ir.cfg import postorder
@@ -20,9 +21,15 @@ from spirvgen.ir.values import ADDRESS_TAKEN, Argument, Function, Module, Value
 _SIZE: Final = "dynamic_shared_size"  # the operation, and the argument
 
 
-def pass_dynamic_shared_memory(context: Context) -> None:
-    module = context.module
-    if context.has_flat_pointers:
+def _may_have_some(job: Job) -> bool:
+    variables = job.module.variables
+    return job.module.has_flat_pointers or any(space_of(one.type) == LOCAL and not one.initializer for one in variables)
+
+
+@module_pass("pass-dynamic-shared", when=_may_have_some)
+def pass_dynamic_shared_memory(job: Job) -> None:
+    module = job.module
+    if job.module.has_flat_pointers:
         sizes = (one for function in module.functions for one in function.instructions() if one.op == _SIZE)
         _pass_as_argument(module, set(sizes), _SIZE, I32)
     arrays: set[Value] = {

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from typing import Final
 
-from spirvgen.context import Context
+from spirvgen.driver.job import Job
+from spirvgen.driver.passes import module_pass
 from spirvgen.ir.cleanup import remove_dead_symbols
 from spirvgen.ir.types import GENERIC, pointer_type, types_within
 from spirvgen.ir.values import Function
+from spirvgen.simplify.inference import has_generic_pointers
 from spirvgen.simplify.inlining import inline_calls
 from spirvgen.simplify.variables import promote_variables
 
@@ -16,14 +18,15 @@ _GROWTH: Final = 8
 _ALLOWANCE: Final = 20_000
 
 
-def expose_pointers(context: Context) -> None:
-    if not context.has_flat_pointers and context.requirements.allows("Capability", "GenericPointer"):
+@module_pass("expose-pointers", when=has_generic_pointers)
+def expose_pointers(job: Job) -> None:
+    if not job.module.has_flat_pointers and job.requirements.allows("Capability", "GenericPointer"):
         return
-    module = context.module
+    module = job.module
     size = sum(len(block.instructions) for function in module.functions for block in function.blocks)
     inline_calls(module, _passes_flat_pointers, _GROWTH * size + _ALLOWANCE)
     remove_dead_symbols(module)
-    context.for_each_function(lambda function: promote_variables(context, function))
+    job.for_each_function(lambda function: promote_variables(job, function))
     remove_dead_symbols(module)
 
 

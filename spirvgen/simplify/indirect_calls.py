@@ -8,14 +8,15 @@ from __future__ import annotations
 from typing import Final
 from zlib import crc32
 
-from spirvgen.context import Context
 from spirvgen.diagnostics import error, unsupported
+from spirvgen.driver.job import Job
+from spirvgen.driver.passes import module_pass
 from spirvgen.ir.builder import Builder
+from spirvgen.ir.census import is_plain_call
 from spirvgen.ir.constants import leaves, substitute, zero
 from spirvgen.ir.ops import SPIRV
 from spirvgen.ir.printer import Printer
 from spirvgen.ir.rewrite import rewrite
-from spirvgen.ir.summary import is_plain_call
 from spirvgen.ir.types import VOID, FunctionType, function_type
 from spirvgen.ir.values import (
     ADDRESS_TAKEN,
@@ -40,22 +41,28 @@ _STRAY: Final = Trap("trap", "a call through a pointer found no function of this
 _NEVER_CALLED: Final = ("__cxa_pure_virtual", "__cxa_deleted_virtual")
 
 
-def has_function_pointers(context: Context) -> bool:
-    return context.requirements.allows("Capability", "FunctionPointersINTEL")
+def has_function_pointers(job: Job) -> bool:
+    return job.requirements.allows("Capability", "FunctionPointersINTEL")
 
 
-def dispatch_calls(context: Context) -> None:
-    dispatch = _Dispatch(context)
-    irregular = {function for function in context.module.definitions() if dispatch.number_addresses(function)}
-    for variable in context.module.variables:
+def _has_indirection(job: Job) -> bool:
+    census = job.census()
+    return census.has_other_calls or any(isinstance(one, Function) for one in census.constants)
+
+
+@module_pass("dispatch-calls", when=_has_indirection)
+def dispatch_calls(job: Job) -> None:
+    dispatch = _Dispatch(job)
+    irregular = {function for function in job.module.definitions() if dispatch.number_addresses(function)}
+    for variable in job.module.variables:
         if variable.initializer:
             variable.initializer = dispatch.numbered(variable.initializer)
-    context.for_each_function(lambda function: rewrite(function, dispatch.lower) if function in irregular else None)
+    job.for_each_function(lambda function: rewrite(function, dispatch.lower) if function in irregular else None)
     if dispatch.numbers:
-        context.forget_summary()
-        drop_unused_symbols(context)  # a declaration that has only a number is no import
-        if not context.is_shader:
-            refuse_shared_function_pointers(context.module, dispatch.open_call)
+        job.forget_census()
+        drop_unused_symbols(job)  # a declaration that has only a number is no import
+        if job.profile.has_linkage:
+            refuse_shared_function_pointers(job.module, dispatch.open_call)
 
 
 def _signature(call: Instruction) -> FunctionType:
@@ -75,10 +82,10 @@ def _first_value(instruction: Instruction) -> int:
 
 
 class _Dispatch:
-    def __init__(self, context: Context) -> None:
-        self.context = context
+    def __init__(self, job: Job) -> None:
+        self.job = job
         self.numbers: dict[Function, int] = {}
-        addressed = [one for one in context.module.functions if one in context.summary().constants]
+        addressed = [one for one in job.module.functions if one in job.census().constants]
         printed = "".join(Printer().function(function) for function in addressed)
         self.first_number = 1 + crc32(printed.encode(errors="replace")) % _FIRST_NUMBERS
         self.open_call: Instruction | None = None  # one whose pointer may come from anywhere
@@ -96,14 +103,14 @@ class _Dispatch:
             return value
         if value.variadic and not value.blocks:
             raise unsupported(f"a pointer to the variadic function @{value.name}")
-        if has_function_pointers(self.context):
+        if has_function_pointers(self.job):
             value.attributes = value.attributes | {ADDRESS_TAKEN: ""}
             return Expression("spirv.ConstantFunctionPointerINTEL", value.type, [value])
         if value not in self.numbers:
             self.numbers[value] = (self.first_number + len(self.numbers)) * _SPACING
             if value.name not in _NEVER_CALLED:
                 self.candidates.setdefault(_fixed_signature(value), []).append(value)
-        return Expression("inttoptr", value.type, [Scalar(self.context.size_type, self.numbers[value])])
+        return Expression("inttoptr", value.type, [Scalar(self.job.module.size_type, self.numbers[value])])
 
     def number_addresses(self, function: Function) -> bool:
         """Replace each function that is used as a value. Returns whether some call is not a plain direct one."""
@@ -132,9 +139,9 @@ class _Dispatch:
             typed = Assembly(_signature(call), callee.text, callee.constraints, callee.has_side_effects)
             return b.op("spirv.AsmCallINTEL", call.type, typed, *arguments)
         if not isinstance(callee, Function):
-            if has_function_pointers(self.context):
+            if has_function_pointers(self.job):
                 return None
-            number = b.cast("ptrtoint", callee, self.context.size_type)
+            number = b.cast("ptrtoint", callee, self.job.module.size_type)
             known = _signature(call), self.callees[call]
             if known[1] < 0:
                 self.open_call = self.open_call or call
@@ -148,7 +155,7 @@ class _Dispatch:
             call.type not in (VOID, callee.result)
             or tuple(one.type for one in arguments) != callee.signature.parameters
         ):
-            if has_function_pointers(self.context):
+            if has_function_pointers(self.job):
                 return b.emit(call.copy(call.type, [self._address(callee), *call.operands[1:]]))
             raise error(
                 "call-type", f"@{callee.name} has the type {callee.signature}, but is called as {_signature(call)}"
@@ -165,14 +172,14 @@ class _Dispatch:
         targets = tuple(known or [None, *self.candidates[signature]])
         if targets in self.dispatchers:
             return self.dispatchers[targets]
-        number, *arguments = (Argument(type) for type in (self.context.size_type, *signature.parameters))
+        number, *arguments = (Argument(type) for type in (self.job.module.size_type, *signature.parameters))
         dispatcher = Function(f"dispatch.{len(self.dispatchers)}", signature.result, [number, *arguments])
         b, arms = Builder(dispatcher), [Block() for _ in targets]
         b.enter(Block())
         b.terminate("switch", [number], arms, tuple(self.numbers[target] for target in targets[1:] if target))
         for arm, target in zip(arms, targets, strict=True):
             b.enter(arm)
-            result = b.call(target, arguments) if target else self.context.host.trap(b, _STRAY)
+            result = b.call(target, arguments) if target else self.job.host.trap(b, _STRAY)
             b.terminate("ret", [] if signature.result is VOID else [result if target else zero(signature.result)])
-        self.context.module.functions.append(dispatcher)
+        self.job.module.functions.append(dispatcher)
         return self.dispatchers.setdefault(targets, dispatcher)

@@ -7,7 +7,8 @@ from __future__ import annotations
 
 from typing import Final
 
-from spirvgen.context import Context
+from spirvgen.driver.job import Job
+from spirvgen.driver.passes import function_pass
 from spirvgen.ir.cfg import postorder
 from spirvgen.ir.ops import PASSES_POINTER
 from spirvgen.ir.types import GENERIC, GLOBAL, PointerType, pointer_type, space_of
@@ -26,7 +27,12 @@ _ACCESSED: Final = {
 }
 
 
-def infer_address_spaces(context: Context, function: Function) -> None:
+def has_generic_pointers(job: Job) -> bool:
+    return job.profile.has_pointers and (job.module.has_flat_pointers or _GENERIC_POINTER in job.census().types)
+
+
+@function_pass("infer-address-spaces", when=has_generic_pointers)
+def infer_address_spaces(job: Job, function: Function) -> None:
     instructions = function.instructions()
     derived = [one for one in instructions if one.type is _GENERIC_POINTER and one.op in PASSES_POINTER]
     spaces = _solve(derived)

@@ -8,8 +8,9 @@ from __future__ import annotations
 
 from typing import Final
 
-from spirvgen.context import Context
 from spirvgen.diagnostics import unsupported
+from spirvgen.driver.job import Job
+from spirvgen.driver.passes import module_pass
 from spirvgen.ir.addresses import traced_back
 from spirvgen.ir.blame import blame
 from spirvgen.ir.call_graph import callee_of, callees_of
@@ -28,16 +29,17 @@ _WRITES_TOO: Final = ("llvm.masked.store", "llvm.masked.scatter", "llvm.masked.c
 _Carrier = tuple[Value, bool]
 
 
-def check_loop_allocas(context: Context) -> None:
-    suspects = [function for function in context.module.definitions() if _allocas_in_loops(function)]
+@module_pass("check-allocas", ops={"alloca"}, when=lambda job: any(map(_allocas_in_loops, job.module.functions)))
+def check_loop_allocas(job: Job) -> None:
+    suspects = [function for function in job.module.definitions() if _allocas_in_loops(function)]
     uses = _Uses()
     for function in postorder(suspects, callees_of):
         if function.blocks:
-            promote_variables(context, function)  # unoptimized code keeps every pointer in a variable
+            promote_variables(job, function)  # unoptimized code keeps every pointer in a variable
             uses.add(function)
-    for context.function in suspects:
-        _check(context, uses, context.function)
-    context.function = None
+    for job.function in suspects:
+        _check(job, uses, job.function)
+    job.function = None
 
 
 def _allocas_in_loops(function: Function) -> list[Instruction]:
@@ -59,7 +61,7 @@ class _Uses:
                     self.users.setdefault(operand, []).append(instruction)
 
 
-def _check(context: Context, uses: _Uses, function: Function) -> None:
+def _check(job: Job, uses: _Uses, function: Function) -> None:
     dominators = Dominators(function)
 
     def precedes(one: Value, other: Value) -> bool:
@@ -86,7 +88,7 @@ def _check(context: Context, uses: _Uses, function: Function) -> None:
         )
         if (any(older) or search.is_lost) and not is_freed(alloca):
             construct = "an alloca in a loop whose address may outlive its iteration"
-            context.refuse(blame(alloca, unsupported(construct, _FIX)))
+            job.refuse(blame(alloca, unsupported(construct, _FIX)))
 
 
 class _Search:

@@ -9,8 +9,9 @@ from __future__ import annotations
 
 from typing import Final
 
-from spirvgen.context import Context
 from spirvgen.diagnostics import unsupported
+from spirvgen.driver.job import Job
+from spirvgen.driver.passes import module_pass
 from spirvgen.ir.blame import blame
 from spirvgen.ir.builder import Builder
 from spirvgen.ir.call_graph import call_cycles, callee_of, callees_of
@@ -30,16 +31,17 @@ _OVERFLOW: Final = Trap("trap", f"recursive calls overflowed their stack of {_ST
 _FINISHED: Final = 0  # the state that the outermost call returns to
 
 
-def remove_recursion(context: Context) -> None:
-    cycles = call_cycles(context.summary().calls)
+@module_pass("remove-recursion", when=lambda job: bool(call_cycles(job.census().calls)))
+def remove_recursion(job: Job) -> None:
+    cycles = call_cycles(job.census().calls)
     for function in postorder([one for cycle in cycles for one in cycle], callees_of):
         for instruction in function.instructions():
             if instruction.op in CONVERGENT:  # work-items would reach it in different iterations
-                context.function = function
+                job.function = function
                 raise blame(instruction, unsupported("a barrier or a group operation that a recursive call can reach"))
     for cycle in cycles:
-        context.module.functions.append(_Machine(context, cycle).build())
-    context.function = None
+        job.module.functions.append(_Machine(job, cycle).build())
+    job.function = None
 
 
 class _Frame:
@@ -62,9 +64,9 @@ class _Frame:
 class _Machine:
     """A loop round a switch on the state, which is the start of a function or the place after a call."""
 
-    def __init__(self, context: Context, cycle: list[Function]) -> None:
-        self.context = context
-        self.layout = context.module.layout
+    def __init__(self, job: Job, cycle: list[Function]) -> None:
+        self.job = job
+        self.layout = job.module.layout
         self.frames = {function: _Frame(self.layout, function) for function in cycle}
         self.starts = {function: state for state, function in enumerate(cycle, _FINISHED + 1)}
         self.states = [Block(), *(function.blocks[0] for function in cycle)]
@@ -87,12 +89,12 @@ class _Machine:
     def build(self) -> Function:
         owners: dict[Block, _Frame] = {}
         for function, frame in self.frames.items():
-            self.context.function = function
-            promote_variables(self.context, function)
+            self.job.function = function
+            promote_variables(self.job, function)
             _Body(self, function).run()
             owners |= dict.fromkeys(function.blocks, frame)
         b, full = self.header, Instruction("icmp", I1, [], "eq")
-        b.when(b.emit(full), lambda: self.context.host.trap(b, _OVERFLOW))
+        b.when(b.emit(full), lambda: self.job.host.trap(b, _OVERFLOW))
         b.terminate("switch", [self.state], self.states, tuple(range(_FINISHED + 1, len(self.states))))
         b.enter(self.states[_FINISHED])
         b.terminate("ret", [])

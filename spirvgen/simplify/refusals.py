@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from typing import Final
 
-from spirvgen.context import Context
 from spirvgen.diagnostics import unsupported
+from spirvgen.driver.job import Job
+from spirvgen.driver.passes import module_pass
 from spirvgen.ir.blame import blame
 from spirvgen.ir.constants import leaves
 from spirvgen.ir.ops import EXCEPTION_HANDLING
@@ -21,23 +22,24 @@ _CONSTRUCTS: Final = {
 }
 
 
-def refuse_inexpressible(context: Context) -> None:
-    for variable in context.module.variables:
+@module_pass("refuse", edits=False)
+def refuse_inexpressible(job: Job) -> None:
+    for variable in job.module.variables:
         # Clang makes such an import of a constant sampler that is copied, and drivers crash on it.
         is_foreign_handle = variable.initializer is None and isinstance(variable.value_type, TargetType)
         if is_foreign_handle or variable.is_thread_local:
             kind = "imported handle" if is_foreign_handle else "thread-local variable"
-            context.refuse(blame(variable, unsupported(f"the {kind} @{variable.name}")))
-    allowed = ("metadata", *["inline assembly"] * context.requirements.allows("Capability", "AsmINTEL"))
-    summary = context.summary()
-    is_foreign = any(isinstance(one, Foreign) and one.kind not in allowed for one in summary.constants)
-    is_suspect = is_foreign or not summary.ops.isdisjoint(_CONSTRUCTS)
-    context.for_each_function(
-        lambda function: _check(context, function, function.instructions() if is_suspect else [], allowed)
+            job.refuse(blame(variable, unsupported(f"the {kind} @{variable.name}")))
+    allowed = ("metadata", *["inline assembly"] * job.requirements.allows("Capability", "AsmINTEL"))
+    census = job.census()
+    is_foreign = any(isinstance(one, Foreign) and one.kind not in allowed for one in census.constants)
+    is_suspect = is_foreign or not census.ops.isdisjoint(_CONSTRUCTS)
+    job.for_each_function(
+        lambda function: _check(job, function, function.instructions() if is_suspect else [], allowed)
     )
 
 
-def _check(context: Context, function: Function, instructions: list[Instruction], allowed: tuple[str, ...]) -> None:
+def _check(job: Job, function: Function, instructions: list[Instruction], allowed: tuple[str, ...]) -> None:
     if function.is_kernel and function.result is not VOID:
         raise unsupported(f"a kernel that returns {function.result}", "store the result through a pointer argument")
     for instruction in instructions:
@@ -45,4 +47,4 @@ def _check(context: Context, function: Function, instructions: list[Instruction]
         construct = _CONSTRUCTS.get(instruction.op) or next((kind for kind in kinds if kind not in allowed), None)
         if construct:
             is_assembly_call = (construct, instruction.op) == ("inline assembly", "call")
-            context.refuse(blame(instruction, unsupported(construct, _ASSEMBLY_FIX if is_assembly_call else None)))
+            job.refuse(blame(instruction, unsupported(construct, _ASSEMBLY_FIX if is_assembly_call else None)))

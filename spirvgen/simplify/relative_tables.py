@@ -5,8 +5,9 @@ SPIR-V can't initialize a variable from its own address, so they become tables o
 
 from __future__ import annotations
 
-from spirvgen.context import Context
 from spirvgen.diagnostics import unsupported
+from spirvgen.driver.job import Job
+from spirvgen.driver.passes import module_pass
 from spirvgen.ir.addresses import traced_back
 from spirvgen.ir.builder import Builder
 from spirvgen.ir.rewrite import globals_used_by, rewrite
@@ -14,7 +15,8 @@ from spirvgen.ir.types import array_type, space_of
 from spirvgen.ir.values import Composite, Expression, Instruction, Value, Variable
 
 
-def resolve_relative_tables(context: Context) -> None:
+@module_pass("resolve-relative-tables", ops={"llvm.load.relative"})
+def resolve_relative_tables(job: Job) -> None:
     absolute: dict[Value, Variable] = {}
 
     def load(b: Builder, call: Instruction) -> Value | None:
@@ -23,13 +25,13 @@ def resolve_relative_tables(context: Context) -> None:
         table, offset = call.operands
         if table not in absolute:
             absolute[table] = _absolute(table)
-            context.module.variables.append(absolute[table])
+            job.module.variables.append(absolute[table])
         entry = b.advance(absolute[table], b.lshr(offset, 2), call.type)
-        return b.load(call.type, entry, context.module.layout.align(call.type))
+        return b.load(call.type, entry, job.module.layout.align(call.type))
 
-    context.for_each_function(lambda function: rewrite(function, load))
-    used = {one for user in context.module.symbols() for one in globals_used_by(user) if one is not user}
-    context.module.variables = [one for one in context.module.variables if one in used or one not in absolute]
+    job.for_each_function(lambda function: rewrite(function, load))
+    used = {one for user in job.module.symbols() for one in globals_used_by(user) if one is not user}
+    job.module.variables = [one for one in job.module.variables if one in used or one not in absolute]
 
 
 def _absolute(table: Value) -> Variable:

@@ -10,8 +10,9 @@ from __future__ import annotations
 from itertools import chain
 from typing import Final
 
-from spirvgen.context import Context
 from spirvgen.diagnostics import unsupported
+from spirvgen.driver.job import Job
+from spirvgen.driver.passes import module_pass
 from spirvgen.ir.blame import blame
 from spirvgen.ir.call_graph import callee_of
 from spirvgen.ir.retype import map_address_spaces
@@ -25,18 +26,31 @@ _GIVING_PRIVATE: Final = ("alloca", "spirv.GenericCastToPtr", "spirv.GenericCast
 _TAKING_ANY_SPACE: Final = ("load", "getelementptr", "addrspacecast", "llvm.memcpy", "llvm.memmove", "llvm.memset")
 
 
-def relocate(context: Context) -> None:
-    module = context.module
+def _may_have_misplaced_memory(job: Job) -> bool:
+    module, homeless = job.module, (pointer_type(PRIVATE), pointer_type(GENERIC))
+    arguments = [one for function in module.functions if function.is_kernel for one in function.arguments]
+    if job.module.has_flat_pointers or any(one.type in homeless for one in (*module.variables, *arguments)):
+        return True
+    if "addrspacecast" in job.census().ops:
+        return True
+    if any("byval" in one.attributes and space_of(one.type) != PRIVATE for one in arguments):
+        return True
+    return any(space_of(one.type) == LOCAL and not isinstance(one.initializer, Undef) for one in module.variables)
+
+
+@module_pass("relocate", when=_may_have_misplaced_memory)
+def relocate(job: Job) -> None:
+    module = job.module
     kernels = [function for function in module.functions if function.is_kernel]
-    context.for_each_function(_make_copies_private)
+    job.for_each_function(_make_copies_private)
     spaces = {space_of(argument.type) for kernel in kernels for argument in kernel.arguments if _is_buffer(argument)}
-    context.has_flat_pointers |= PRIVATE in spaces or GENERIC in spaces
+    job.module.has_flat_pointers |= PRIVATE in spaces or GENERIC in spaces
     spaces |= {space_of(variable.type) for variable in module.variables}
-    if "addrspacecast" in context.summary().ops and _casts_shared_memory_to_private(context):
+    if "addrspacecast" in job.census().ops and _casts_shared_memory_to_private(job):
         spaces.add(PRIVATE)
     if PRIVATE in spaces:
         map_address_spaces(module, {PRIVATE: GENERIC})
-    if context.has_flat_pointers or PRIVATE in spaces or GENERIC in spaces:
+    if job.module.has_flat_pointers or PRIVATE in spaces or GENERIC in spaces:
         casts: dict[Value, Value] = {}
         for variable in module.variables:
             if space_of(variable.type) == GENERIC:
@@ -46,16 +60,16 @@ def relocate(context: Context) -> None:
         for argument in (one for function in module.functions for one in function.arguments if not function.blocks):
             if "byval" in argument.attributes:
                 _move(argument, PRIVATE)
-        context.for_each_function(lambda function: _Anchoring(context, function).run())
+        job.for_each_function(lambda function: _Anchoring(job, function).run())
     if initialized := list(filter(_is_initialized_local, module.variables)):
         from spirvgen.simplify.local_initializers import initialize_in_kernels  # which few modules need
 
         initialize_in_kernels(module, kernels, initialized)
 
 
-def _casts_shared_memory_to_private(context: Context) -> bool:
+def _casts_shared_memory_to_private(job: Job) -> bool:
     """That makes sense only in code for which address space 0 is flat, as in a library that was made for NVPTX."""
-    values = chain(context.summary().constants, *(function.instructions() for function in context.module.functions))
+    values = chain(job.census().constants, *(function.instructions() for function in job.module.functions))
     casts = (one for one in values if isinstance(one, (Instruction, Expression)) and one.op == "addrspacecast")
     return any(
         space_of(cast.type) == PRIVATE and space_of(cast.operands[0].type) in (GLOBAL, CONSTANT, LOCAL)
@@ -97,9 +111,9 @@ def _move(pointer: Value, space: int) -> None:
 class _Anchoring(Rewriter):
     """Gives allocas and arguments their own address spaces back, with a cast for their users."""
 
-    def __init__(self, context: Context, function: Function) -> None:
+    def __init__(self, job: Job, function: Function) -> None:
         super().__init__(function)
-        self.layout = context.module.layout
+        self.layout = job.module.layout
 
     def begin(self) -> None:
         for argument in self.function.arguments:

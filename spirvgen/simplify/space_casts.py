@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from spirvgen.context import Context
 from spirvgen.diagnostics import unsupported
+from spirvgen.driver.job import Job
+from spirvgen.driver.passes import module_pass
 from spirvgen.ir.addresses import traced_back
 from spirvgen.ir.builder import Builder
 from spirvgen.ir.rewrite import rewrite
@@ -11,10 +12,11 @@ from spirvgen.ir.types import CONSTANT, GENERIC, GLOBAL, pointer_type, space_of
 from spirvgen.ir.values import Composite, Compound, Expression, Function, Instruction, Null, Undef, Value, Variable
 
 
-def legalize_space_casts(context: Context) -> None:
-    casts = _Casts(context)
-    context.for_each_function(casts.function)
-    for variable in context.module.variables:  # the list grows as twins are made
+@module_pass("legalize-space-casts", ops={"addrspacecast"}, when=lambda job: job.profile.has_pointers)
+def legalize_space_casts(job: Job) -> None:
+    casts = _Casts(job)
+    job.for_each_function(casts.function)
+    for variable in job.module.variables:  # the list grows as twins are made
         if variable.initializer:
             variable.initializer = casts.constant(variable.initializer)
 
@@ -27,8 +29,8 @@ def _is_illegal(value: Value) -> bool:
 
 
 class _Casts:
-    def __init__(self, context: Context) -> None:
-        self.context = context
+    def __init__(self, job: Job) -> None:
+        self.job = job
         self.twins: dict[Value, Value] = {}
 
     def function(self, function: Function) -> None:
@@ -55,7 +57,7 @@ class _Casts:
     def _in_global_memory(self, b: Builder, pointer: Value) -> Value:
         """The same place in a copy of the constant variable that `pointer` is into."""
         base = traced_back(pointer, "getelementptr")
-        twin, size_type = self._twin(base), self.context.size_type
+        twin, size_type = self._twin(base), self.job.module.size_type
         if base is pointer:
             return twin
         return b.advance(twin, b.sub(b.cast("ptrtoint", pointer, size_type), b.cast("ptrtoint", base, size_type)))
@@ -67,7 +69,7 @@ class _Casts:
         if variable not in self.twins:
             twin = self.twins[variable] = Variable(f"{variable.name}.global", variable.value_type, GLOBAL)
             twin.initializer, twin.align, twin.is_constant = variable.initializer, variable.align, True
-            self.context.module.variables.append(twin)
+            self.job.module.variables.append(twin)
         return self.twins[variable]
 
     def constant(self, value: Value) -> Value:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from spirvgen.context import Context
 from spirvgen.diagnostics import unsupported
+from spirvgen.driver.job import Job
+from spirvgen.driver.passes import module_pass
 from spirvgen.frontend import limits
 from spirvgen.ir.blame import blame
 from spirvgen.ir.cfg import postorder
@@ -15,24 +16,36 @@ from spirvgen.ir.values import Alias, Compound, Function, Module, Value, Variabl
 from spirvgen.simplify.constructors import resolve_constructors
 
 
-def resolve_symbols(context: Context) -> None:
-    module = context.module
+def _has_special_symbols(job: Job) -> bool:
+    module = job.module
+    return bool(module.assembly or module.aliases) or any(one.name.startswith("llvm.") for one in module.variables)
+
+
+@module_pass("resolve-symbols", when=_has_special_symbols)
+def resolve_symbols(job: Job) -> None:
+    module = job.module
     if module.assembly:
         raise unsupported("module-level inline assembly")
     if module.aliases:
-        _resolve_aliases(context)
-    resolve_constructors(context)
+        _resolve_aliases(job)
+    resolve_constructors(job)
     module.variables = [variable for variable in module.variables if not variable.name.startswith("llvm.")]
 
 
-def drop_unused_symbols(context: Context) -> None:
-    module, used = context.module, context.summary().used_globals()
+@module_pass("drop-unused-symbols", edits=False)
+def drop_unused_symbols(job: Job) -> None:
+    module, used = job.module, job.census().used_globals()
     module.variables = [variable for variable in module.variables if variable in used or _may_be_linked(variable)]
     module.functions = [function for function in module.functions if function.blocks or function in used]
 
 
-def split_called_kernels(context: Context) -> None:
-    module, used = context.module, context.summary().used_globals()
+def _uses_a_kernel(job: Job) -> bool:
+    return any(isinstance(symbol, Function) and symbol.is_kernel for symbol in job.census().used_globals())
+
+
+@module_pass("split-kernels", when=_uses_a_kernel)
+def split_called_kernels(job: Job) -> None:
+    module, used = job.module, job.census().used_globals()
     entries = {one: _split_kernel(module, one) for one in module.definitions() if one.is_kernel and one in used}
     for function in module.functions:
         for one in function.instructions():
@@ -45,8 +58,8 @@ def _may_be_linked(variable: Variable) -> bool:
     return variable.initializer is not None and variable.section != "llvm.metadata"
 
 
-def _resolve_aliases(context: Context) -> None:
-    module = context.module
+def _resolve_aliases(job: Job) -> None:
+    module = job.module
     targets: dict[Value, Value] = {}
     depths: dict[Value, int] = {}
     for alias in postorder(module.aliases, lambda one: [x for x in leaves([one.aliasee]) if isinstance(x, Alias)]):
@@ -57,7 +70,7 @@ def _resolve_aliases(context: Context) -> None:
         if isinstance(target, Function) and not alias.is_internal:
             module.functions.append(forwarder(alias.name, alias.linkage, target))
         elif not alias.is_internal:
-            context.warn("alias", f"the alias @{alias.name} works inside the module, but can't be exported")
+            job.warn("alias", f"the alias @{alias.name} works inside the module, but can't be exported")
     module.aliases = []
     replace_constants(module, targets)
 

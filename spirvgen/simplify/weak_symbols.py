@@ -7,7 +7,8 @@ from __future__ import annotations
 
 from typing import Final
 
-from spirvgen.context import Context
+from spirvgen.driver.job import Job
+from spirvgen.driver.passes import module_pass
 from spirvgen.ir.builder import Builder
 from spirvgen.ir.constants import leaves, zero
 from spirvgen.ir.rewrite import globals_used_by, replace_constants, rewrite
@@ -17,8 +18,9 @@ from spirvgen.reflection import Trap
 _REACHED_THROUGH: Final = {"call": 0, "load": 0, "store": 1}  # which operand
 
 
-def resolve_weak_symbols(context: Context) -> None:
-    module = context.module
+@module_pass("resolve-weak-symbols", when=lambda job: any(one.linkage == "extern_weak" for one in job.module.symbols()))
+def resolve_weak_symbols(job: Job) -> None:
+    module = job.module
     seen = {symbol for variable in module.variables for symbol in globals_used_by(variable)}
     for function in module.functions:
         for one in function.instructions():
@@ -31,8 +33,8 @@ def resolve_weak_symbols(context: Context) -> None:
         if one.op not in _REACHED_THROUGH or one.operands[_REACHED_THROUGH[one.op]] not in absent:
             return None
         name = one.operands[_REACHED_THROUGH[one.op]].name
-        context.host.trap(b, Trap("trap", f"the weak symbol {name} is used, and nothing defines it"))
+        job.host.trap(b, Trap("trap", f"the weak symbol {name} is used, and nothing defines it"))
         return zero(one.type)
 
-    context.for_each_function(lambda function: rewrite(function, trap_on_use))
+    job.for_each_function(lambda function: rewrite(function, trap_on_use))
     replace_constants(module, absent)

@@ -18,7 +18,7 @@ GENERATOR: Final = 0  # for a tool that has no number registered with Khronos
 class Sections(Construct):  # type: ignore[misc]
     """Arrays of words, written in bulk: one `Struct.build` for each instruction would take longer than compiling."""
 
-    def _build(self, sections: Sequence[array[int]], stream: IO[bytes], context: Any, path: str) -> None:
+    def _build(self, sections: Sequence[array[int]], stream: IO[bytes], job: Any, path: str) -> None:
         for words in sections:
             if sys.byteorder == "big":
                 words = words[:]
@@ -29,10 +29,10 @@ class Sections(Construct):  # type: ignore[misc]
 class Version(Adapter):  # type: ignore[misc]
     """Version 1.4 as the number 14."""
 
-    def _decode(self, parts: Any, context: Any, path: str) -> int:
+    def _decode(self, parts: Any, job: Any, path: str) -> int:
         return int(10 * parts.major + parts.minor)
 
-    def _encode(self, version: int, context: Any, path: str) -> dict[str, int]:
+    def _encode(self, version: int, job: Any, path: str) -> dict[str, int]:
         return {"major": version // 10, "minor": version % 10}
 
 

@@ -8,7 +8,9 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping
 from typing import Final
 
-from spirvgen.context import Context
+from spirvgen.driver.job import Job
+from spirvgen.driver.passes import module_pass
+from spirvgen.expand.hidden_kernels import has_host_business
 from spirvgen.expand.lifetimes import guard_lifetime_kernels
 from spirvgen.host_interface import HIDDEN
 from spirvgen.ir.cfg import postorder
@@ -25,42 +27,43 @@ _LARGEST_DEFAULT: Final = 8192  # bytes. Lavapipe takes minutes over a large con
 _READING: Final = {("load", 0), ("llvm.memcpy", 1), ("llvm.memmove", 1), ("icmp", 0), ("icmp", 1)}  # by operand
 
 
-def connect_host(context: Context) -> None:
-    module, host = context.module, context.host
-    guard_lifetime_kernels(context)
+@module_pass("connect-host", when=has_host_business)
+def connect_host(job: Job) -> None:
+    module, host = job.module, job.host
+    guard_lifetime_kernels(job)
     kernels = [function for function in module.functions if function.is_kernel]
     for kernel in kernels:
-        context.function = kernel
+        job.function = kernel
         if any(instruction.op in REPORTING for instruction in kernel.instructions()):
-            report(context, kernel, _add_parameter(kernel, "reports", pointer_type(GLOBAL)))
-    context.function = None
+            report(job, kernel, _add_parameter(kernel, "reports", pointer_type(GLOBAL)))
+    job.function = None
     # The host may set a variable that no kernel uses.
     present = set(module.variables)
     module.variables += [one for one in host.variables if one not in present and not globals_used_by(one)]
     settable = [one for one in module.variables if one.is_host_set and one in host.variables]
     if settable:
-        _add_defaults(context, kernels, settable)
+        _add_defaults(job, kernels, settable)
     keep_reached(module, [*settable, *kernels])  # which drops the formats
 
 
-def _add_defaults(context: Context, kernels: list[Function], settable: list[Variable]) -> None:
+def _add_defaults(job: Job, kernels: list[Function], settable: list[Variable]) -> None:
     """A variable that is only read gets a constant to stand in for it, unless that would be large."""
     instructions = [one for kernel in kernels for one in kernel.instructions()]
     written = _reaching_other_uses(instructions, PASSES_POINTER, _READING)
     not_just_loaded = _reaching_other_uses(instructions, DERIVES_POINTER, {("load", 0)})
     defaults: dict[Value, Value] = {}
-    pointed_at = {one for variable in context.module.variables for one in globals_used_by(variable)}
+    pointed_at = {one for variable in job.module.variables for one in globals_used_by(variable)}
     written, not_just_loaded = written | pointed_at, not_just_loaded | pointed_at
     for variable in settable:
         if isinstance(variable.initializer, (Null, Undef)) and variable not in not_just_loaded:
             defaults[variable] = Null(variable.type)
-        elif context.module.layout.size(variable.value_type) <= _LARGEST_DEFAULT and (
-            variable in context.host.constants or variable not in written
+        elif job.module.layout.size(variable.value_type) <= _LARGEST_DEFAULT and (
+            variable in job.host.constants or variable not in written
         ):
             defaults[variable] = default = Variable(f"{variable.name}.default", variable.value_type, GLOBAL)
             default.initializer, default.align, default.is_constant = variable.initializer, variable.align, True
-            context.module.variables.append(default)
-    context.host.dispensable.update(defaults)
+            job.module.variables.append(default)
+    job.host.dispensable.update(defaults)
     for kernel in kernels:
         if used := {one: defaults[one] for one in kernel.constant_operands() if one in defaults}:
             _Defaulting(kernel, used).run()

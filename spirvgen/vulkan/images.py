@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Final
 
-from spirvgen.context import Context
 from spirvgen.diagnostics import unsupported
+from spirvgen.driver.job import Job
+from spirvgen.driver.passes import function_pass
 from spirvgen.ir.constants import float_constant, i32, known_bits, zero
 from spirvgen.ir.ops import CORE
 from spirvgen.ir.rewrite import Rewriter
@@ -31,14 +32,15 @@ def _is_handle(value: Value) -> bool:
     return isinstance(value.type, TargetType) and value.type.name in _HANDLES
 
 
-def bind_images(context: Context, function: Function) -> None:
+@function_pass("bind-images")
+def bind_images(job: Job, function: Function) -> None:
     for type in (one.type for one in function.arguments if isinstance(one.type, TargetType)):
         if handle_kind(type) not in ("Image", "Sampler"):
             raise unsupported(f"a kernel's argument of the type {type}")
         check_handle(type)
     if any(_is_handle(value) for value in function.arguments) or any(_is_handle(one) for one in function.operands()):
         branch_on_choices(function, [one for one in function.instructions() if _is_handle(one)])
-        _Images(context, function).run()
+        _Images(job, function).run()
 
 
 def _numbers(image: Value) -> tuple[int, ...]:
@@ -72,10 +74,10 @@ def _must_normalize(image: Value, sampler: Value) -> bool:
 
 
 class _Images(Rewriter):
-    def __init__(self, context: Context, kernel: Function) -> None:
+    def __init__(self, job: Job, kernel: Function) -> None:
         super().__init__(kernel)
-        self.context = context
-        self.interface = context.shader.kernels[kernel]
+        self.job = job
+        self.interface = job.shader.kernels[kernel]
         self.interface.bindings = {one: at for at, one in enumerate(filter(_is_handle, kernel.arguments))}
         self.descriptors: dict[tuple[int, Type], Variable] = {}
         self.pairs: dict[Value, list[Value]] = {}  # the image and the sampler of each sampled image
@@ -107,7 +109,7 @@ class _Images(Rewriter):
         if (binding, type) not in self.descriptors:
             variable = self.descriptors[binding, type] = Variable(name, type, DESCRIPTOR)
             variable.initializer, variable.decorations = Undef(type), (("DescriptorSet", 0), ("Binding", binding))
-            self.context.module.variables.append(variable)
+            self.job.module.variables.append(variable)
         return self.load(type, self.descriptors[binding, type], 0)
 
     def _image(self, image: Value) -> Value:
@@ -116,7 +118,7 @@ class _Images(Rewriter):
         scalar = self.texels.get(image, FLOAT)
         dimension, _, arrayed, multisampled, *_ = _numbers(image)
         if not _is_sampled(image):
-            self.context.requirements.capability(STORAGE_CAPABILITIES.get(_dimension(image)))
+            self.job.requirements.capability(STORAGE_CAPABILITIES.get(_dimension(image)))
             if multisampled:
                 raise unsupported("a multisampled image that is not read-only")
         numbers = [dimension, 0, arrayed, multisampled, _SAMPLED if _is_sampled(image) else _STORAGE, 0]
@@ -178,7 +180,7 @@ class _Images(Rewriter):
     def _read(self, access: Instruction) -> Value:
         image, coordinate, *options = access.operands
         if not _is_sampled(image):
-            self.context.requirements.capability("StorageImageReadWithoutFormat")
+            self.job.requirements.capability("StorageImageReadWithoutFormat")
         op = "spirv.ImageFetch" if _is_sampled(image) else access.op
         return self._texel(access, op, self._image(image), coordinate, *options)
 
@@ -186,7 +188,7 @@ class _Images(Rewriter):
         image, coordinate, texel, *options = access.operands
         if options and (known_bits(options[0]) or 0) & _LOD:
             raise unsupported("writing a level of a mipmap")
-        self.context.requirements.capability("StorageImageWriteWithoutFormat")
+        self.job.requirements.capability("StorageImageWriteWithoutFormat")
         if isinstance(texel.type.scalar, FloatType):
             texel = self.resize_float(texel, texel.type.with_scalar(FLOAT))
         texel = self.splat(texel, vector_type(texel.type.scalar, 4))

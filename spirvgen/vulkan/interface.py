@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from typing import Final
 
-from spirvgen.context import Context
 from spirvgen.diagnostics import error
+from spirvgen.driver.job import Job
+from spirvgen.driver.passes import module_pass
 from spirvgen.host_interface import HIDDEN
 from spirvgen.ir.constants import i32
 from spirvgen.ir.layout import DataLayout, round_up
@@ -24,31 +25,32 @@ HIDDEN_ARGUMENTS: Final = {"global_offset": (12, 4), "work_dim": (4, 4), "global
 _FLOAT_MODES: Final = ("DenormPreserve", "DenormFlushToZero", "RoundingModeRTE", "RoundingModeRTZ")
 
 
-def open_interfaces(context: Context) -> None:
-    kernels = [function for function in context.module.functions if function.is_kernel]
+@module_pass("open-interfaces")
+def open_interfaces(job: Job) -> None:
+    kernels = [function for function in job.module.functions if function.is_kernel]
     for kernel in kernels:
         declared = [one for one in kernel.arguments if HIDDEN not in one.attributes]
-        interface = context.shader.kernels[kernel] = KernelInterface(declared, kernel.modes)
+        interface = job.shader.kernels[kernel] = KernelInterface(declared, kernel.modes)
         interface.hidden_parameters = {x: x.attributes[HIDDEN] for x in kernel.arguments if HIDDEN in x.attributes}
         local = [one for one in kernel.arguments if isinstance(one.type, PointerType) and one.type.space == LOCAL]
         interface.size_ids = {argument: id for id, argument in enumerate(local, FIRST_LOCAL_SIZE_ID)}
-    _renumber(context, FIRST_LOCAL_SIZE_ID + max(len(one.size_ids) for one in context.shader.kernels.values()))
+    _renumber(job, FIRST_LOCAL_SIZE_ID + max(len(one.size_ids) for one in job.shader.kernels.values()))
     if (
-        context.target.environment == "vulkan1.2"
-        and len({_fixed_size(one) is None for one in context.shader.kernels.values()}) > 1
+        job.profile.target.environment == "vulkan1.2"
+        and len({_fixed_size(one) is None for one in job.shader.kernels.values()}) > 1
     ):
         message = "on Vulkan 1.2 a module can't mix kernels that fix their workgroup size with kernels that don't"
         raise error("workgroup-size", message, "compile them apart with --entry, or use --target-env=vulkan1.3")
 
 
-def _renumber(context: Context, first_free: int) -> None:
-    operands = (value for function in context.module.functions for value in function.constant_operands())
+def _renumber(job: Job, first_free: int) -> None:
+    operands = (value for function in job.module.functions for value in function.constant_operands())
     constants = [one for one in operands if isinstance(one, Expression) and one.op == "spirv.SpecConstant"]
     ids = {constant: constant.operands[0].bits for constant in constants if isinstance(constant.operands[0], Scalar)}
     colliding = sorted({id for id in ids.values() if id < first_free})
-    context.shader.renumbered = {id: new for new, id in enumerate(colliding, max([first_free - 1, *ids.values()]) + 1)}
+    job.shader.renumbered = {id: new for new, id in enumerate(colliding, max([first_free - 1, *ids.values()]) + 1)}
     for constant, id in ids.items():
-        constant.operands[0] = i32(context.shader.renumbered.get(id, id))
+        constant.operands[0] = i32(job.shader.renumbered.get(id, id))
 
 
 def _fixed_size(interface: KernelInterface) -> tuple[int, ...] | None:
@@ -83,13 +85,14 @@ def lay_out_block(layout: DataLayout, interface: KernelInterface, hidden: set[st
     interface.block_size = round_up(end, 4)
 
 
-def set_modes(context: Context) -> None:
+@module_pass("set-modes")
+def set_modes(job: Job) -> None:
     """A driver may assume that no float is a NaN or infinite, and round as it likes, unless it is told otherwise."""
-    types = {value.type.scalar for function in context.module.functions for value in function.instructions()}
+    types = {value.type.scalar for function in job.module.functions for value in function.instructions()}
     widths = sorted(
         type.bits for type in types if isinstance(type, FloatType) and type.text in ("half", "float", "double")
     )
-    for kernel, interface in context.shader.kernels.items():
+    for kernel, interface in job.shader.kernels.items():
         kernel.modes = [mode for mode in interface.modes if mode[0] in _FLOAT_MODES]
         kernel.modes += [("SignedZeroInfNanPreserve", width) for width in widths]
         if not any(mode[0].startswith("RoundingMode") for mode in kernel.modes):

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import Final
 
 from spirvgen.diagnostics import unsupported
+from spirvgen.driver.profile import Quirk
 from spirvgen.expand.expander import Expander
 from spirvgen.ir.constants import i32
 from spirvgen.ir.layout import round_up
@@ -31,7 +32,7 @@ from spirvgen.vulkan.placement import TAGS, Placement
 from spirvgen.vulkan.provenance import Access, Group
 from spirvgen.vulkan.storage import ArrayMemory, DeviceMemory, Memory, choose_element
 
-_MOST_NARROW_NUMBERS: Final = 4096  # in a table: lavapipe's time to compile one grows with the square of their count
+_MOST_NARROW_NUMBERS: Final = 4096  # in a table
 # The homes that a pointer of each address space can be into. An exposed object lies in the pool of its home.
 _HOMES: Final = {
     PRIVATE: (PRIVATE,),
@@ -101,10 +102,11 @@ class Objects:
             self.pools[CONSTANT] = self._table(None, accesses)
 
     def _table(self, variable: Variable | None, accesses: list[Access]) -> ArrayMemory:
-        layout = self.x.context.native_layout
+        layout = self.x.job.module.native_layout
         element = choose_element(layout, accesses)
         size = layout.size(variable.value_type) if variable else len(self.placement.pool)
-        if 0 < element.bits < 64 and size > _MOST_NARROW_NUMBERS * element.bits // 8:
+        is_long = 0 < element.bits < 64 and size > _MOST_NARROW_NUMBERS * element.bits // 8
+        if is_long and self.x.job.avoids(Quirk.SLOW_TABLES):
             element = I64
         table = self.placement.table(variable, element)
         return ArrayMemory(self.x, table, table.value_type, element)
@@ -118,12 +120,12 @@ class Objects:
         sized = [root for root in roots if root not in self.size_ids]
         if any(isinstance(root, Argument) for root in sized):  # which is filled word by word
             accesses = [*accesses, Access(I32, 4, writes=True, is_atomic=False)]
-        element, end = choose_element(x.context.native_layout, accesses), 0
+        element, end = choose_element(x.job.module.native_layout, accesses), 0
         for root in sized:
             size, align = self.extent(root)
             self.starts[root] = i32(end := round_up(end, align))
             end += size
-        step = x.context.native_layout.size(element)
+        step = x.job.module.native_layout.size(element)
         array: Type = array_type(element, max(1, -(-end // step)))
         if self.home(first) == PRIVATE:
             return ArrayMemory(x, x.keep(Instruction("alloca", pointer_type(PRIVATE), [], array)), array, element)

@@ -9,8 +9,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Final
 
-from spirvgen.context import Context
 from spirvgen.diagnostics import unsupported
+from spirvgen.driver.job import Job
 from spirvgen.ir.layout import round_up
 from spirvgen.ir.rewrite import globals_used_by
 from spirvgen.ir.types import (
@@ -36,14 +36,14 @@ _SIGNS: Final = {"spirv.IAdd": 1, "spirv.PtrAccessChain": 1, "spirv.ISub": -1}
 
 
 class Placement:
-    def __init__(self, context: Context, groups: Iterable[Group]) -> None:
-        self.context = context
-        self.layout = context.module.layout
+    def __init__(self, job: Job, groups: Iterable[Group]) -> None:
+        self.job = job
+        self.layout = job.module.layout
         self.in_buffer: dict[Value, int] = {}
         self.in_pool: dict[Value, int] = {}
         self.pool = bytearray()
         self._tables: dict[tuple[Value | None, Type], Variable] = {}
-        variables = [one for one in context.module.variables if space_of(one.type) not in (LOCAL, INPUT, DESCRIPTOR)]
+        variables = [one for one in job.module.variables if space_of(one.type) not in (LOCAL, INPUT, DESCRIPTOR)]
         exposed = {used for variable in variables for used in globals_used_by(variable)}
         writing = []
         for group in groups:
@@ -57,7 +57,7 @@ class Placement:
         for variable in variables:  # each after those that its initializer names
             may_change = not variable.is_constant and (variable in written or variable.is_host_set)
             if may_change or any(used in self.in_buffer for used in globals_used_by(variable)):
-                self.in_buffer[variable] = self._append(context.shader.globals, variable)
+                self.in_buffer[variable] = self._append(job.shader.globals, variable)
             elif variable in exposed:
                 self.in_pool[variable] = self._append(self.pool, variable)
 
@@ -67,7 +67,7 @@ class Placement:
             image = self.pool if variable is None else bytearray()
             if variable is not None:
                 self._append(image, variable)
-            size = self.context.native_layout.size(element)
+            size = self.job.module.native_layout.size(element)
             initializer = _array_of(element, size, image)
             name = variable.name if variable else "constants"
             table = self._tables[variable, element] = Variable(name, initializer.type, MODULE_PRIVATE)
@@ -95,7 +95,7 @@ class Placement:
             if bases and (bases, size) != (1, 8):
                 raise unsupported("an initializer that computes with the address of a mutable global")
             image[offset : offset + size] = (number % (1 << 8 * size)).to_bytes(size, "little")
-            self.context.shader.relocations += [offset] * bases
+            self.job.shader.relocations += [offset] * bases
 
     def _evaluate(self, value: Value) -> tuple[int, int]:
         """A number, and how many times the buffer's address is to be added to it."""

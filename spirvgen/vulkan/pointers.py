@@ -5,8 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Final
 
-from spirvgen.context import Context
 from spirvgen.diagnostics import unsupported
+from spirvgen.driver.job import Job
+from spirvgen.driver.passes import module_pass
+from spirvgen.driver.profile import Quirk
 from spirvgen.expand.expander import Expander
 from spirvgen.expand.legality import Legality
 from spirvgen.ir.addresses import byte_offset
@@ -46,17 +48,18 @@ _FIRST_CLOSED_TAG: Final = 0x7D00_0000  # closed objects have addresses only to 
 _BLOCK_ALIGN: Final = 16  # of the buffer that holds a block too large to push
 
 
-def lower_pointers(context: Context) -> None:
-    module = context.module
+@module_pass("lower-pointers")
+def lower_pointers(job: Job) -> None:
+    module = job.module
     groups: dict[Function, dict[Value, Group]] = {}
-    context.for_each_function(lambda function: groups.update({function: find_groups(function)}))
-    placement = Placement(context, dict.fromkeys(group for found in groups.values() for group in found.values()))
+    job.for_each_function(lambda function: groups.update({function: find_groups(function)}))
+    placement = Placement(job, dict.fromkeys(group for found in groups.values() for group in found.values()))
     module.variables = [variable for variable in module.variables if space_of(variable.type) == DESCRIPTOR]
     inputs: dict[str, Variable] = {}
-    legality = Legality(context)
-    context.for_each_function(lambda one: _Lowering(context, legality, one, groups.pop(one), placement, inputs).run())
+    legality = Legality(job)
+    job.for_each_function(lambda one: _Lowering(job, legality, one, groups.pop(one), placement, inputs).run())
     module.variables += [*inputs.values(), *placement.tables()]
-    context.shader.in_globals = placement.in_buffer
+    job.shader.in_globals = placement.in_buffer
 
 
 class _Lowering(Expander):
@@ -66,17 +69,17 @@ class _Lowering(Expander):
 
     def __init__(
         self,
-        context: Context,
+        job: Job,
         legality: Legality,
         function: Function,
         groups: dict[Value, Group],
         placement: Placement,
         inputs: dict[str, Variable],
     ) -> None:
-        super().__init__(context, legality, RULES, function)
+        super().__init__(job, legality, RULES, function)
         self.groups = groups
         self.placement = placement
-        self.interface = context.shader.kernels.get(function) or KernelInterface([], [])
+        self.interface = job.shader.kernels.get(function) or KernelInterface([], [])
         self.inputs = Inputs(self, inputs, workgroup_size(self.interface), self._hidden)
         self.constants = function.constant_operands()
         # The sweep replaces operands before we see them, so here is what the pointers were.
@@ -98,7 +101,7 @@ class _Lowering(Expander):
         interface = self.interface
         self.objects = Objects(self, self.placement, list(self.numbers), interface.size_ids)
         self.arguments: tuple[Memory, Value] = self.objects.device, Undef(I64)  # their block: none yet
-        self.context.module.variables += self.objects.variables
+        self.job.module.variables += self.objects.variables
         self.replaced.update(self.objects.starts)
         self.replaced.update(
             {one: Scalar(I64, 0) for one in self.constants if isinstance(one, (Null, Undef)) and is_memory_pointer(one)}
@@ -116,14 +119,14 @@ class _Lowering(Expander):
         }
         optional = set(interface.hidden_parameters.values())
         if in_buffer:
-            (optional if self.context.host.dispensable.issuperset(in_buffer) else hidden).add("globals")
-        lay_out_block(self.context.native_layout, interface, hidden, optional)
+            (optional if self.job.host.dispensable.issuperset(in_buffer) else hidden).add("globals")
+        lay_out_block(self.job.module.native_layout, interface, hidden, optional)
         self.function.arguments = []
         if not interface.block_size:
             return
         type = struct_type([I32] * (2 if interface.is_indirect else interface.block_size // 4), name=BLOCK)
         pushed = Variable("arguments", type, PUSH_CONSTANT)
-        self.context.module.variables.append(pushed)
+        self.job.module.variables.append(pushed)
         self.arguments = ArrayMemory(self, pushed, type, I32), i32(0)
         if interface.is_indirect:
             self.arguments = self.objects.device, self._argument(0, I64)
@@ -132,7 +135,7 @@ class _Lowering(Expander):
                 self.replaced[argument] = self._argument(offset, I64 if is_memory_pointer(argument) else argument.type)
                 self._note_pointee(argument)
                 continue
-            size = argument.extent(self.context.native_layout)[0]
+            size = argument.extent(self.job.module.native_layout)[0]
             memory = self.objects.own.get(self.groups[argument]) or self.objects.pools[PRIVATE]
             for at in range(0, size, 4):
                 part = self._argument(offset + at, int_type(8 * min(4, size - at)))
@@ -225,7 +228,8 @@ class _Lowering(Expander):
             arrivals.append((self._access_in(memory, access, address), self.jump(join)))
             self.enter(elsewhere)
         is_exposed_to_tags = bool(tagged) and last is self.objects.device and access.op == "load"
-        result = self._guarded_load(access, address) if is_exposed_to_tags else self._access_in(last, access, address)
+        is_guarded = is_exposed_to_tags and self.job.avoids(Quirk.SPECULATED_LOADS)
+        result = self._guarded_load(access, address) if is_guarded else self._access_in(last, access, address)
         if not tagged:
             return result
         arrivals.append((result, self.jump(join)))

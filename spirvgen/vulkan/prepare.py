@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from typing import Final
 
-from spirvgen.context import Context
 from spirvgen.diagnostics import error, unsupported
+from spirvgen.driver.job import Job
+from spirvgen.driver.passes import module_pass
 from spirvgen.ir.cleanup import keep_reached
 from spirvgen.ir.ops import SPIRV, TRAPS
 from spirvgen.ir.rewrite import globals_used_by
@@ -18,9 +19,10 @@ from spirvgen.vulkan.provenance import is_of_unknown_origin
 _MOST_INLINED: Final = 1_000_000  # instructions
 
 
-def inline_into_kernels(context: Context) -> None:
-    module = context.module
-    if context.size_type.bits != 64:
+@module_pass("inline")
+def inline_into_kernels(job: Job) -> None:
+    module = job.module
+    if job.module.size_type.bits != 64:
         raise error("pointer-width", "Vulkan needs IR with 64-bit pointers", "make the IR for spirv64 or spir64")
     kernels = [function for function in module.functions if function.is_kernel]
     if not kernels:
@@ -28,7 +30,7 @@ def inline_into_kernels(context: Context) -> None:
     plain: set[Value] = set()
     sizes: dict[Value, int] = {}  # of the functions to inline, with all that is inlined into them
     copied = 0
-    for symbol in _keep_reached(context, kernels):
+    for symbol in _keep_reached(job, kernels):
         _refuse_import(symbol)
         if isinstance(symbol, Function):
             instructions = symbol.instructions()
@@ -40,17 +42,17 @@ def inline_into_kernels(context: Context) -> None:
             else:
                 sizes[symbol] = min(len(instructions) + inlined, _MOST_INLINED + 1)
             if copied > _MOST_INLINED:
-                context.function = symbol
+                job.function = symbol
                 message = f"inlining for Vulkan would copy more than the limit of {_MOST_INLINED:,} instructions"
                 raise error("limit", message, "compile kernels apart with --entry, or pass values instead of pointers")
     inline_calls(module, lambda function: function not in plain, copied + 1)
-    _keep_reached(context, kernels)
-    context.for_each_function(lambda function: promote_variables(context, function))
+    _keep_reached(job, kernels)
+    job.for_each_function(lambda function: promote_variables(job, function))
 
 
-def _keep_reached(context: Context, kernels: list[Function]) -> list[Value]:
+def _keep_reached(job: Job, kernels: list[Function]) -> list[Value]:
     """Nothing links to a shader, so what its kernels don't reach goes. Returns the rest, each after what it uses."""
-    module = context.module
+    module = job.module
     reached = keep_reached(module, kernels)
     for symbol in module.symbols():
         symbol.linkage = "internal"

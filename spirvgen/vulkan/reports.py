@@ -11,8 +11,8 @@ from functools import partial
 from itertools import islice
 from typing import Final, NamedTuple
 
-from spirvgen.context import Context
 from spirvgen.diagnostics import unsupported
+from spirvgen.driver.job import Job
 from spirvgen.expand.traps import report_trap
 from spirvgen.ir.cleanup import remove_dead_code
 from spirvgen.ir.constants import i32
@@ -34,8 +34,8 @@ _NARROW: Final[dict[str, Type]] = {"hh": I8, "h": I16}
 _LONG: Final = ("l", "ll", "z", "j", "t")
 
 
-def report(context: Context, kernel: Function, buffer: Value) -> None:
-    _Reporting(context, kernel, buffer).run()
+def report(job: Job, kernel: Function, buffer: Value) -> None:
+    _Reporting(job, kernel, buffer).run()
     remove_dead_code(kernel)
 
 
@@ -45,9 +45,9 @@ class _String(NamedTuple):
 
 
 class _Reporting(Rewriter):
-    def __init__(self, context: Context, kernel: Function, buffer: Value) -> None:
+    def __init__(self, job: Job, kernel: Function, buffer: Value) -> None:
         super().__init__(kernel)
-        self.context = context
+        self.job = job
         self.buffer = buffer
 
     def visit(self, instruction: Instruction) -> Value:
@@ -65,12 +65,12 @@ class _Reporting(Rewriter):
         return self.icmp("ne", self.buffer, Null(self.buffer.type))
 
     def _report_trap(self, trap: Instruction) -> Value:
-        report_trap(self.context, self, trap, self.buffer)
+        report_trap(self.job, self, trap, self.buffer)
         return i32(0)
 
     def _printf(self, format: Value, values: list[Value]) -> Value:
         """0, or -1 if there is no room."""
-        if DEBUG_EXTENSION in self.context.requirements.limits.extensions:
+        if DEBUG_EXTENSION in self.job.requirements.limits.extensions:
             self.when(self.not_(self._has_buffer()), lambda: self.op("ocl.printf", I32, format, *values))
         return self.when(self._has_buffer(), partial(self._record, literal_at(format) or "", values), i32(0))
 
@@ -79,7 +79,7 @@ class _Reporting(Rewriter):
     def _record(self, format: str, values: list[Value]) -> Value:
         fields: list[Value | _String] = []
         format = _CONVERSION.sub(partial(self._convert, iter(values), fields), format)
-        prints = self.context.host.prints
+        prints = self.job.host.prints
         kinds = tuple("string" if isinstance(one, _String) else one.type.text for one in fields)
         number = prints.setdefault(Print(format, kinds), len(prints) + 1)
         parts = [i32(number), *(part for field in fields for part in self._parts(field))]

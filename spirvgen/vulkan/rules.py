@@ -5,9 +5,8 @@ from __future__ import annotations
 import re
 from typing import Final
 
-from spirvgen.context import Context
 from spirvgen.diagnostics import unsupported
-from spirvgen.expand import stage
+from spirvgen.expand import rules
 from spirvgen.expand.expander import Expander, Rule
 from spirvgen.expand.legality import STORED
 from spirvgen.ir.ops import OPS
@@ -31,16 +30,12 @@ _ON_EACH_LANE: Final = {
     for entry in grammar.entries("Op")
     if re.fullmatch("OpBitField.*|OpGroupNonUniform(Broadcast|Shuffle|Rotate).*", entry.name)
 }
-_OWN: Final = stage.merged(*_TABLES, _REFUSALS)
-RULES: Final = stage.RULES._replace(
+_OWN: Final = rules.merged(*_TABLES, _REFUSALS)
+RULES: Final = rules.RULES._replace(
     by_operation={
-        op: [*_OWN.get(op, ()), *stage.RULES.by_operation.get(op, ())] for op in {**stage.RULES.by_operation, **_OWN}
+        op: [*_OWN.get(op, ()), *rules.RULES.by_operation.get(op, ())] for op in {**rules.RULES.by_operation, **_OWN}
     },
-    lanewise=stage.RULES.lanewise
+    lanewise=rules.RULES.lanewise
     | {f"spirv.{name}" for name in ("IsNan", "IsInf", "BitReverse", "FmaKHR")}
     | _ON_EACH_LANE,
 )
-
-
-def expand_for_vulkan(context: Context) -> None:
-    stage.expand(context, RULES)

@@ -9,7 +9,8 @@ from __future__ import annotations
 
 from typing import Final
 
-from spirvgen.context import Context
+from spirvgen.driver.job import Job
+from spirvgen.driver.passes import module_pass
 from spirvgen.ir.builder import Builder
 from spirvgen.ir.constants import i32, known_bits
 from spirvgen.ir.ops import SPIRV_ATOMICS
@@ -25,15 +26,16 @@ _ALL_MEMORY: Final = grammar.mask_of("MemorySemantics", "AcquireRelease", "Workg
 _WORKGROUP, _QUEUE_FAMILY = (grammar.mask_of("Scope", name) for name in ("Workgroup", "QueueFamily"))
 
 
-def order_sequentially(context: Context) -> None:
+@module_pass("order-sequentially", ops=ORDERED)
+def order_sequentially(job: Job) -> None:
     """It also gives every fence Vulkan's scope and semantics."""
-    functions = context.module.functions
+    functions = job.module.functions
     spaces = {_word_space(one) for function in functions for one in function.instructions()} - {None}
     words = {space: Variable("sequence", I32, space) for space in (GLOBAL, LOCAL) if space in spaces}
-    context.host.dispensable.update(words.values())
+    job.host.dispensable.update(words.values())
     for space, word in words.items():
         word.initializer, word.align = Undef(I32) if space == LOCAL else i32(0), 4
-        context.module.variables.insert(0, word)
+        job.module.variables.insert(0, word)
 
     def rule(b: Builder, instruction: Instruction) -> Value | None:
         space = _word_space(instruction)
@@ -47,7 +49,7 @@ def order_sequentially(context: Context) -> None:
         instruction.operands = [scope(instruction.operands[0]), fence_semantics(instruction.operands[1])]
         return None if known_bits(instruction.operands[1]) else instruction
 
-    context.for_each_function(lambda function: rewrite(function, rule))
+    job.for_each_function(lambda function: rewrite(function, rule))
 
 
 def _word_space(instruction: Instruction) -> int | None:

@@ -47,7 +47,7 @@ class Memory:
 
     def __init__(self, x: Expander) -> None:
         self.x = x
-        self.layout = x.context.native_layout  # the module's may pad or align a number otherwise
+        self.layout = x.job.module.native_layout  # the module's may pad or align a number otherwise
 
     def takes_whole(self, type: Type, align: int) -> bool:
         raise NotImplementedError
@@ -101,7 +101,7 @@ class DeviceMemory(Memory):
     def pointer(self, place: Value, type: Type) -> Value:
         if not type.bits:
             raise unsupported(f"a `{type}` in global memory")
-        self.x.context.requirements.capability(_NARROW_BUFFER_ACCESS.get(type.bits), f"an access of {type} in a buffer")
+        self.x.job.requirements.capability(_NARROW_BUFFER_ACCESS.get(type.bits), f"an access of {type} in a buffer")
         return self.x.keep(Instruction("inttoptr", pointer_type(DEVICE), [place]))
 
     def _align(self, type: Type) -> int:

@@ -11,8 +11,8 @@ from pathlib import Path
 import pytest
 
 import spirvgen
-from spirvgen import pipeline
 from spirvgen.cli import main, reporting
+from spirvgen.driver import pipeline
 from tests.samples import BAD, GOOD, TYPO, kernel
 
 ROOT = Path(__file__).parent.parent.parent

@@ -171,4 +171,7 @@ def test_a_kernel_is_an_entry_point_of_its_unit():
 def test_a_module_without_debug_info_imports_none_of_the_work():
     program = "import sys, spirvgen; spirvgen.compile('define void @f() {ret void}'); print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stdout.split()
-    assert [name for name in modules if name.startswith("spirvgen.debug_info.")] in ([], ["spirvgen.debug_info.stage"])
+    assert [name for name in modules if name.startswith("spirvgen.selection.debug_info.")] in (
+        [],
+        ["spirvgen.selection.debug_info.stage"],
+    )

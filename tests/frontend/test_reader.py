@@ -8,7 +8,8 @@ from pathlib import Path
 import pytest
 
 import spirvgen
-from spirvgen.context import Context, Options
+from spirvgen.driver.job import Options
+from spirvgen.driver.pipeline import start_job
 from spirvgen.frontend import syntax
 from spirvgen.frontend.reader import read_module
 from spirvgen.frontend.source import parse_with_llvm
@@ -23,10 +24,10 @@ EVERYTHING = Path(__file__).parent / "everything.ll"
 
 
 def as_printed(source):
-    context = Context(source, spirvgen.Target(), Options())
-    parse_with_llvm(context)
-    assert not context.warnings
-    return context.text
+    job = start_job(source, spirvgen.Target(), Options())
+    parse_with_llvm(job)
+    assert not job.diagnostics.warnings
+    return job.input.text
 
 
 @pytest.fixture(scope="module")
@@ -91,9 +92,9 @@ def test_reusing_shapes_reads_the_same_as_parsing_each_line(folder):
     compared = 0
     for source in [LOOKALIKES, *sorted((Path(__file__).parent.parent / folder).rglob("*.ll"))]:
         with contextlib.suppress(spirvgen.CompileError):  # some files are there to be refused
-            context = Context(source, spirvgen.Target(), Options())
-            parse_with_llvm(context)
-            assert contents(read_module(context.text)) == contents(read_module(context.text, reuses_shapes=False))
+            job = start_job(source, spirvgen.Target(), Options())
+            parse_with_llvm(job)
+            assert contents(read_module(job.input.text)) == contents(read_module(job.input.text, reuses_shapes=False))
             compared += 1
     assert compared > 2
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import spirvgen
-from spirvgen.expand.stage import RULES
+from spirvgen.expand.rules import RULES
 from spirvgen.ir.ops import CONVERGENT, LANEWISE, OPS, PASSES_POINTER, PURE, SPIRV_ACCESSES, SPIRV_LOADS
 from spirvgen.vulkan.rules import RULES as VULKAN_RULES
 

@@ -3,8 +3,8 @@
 import pytest
 
 import spirvgen
-from spirvgen.context import Context, Options
-from spirvgen.pipeline import run_passes
+from spirvgen.driver.job import Options
+from spirvgen.driver.pipeline import run_passes, start_job
 from tests.matrix.kernels import Kernel
 from tests.support import compile_ir
 
@@ -46,9 +46,9 @@ def test_the_attribute_is_inferred_unless_it_is_verified():
 
 
 def test_lowering_drops_the_attribute():
-    context = Context(GOOD.replace("%b) {", f'%b) {ATTRIBUTE} "other" {{'), spirvgen.Target("opencl"), Options())
-    run_passes(context)
-    assert [list(function.attributes) for function in context.module.definitions()] == [["other"]]
+    job = start_job(GOOD.replace("%b) {", f'%b) {ATTRIBUTE} "other" {{'), spirvgen.Target("opencl"), Options())
+    run_passes(job)
+    assert [list(function.attributes) for function in job.module.definitions()] == [["other"]]
 
 
 def test_an_error_of_llvms_has_the_intrinsics_own_name():

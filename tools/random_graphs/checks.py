@@ -9,7 +9,8 @@ from collections.abc import Callable, Sequence
 from typing import Final
 
 import spirvgen
-from spirvgen.context import Context, Options
+from spirvgen.driver.job import Job, Options
+from spirvgen.driver.pipeline import start_job
 from spirvgen.frontend.source import parse_with_llvm
 from spirvgen.frontend.stage import read
 from spirvgen.ir.cfg import Dominators
@@ -24,19 +25,19 @@ from tools.random_graphs.graphs import MASK, Graph
 CONVERGENT: Final = ("spirv.ControlBarrier", "spirv.GroupNonUniformElect")
 
 
-def structured(text: str) -> tuple[Context, list[Function]]:
+def structured(text: str) -> tuple[Job, list[Function]]:
     """The functions of a module, in SSA form, structured and verified. A call becomes the op that it names."""
-    context = Context(text, spirvgen.Target("opencl"), Options())
-    parse_with_llvm(context)
-    read(context)
-    for function in context.module.definitions():
+    job = start_job(text, spirvgen.Target("opencl"), Options())
+    parse_with_llvm(job)
+    read(job)
+    for function in job.module.definitions():
         for call in (one for one in function.instructions() if one.op == "call"):
             call.op, call.operands = call.operands[0].name, []
         promote_allocas(function)
         remove_dead_code(function)
-        structurize(context, function)
-        verify_function(function, module_globals(context.module))
-    return context, context.module.definitions()
+        structurize(job, function)
+        verify_function(function, module_globals(job.module))
+    return job, job.module.definitions()
 
 
 _OPERATIONS: Final[dict[str, Callable[[int, int], int]]] = {

@@ -10,10 +10,10 @@ from collections.abc import Callable
 from typing import Any
 
 import spirvgen
-from spirvgen.context import Context, Options
 from spirvgen.diagnostics import InternalError
-from spirvgen.expand.stage import RULES
-from spirvgen.pipeline import run_passes
+from spirvgen.driver.job import Options
+from spirvgen.driver.pipeline import run_passes, start_job
+from spirvgen.expand.rules import RULES
 from spirvgen.spirv.validator import validate
 from tools import toolchain
 
@@ -38,11 +38,11 @@ def compile_with_spirvgen(text: str, level: int, extensions: str = "", environme
         os.environ["PATH"] = os.pathsep.join([validator, *os.get_exec_path()])
     try:
         # The pipeline itself, since `spirvgen.compile` doesn't tell which rules fired.
-        context = Context(
+        job = start_job(
             text, spirvgen.Target(environment, extensions=extensions), Options(opt_level=level, verify_each=True)
         )
-        run_passes(context)
-        validate(context.binary, context.target.environment, context.requirements.version)
+        run_passes(job)
+        validate(job.emission.binary, job.profile.target.environment, job.requirements.version)
     except InternalError as error:
         invalid = any(diagnostic.code == "invalid-module" for diagnostic in error.diagnostics)
         raise Fault(Verdict.INVALID if invalid else Verdict.INTERNAL, str(error)) from error
@@ -50,8 +50,8 @@ def compile_with_spirvgen(text: str, level: int, extensions: str = "", environme
         raise Fault(Verdict.REFUSED, str(error)) from error
     except Exception as error:
         raise Fault(Verdict.INTERNAL, "".join(traceback.format_exception(error, limit=-1))) from error
-    EXPANSIONS.update({rule_name(rule): count for rule, count in context.expansions.items()})
-    return spirvgen.Result(context.binary, context.reflection, (), (), context.timings)
+    EXPANSIONS.update({rule_name(rule): count for rule, count in job.expansions.items()})
+    return spirvgen.Result(job.emission.binary, job.emission.reflection, (), (), job.timings)
 
 
 def rule_name(rule: Any) -> str:

@@ -17,7 +17,7 @@ from spirvgen.ir.types import I1, I8, VOID
 
 
 def _ilogb(call: Call, a: Term) -> Term:
-    is_for_x86 = call.context.module.triple.startswith(("x86", "i386", "i586", "i686"))
+    is_for_x86 = call.job.module.triple.startswith(("x86", "i386", "i586", "i686"))
     on_x86, elsewhere = exponent(a, -0x80000000, -0x80000000), exponent(a, -0x7FFFFFFF, 0x7FFFFFFF)
     return on_x86 if is_for_x86 else elsewhere
 

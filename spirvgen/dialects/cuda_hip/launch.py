@@ -17,9 +17,9 @@ from spirvgen.tablegen_data.front_ends import NVVM_SETTINGS
 
 def call_opencl(call: Call, function: str, *arguments: Value) -> Value:
     """A builtin of OpenCL C that has a plain name and gives an integer."""
-    callee = Callee(function, call.context.size_type, [argument.type for argument in arguments])
+    callee = Callee(function, call.job.module.size_type, [argument.type for argument in arguments])
     lower = opencl.find_lowering(callee)
-    result = lower and lower(Call(call.context, call.builder, callee, list(arguments), call.flags, call.inputs))
+    result = lower and lower(Call(call.job, call.builder, callee, list(arguments), call.flags, call.inputs))
     if not result:
         raise error("call-type", f"@{call.name} is called with types that {function} doesn't take")
     return result
@@ -50,7 +50,7 @@ def packet(call: Call) -> Value:
 
 def reflect(call: Call, name: Term) -> Value:
     """A setting of NVVM's, from the module's flags."""
-    metadata, text = call.context.module.metadata, leaves([name.value])[0]
+    metadata, text = call.job.module.metadata, leaves([name.value])[0]
     while isinstance(text, Instruction) and text.op in DERIVES_POINTER:
         text = leaves(text.operands[:1])[0]
     if not (isinstance(text, Variable) and isinstance(text.initializer, Bytes)):

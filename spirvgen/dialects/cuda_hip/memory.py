@@ -55,11 +55,11 @@ def atomic(call: Call, *terms: Term, operation: str, scope: str = "device") -> V
 
 
 def load(call: Call, pointer: Term, _alignment: Term) -> Value:
-    return call.builder.load(call.type, pointer.value, call.context.module.layout.align(call.type))
+    return call.builder.load(call.type, pointer.value, call.job.module.layout.align(call.type))
 
 
 def store(call: Call, value: Term, pointer: Term) -> Value:
-    return call.builder.store(value.value, pointer.value, call.context.module.layout.align(value.type))
+    return call.builder.store(value.value, pointer.value, call.job.module.layout.align(value.type))
 
 
 def store_sine_and_cosine(call: Call, angle: Term, sine: Term, cosine: Term, unit: str = "") -> None:

@@ -28,13 +28,13 @@ def vprintf(call: Call, format: Term, buffer: Term) -> Value:
 
         def take(type: Type) -> Value:
             nonlocal end
-            size = call.context.module.layout.size(type)
+            size = call.job.module.layout.size(type)
             end = round_up(end, size) + size
             return b.load(type, b.advance(buffer.value, end - size), size)
 
         return _printf(call, string, take)
 
-    return for_the_literal_at(call.builder, format.value, send, zero(call.context.size_type)) or send(format.value)
+    return for_the_literal_at(call.builder, format.value, send, zero(call.job.module.size_type)) or send(format.value)
 
 
 def append_string(call: Call, message: Term, string: Term, _length: Term, is_last: Term) -> Value:
@@ -86,7 +86,7 @@ def _printf(call: Call, format: Value, take: Callable[[Type], Value]) -> Value:
     def convert(found: re.Match[str]) -> str:
         """OpenCL spells every 64-bit length `l`, and has none for a double."""
         start, length, kind = found.groups()
-        if "*" in start and not call.context.is_shader:
+        if "*" in start and call.job.profile.has_opencl_library:
             raise unsupported("a `*` in a printf format, which OpenCL lacks,")
         values.extend([take(I32) for _ in range(start.count("*"))])
         if kind in "aAeEfFgG":
@@ -100,7 +100,7 @@ def _printf(call: Call, format: Value, take: Callable[[Type], Value]) -> Value:
     data = _CONVERSION.sub(convert, _literal(format)).encode("latin-1") + b"\0"
     string = Variable("format", array_type(I8, len(data)), CONSTANT)
     string.initializer, string.is_constant = Bytes(string.value_type, data), True
-    call.context.module.variables.append(string)
+    call.job.module.variables.append(string)
     return call_opencl(call, "printf", string, *values)
 
 

@@ -66,7 +66,7 @@ def _reduce_subgroup(call: Call, term: Term, name: str) -> Value:
     """Over the active lanes. In the loop each takes every iteration, so that none diverges."""
     b, value = call.builder, term.value
     instruction, join = _REDUCTIONS[name][isinstance(value.type.scalar, FloatType)]
-    if call.context.is_shader:
+    if not call.job.profile.has_opencl_library:
         how = enumerant("Scope", "Subgroup"), enumerant("GroupOperation", "Reduce")
         return _on_each_element(
             call, value, lambda one: b.op(f"spirv.GroupNonUniform{instruction}", one.type, *how, one)

@@ -55,7 +55,7 @@ def ballot(call: Call, predicate: Term | None = None) -> Term:
 def shuffle(call: Call, value: Term, source: Term) -> Term:
     """The `value` of another lane, a word at a time."""
     b, source = call.builder, source & width(call) - 1
-    whole = int_type(call.context.module.layout.bit_size(value.type))
+    whole = int_type(call.job.module.layout.bit_size(value.type))
     there, back = ("ptrtoint", "inttoptr") if isinstance(value.type, PointerType) else ("bitcast", "bitcast")
     bits, result = value.cast(there, whole), Term(b, constant(whole, 0))
     for shift in range(0, whole.bits, 32):

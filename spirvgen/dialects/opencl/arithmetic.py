@@ -21,7 +21,7 @@ def dot(call: Call) -> Value:
 
 
 def bfloat_dot(call: Call) -> Value:
-    if call.context.requirements.allows("Capability", "BFloat16DotProductKHR"):
+    if call.job.requirements.allows("Capability", "BFloat16DotProductKHR"):
         return dot(call)
     widened = [call.builder.resize_float(one, one.type.with_scalar(FLOAT)) for one in call.arguments]
     return call.builder.resize_float(call.emit("spirv.Dot", widened, FLOAT), call.type)

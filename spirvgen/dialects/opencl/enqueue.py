@@ -35,12 +35,12 @@ def pipe(call: Call, instruction: str) -> Value:
 
 def _range_type(call: Call) -> Type:
     """The number of dimensions, then the offsets, the global sizes and the local sizes."""
-    return struct_type([I32, *[array_type(call.context.size_type, 3)] * 3], name="struct.ndrange_t")
+    return struct_type([I32, *[array_type(call.job.module.size_type, 3)] * 3], name="struct.ndrange_t")
 
 
 def build_range(call: Call, dimensions: int) -> Value:
     """It takes the global sizes; or those and the local sizes; or offsets and then both."""
-    b, (result, *given), size_type = call.builder, call.arguments, call.context.size_type
+    b, (result, *given), size_type = call.builder, call.arguments, call.job.module.size_type
     align = size_type.bits // 8
     sizes = [
         b.load(array_type(size_type, dimensions), one, align) if dimensions > 1 else call.size(one) for one in given
@@ -68,14 +68,14 @@ def _local_sizes(call: Call, count: Value, sizes: Value) -> list[Value]:
     known = known_bits(count)
     if known is None:
         raise unsupported("enqueuing a block with a number of local arguments that is not a constant")
-    return [call.builder.advance(sizes, index, call.context.size_type) for index in range(known)]
+    return [call.builder.advance(sizes, index, call.job.module.size_type) for index in range(known)]
 
 
 def enqueue(call: Call) -> Value:
     queue, flags, ndrange, count, awaited, returned, kernel, literal, *sizes = call.arguments
     operands = [queue, flags, ndrange, *_events(call, count, awaited, returned)]
     operands += [*_block(call, kernel, literal), *(_local_sizes(call, *sizes) if len(sizes) == 2 else ())]
-    size_pointees: dict[int, Type] = dict.fromkeys(range(10, len(operands)), call.context.size_type)
+    size_pointees: dict[int, Type] = dict.fromkeys(range(10, len(operands)), call.job.module.size_type)
     return call.emit(
         "spirv.EnqueueKernel", operands, pointees={2: _range_type(call), 4: _EVENT, 5: _EVENT, **size_pointees}
     )

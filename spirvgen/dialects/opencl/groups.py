@@ -51,9 +51,7 @@ def work_group_broadcast(call: Call) -> Value:
 
 
 def non_uniform_broadcast(call: Call) -> Value:
-    may_broadcast = (
-        known_bits(call.arguments[1]) is not None or call.context.requirements.version >= _ANY_BROADCAST_VERSION
-    )
+    may_broadcast = known_bits(call.arguments[1]) is not None or call.job.requirements.version >= _ANY_BROADCAST_VERSION
     return in_group(call, "GroupNonUniformBroadcast" if may_broadcast else "GroupNonUniformShuffle")
 
 
@@ -90,14 +88,16 @@ def scan(call: Call) -> Value:
     arithmetic = _arithmetic(call)
     if arithmetic not in _FOLDS:
         return _scan(call, f"Group{arithmetic}")
-    if call.context.is_shader or call.has(f"Group{arithmetic}KHR"):  # the Vulkan stage expands all of these
+    if not call.job.profile.has_opencl_library or call.has(
+        f"Group{arithmetic}KHR"
+    ):  # the Vulkan stage expands all of these
         return _scan(call, f"Group{arithmetic}KHR")
     return _scan_by_broadcasts(call, *_FOLDS[arithmetic])
 
 
 def _scan_by_broadcasts(call: Call, op: str, identity: int) -> Value:
     """Each work-item in turn gives its value to all."""
-    b, size_type, extent = call.builder, call.context.size_type, _extent(call)
+    b, size_type, extent = call.builder, call.job.module.size_type, _extent(call)
     value = _as_result(call, _scanned(call))
     width, height, depth = b.lanes(call.read_input("WorkgroupSize", vector_type(size_type, 3)))
     count = b.mul(b.mul(width, height), depth)

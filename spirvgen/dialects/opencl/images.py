@@ -8,6 +8,7 @@ from typing import Final
 from spirvgen.diagnostics import unsupported
 from spirvgen.dialects.call import Call, enumerant
 from spirvgen.dialects.opencl.signatures import SAMPLER
+from spirvgen.driver.profile import Api
 from spirvgen.ir.builder import Builder
 from spirvgen.ir.cfg import postorder
 from spirvgen.ir.constants import float_constant, i32, known_bits, zero
@@ -28,7 +29,7 @@ def _image_type(call: Call) -> TargetType:
 
 def _checked(call: Call, name: str, operands: list[Value], type: Type | None = None) -> Value:
     """What an instruction takes depends on the image's type, which a builtin's signature leaves open."""
-    setting = call.context.is_shader, call.context.requirements.version
+    setting = call.job.profile.api, call.job.requirements.version
     if setting not in call.callee.checked_for:
         from spirvgen.dialects.spirv_friendly.signatures import check_instruction  # most modules have no image
 
@@ -77,13 +78,13 @@ def _image_operands(call: Call, name: str, values: Sequence[Value]) -> list[Valu
     """The mask and its operands. Integers have no sign in a kernel, so from SPIR-V 1.4 the mask tells it."""
     names = [name] if values else []
     extension = "ZeroExtend" if call.name.endswith("ui") else "SignExtend"
-    if call.name.endswith("i") and call.context.requirements.allows("ImageOperands", extension):
+    if call.name.endswith("i") and call.job.requirements.allows("ImageOperands", extension):
         names.append(extension)
     return [enumerant("ImageOperands", *names), *values] if names else []
 
 
 def _require_mipmaps(call: Call) -> None:
-    if not call.context.is_shader:
+    if call.job.profile.api is Api.OPENCL:
         call.require("ImageMipmap")
 
 

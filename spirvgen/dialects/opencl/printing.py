@@ -23,7 +23,7 @@ def _in_constant_memory(call: Call, argument: Value) -> Value:
         return argument
     copy = Variable(f"{string.name}.constant", string.value_type, CONSTANT)
     copy.initializer, copy.is_constant = string.initializer, True
-    call.context.module.variables.append(copy)
+    call.job.module.variables.append(copy)
     return copy
 
 

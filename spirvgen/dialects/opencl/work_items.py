@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from spirvgen.dialects.call import Call
+from spirvgen.driver.profile import Quirk
 from spirvgen.ir.constants import constant, known_bits
 from spirvgen.ir.types import I32, vector_type
 from spirvgen.ir.values import Value
 
 
 def dimension(call: Call, variable: str, beyond: int) -> Value:
-    b, (index,), size_type = call.builder, call.arguments, call.context.size_type
+    b, (index,), size_type = call.builder, call.arguments, call.job.module.size_type
     known = known_bits(index)
     if known is not None and known > 2:
         return constant(call.type, beyond)
@@ -23,10 +24,10 @@ def dimension(call: Call, variable: str, beyond: int) -> Value:
 
 def size_input(call: Call, variable: str) -> Value:
     """A linear id. Intel's driver links those only for OpenCL C 2.0 and later, so for other IR it is worked out."""
-    b, context = call.builder, call.context
-    if context.is_shader or context.module.metadata.named("opencl.ocl.version"):
-        return b.resize(call.read_input(variable, context.size_type), call.type)
-    type, is_global = vector_type(context.size_type, 3), variable == "GlobalLinearId"
+    b, job = call.builder, call.job
+    if not job.avoids(Quirk.LINEAR_IDS) or job.module.metadata.named("opencl.ocl.version"):
+        return b.resize(call.read_input(variable, job.module.size_type), call.type)
+    type, is_global = vector_type(job.module.size_type, 3), variable == "GlobalLinearId"
     id = call.read_input("GlobalInvocationId" if is_global else "LocalInvocationId", type)
     column, row, layer = b.lanes(b.sub(id, call.read_input("GlobalOffset", type)) if is_global else id)
     width, height, _ = b.lanes(call.read_input("GlobalSize" if is_global else "WorkgroupSize", type))

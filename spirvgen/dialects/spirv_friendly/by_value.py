@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from spirvgen.context import Context
+from spirvgen.driver.job import Job
 from spirvgen.ir.builder import Builder
 from spirvgen.ir.rewrite import rewrite
 from spirvgen.ir.types import StructType, Type
 from spirvgen.ir.values import Argument, Function, Instruction, Value
 
 
-def pass_by_value(context: Context) -> None:
-    module = context.module
+def pass_by_value(job: Job) -> None:
+    module = job.module
     direct: dict[Value, Function] = {
         function: _without_memory(function)
         for function in module.functions
@@ -34,7 +34,7 @@ def pass_by_value(context: Context) -> None:
         result = b.call(direct[callee], arguments)
         return b.store(result, *destination) if destination else result
 
-    context.for_each_function(lambda function: rewrite(function, adapt))
+    job.for_each_function(lambda function: rewrite(function, adapt))
 
 
 def _in_memory(parameter: Argument) -> Type | None:

@@ -45,7 +45,7 @@ def integer_dot(use: Operands) -> None:
 
 
 def same_size(use: Operands) -> None:
-    ends, layout = (use.type, use.ids[0].type), use.call.context.module.layout
+    ends, layout = (use.type, use.ids[0].type), use.call.job.module.layout
     spaces = [end.space for end in ends if isinstance(end, PointerType)]
     sizes = {layout.pointer_bits() if isinstance(end, PointerType) else lane_of(end).bits * end.lanes for end in ends}
     use.demand(len(sizes) == 1 and len(set(spaces)) < 2, f"can't make {ends[0]} of {ends[1]}")
@@ -111,7 +111,7 @@ def quad(use: Operands) -> None:
     if use.name.endswith("Swap"):
         use.demand(known_bits(use.ids[1]) in range(3), "needs a constant direction of 0, 1 or 2")
     elif not is_constant(use.ids[1]):
-        use.demand(use.call.context.requirements.version >= 15, "needs a constant index before SPIR-V 1.5")
+        use.demand(use.call.job.requirements.version >= 15, "needs a constant index before SPIR-V 1.5")
 
 
 def cluster(use: Operands) -> None:
@@ -137,7 +137,7 @@ def matrix_layout(use: Operands) -> None:
     if known is not None:
         entry = grammar.find("CooperativeMatrixLayout", known)
         use.demand(entry, f"has {known} as its layout, which is no CooperativeMatrixLayout")
-        use.call.context.requirements.require("CooperativeMatrixLayout", known)
+        use.call.job.requirements.require("CooperativeMatrixLayout", known)
     use.demand(stride, "needs a stride")
 
 
@@ -158,7 +158,7 @@ def pipe_end(use: Operands) -> None:
 
 
 def index_range(use: Operands) -> None:
-    size, fields = use.call.context.size_type, use.type.fields if isinstance(use.type, StructType) else ()
+    size, fields = use.call.job.module.size_type, use.type.fields if isinstance(use.type, StructType) else ()
     use.demand(use.ids[0].type in (size, array_type(size, 2), array_type(size, 3)), f"takes one to three {size} each")
     use.demand(fields == (I32, *[array_type(size, 3)] * 3), f"gives a struct of an i32 and three [3 x {size}]")
 

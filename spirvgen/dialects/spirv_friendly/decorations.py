@@ -6,9 +6,9 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any, Final
 
-from spirvgen.context import Context
 from spirvgen.diagnostics import CompileError, error
 from spirvgen.dialects.spirv_friendly.targets import attach
+from spirvgen.driver.job import Job
 from spirvgen.ir.addresses import traced_back
 from spirvgen.ir.blame import blame
 from spirvgen.ir.builder import Builder
@@ -22,21 +22,21 @@ _ANNOTATIONS: Final = ("llvm.var.annotation", "llvm.ptr.annotation")
 _ENCODED: Final = re.compile(r"\{([0-9]{1,9})(?::([^}]*))?\}")
 
 
-def read_decorations(context: Context) -> None:
-    reader = _Reader(context)
-    for symbol in context.module.symbols():
+def read_decorations(job: Job) -> None:
+    reader = _Reader(job)
+    for symbol in job.module.symbols():
         try:
             reader.symbol(symbol)
         except CompileError as failure:
-            context.refuse(blame(symbol, failure))
-    context.for_each_function(reader.body)
+            job.refuse(blame(symbol, failure))
+    job.for_each_function(reader.body)
 
 
 class _Reader:
-    def __init__(self, context: Context) -> None:
-        self.context = context
-        self.metadata = context.module.metadata
-        self.has_max_error = context.requirements.allows("Decoration", "FPMaxErrorDecorationINTEL")
+    def __init__(self, job: Job) -> None:
+        self.job = job
+        self.metadata = job.module.metadata
+        self.has_max_error = job.requirements.allows("Decoration", "FPMaxErrorDecorationINTEL")
 
     def literals(self, node: Any) -> Decoration:
         items = [item.bits if isinstance(item, Scalar) else item for item in self.metadata.items(node)]
@@ -54,12 +54,12 @@ class _Reader:
         text = string.initializer.data.partition(b"\0")[0].decode(errors="replace")
         if text and not _ENCODED.sub("", text):
             return [(int(number), *_operands(operands)) for number, operands in _ENCODED.findall(text)]
-        is_free = self.context.requirements.allows("Decoration", "UserSemantic")
-        return [("UserSemantic", text)] * (is_free and self.context.requirements.allows("Op", "OpDecorateString"))
+        is_free = self.job.requirements.allows("Decoration", "UserSemantic")
+        return [("UserSemantic", text)] * (is_free and self.job.requirements.allows("Op", "OpDecorateString"))
 
     def attach(self, value: Value, decorations: Sequence[Decoration], is_annotation: bool = False) -> None:
         for decoration in decorations:
-            attach(self.context, value, decoration, is_annotation)
+            attach(self.job, value, decoration, is_annotation)
 
     def symbol(self, symbol: Global) -> None:
         if "__spirv_" in symbol.name[:16] and not (isinstance(symbol, Function) and symbol.blocks):

@@ -12,6 +12,7 @@ from spirvgen.dialects.call import enumerant
 from spirvgen.dialects.spirv_friendly.addresses import access_chain
 from spirvgen.dialects.spirv_friendly.notation import is_matrix
 from spirvgen.dialects.spirv_friendly.operands import ORDERINGS, Operands, is_constant
+from spirvgen.driver.profile import Api
 from spirvgen.ir.constants import i32, known_bits
 from spirvgen.ir.ops import Atomic
 from spirvgen.ir.types import BFLOAT, FLOAT, I1, I32, PointerType, Type, VectorType, int_type, struct_type, vector_type
@@ -44,7 +45,7 @@ def bitcast(use: Operands, _: Pointees) -> Value | None:
     b, (value,) = use.call.builder, use.values
     if value.type is use.type or is_matrix(use.type):
         return value if value.type is use.type else None
-    address = int_type(use.call.context.module.layout.pointer_bits())
+    address = int_type(use.call.job.module.layout.pointer_bits())
     if isinstance(use.type, PointerType):
         return b.cast("inttoptr", b.bitcast(value, address), use.type)
     return b.bitcast(b.cast("ptrtoint", value, address) if isinstance(value.type, PointerType) else value, use.type)
@@ -60,7 +61,7 @@ def construct(use: Operands, _: Pointees) -> Value | None:
 
 def broadcast(use: Operands, _: Pointees) -> Value | None:
     """Before SPIR-V 1.5 only a shuffle takes a computed index."""
-    is_allowed = is_constant(use.values[2]) or use.call.context.requirements.version >= 15
+    is_allowed = is_constant(use.values[2]) or use.call.job.requirements.version >= 15
     return None if is_allowed else use.call.emit("spirv.GroupNonUniformShuffle", use.values)
 
 
@@ -103,7 +104,7 @@ def compare_exchange(use: Operands, _: Pointees) -> None:
 def texel(use: Operands, _: Pointees) -> Value | None:
     """The instructions give four lanes, though a kernel's OpImageRead may give fewer."""
     call, count = use.call, use.type.lanes
-    if count == 4 or (use.name == "ImageRead" and not call.context.is_shader):
+    if count == 4 or (use.name == "ImageRead" and call.job.profile.api is Api.OPENCL):
         return None
     whole = call.emit(f"spirv.{use.name}", use.values, vector_type(use.type.scalar, 4))
     is_vector = isinstance(use.type, VectorType)
@@ -116,10 +117,10 @@ def matrix_length(use: Operands, _: Pointees) -> Value:
 
 def matrix_access(use: Operands, pointees: Pointees) -> None:
     """On Vulkan a mask has to state the alignment."""
-    context, at = use.call.context, len(use.places)
-    if context.is_shader and len(use.values) > at and "Aligned" not in use.enumerants:
+    job, at = use.call.job, len(use.places)
+    if job.profile.api is Api.VULKAN and len(use.values) > at and "Aligned" not in use.enumerants:
         mask = (known_bits(use.values[at]) or 0) | grammar.mask_of("MemoryAccess", "Aligned")
-        use.values[at:] = [i32(mask), i32(context.module.layout.align(pointees[0].scalar))]
+        use.values[at:] = [i32(mask), i32(job.module.layout.align(pointees[0].scalar))]
 
 
 def packed_dot(use: Operands, _: Pointees) -> None:
@@ -145,11 +146,11 @@ def double_width(use: Operands, _: Pointees) -> Value:
 
 def float_atomic(use: Operands, _: Pointees) -> Value | None:
     """Without the extension, a loop with the widest scope and the strongest ordering serves for any."""
-    context = use.call.context
-    if has_float_atomic(context.requirements, use.name, use.type):
+    job = use.call.job
+    if has_float_atomic(job.requirements, use.name, use.type):
         return None
     atomic = Atomic("seq_cst", "", next(op for op, instruction in FLOAT_ATOMICS.items() if instruction == use.name))
-    size = context.module.layout.size(use.type)
+    size = job.module.layout.size(use.type)
     return use.call.builder.op("atomicrmw", use.type, *use.ids, payload=atomic, align=size)
 
 

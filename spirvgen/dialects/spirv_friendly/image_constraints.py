@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Final, NamedTuple
 
 from spirvgen.dialects.spirv_friendly.operands import Operands
+from spirvgen.driver.profile import Api
 from spirvgen.ir.types import FLOAT, I32, VOID, IntType, TargetType, Type, vector_type
 from spirvgen.ir.values import Composite, Null, Scalar
 from spirvgen.spirv import grammar
@@ -64,7 +65,7 @@ def image_access(use: Operands) -> None:
     use.demand(count <= coordinate.lanes <= 4, f"needs {count} coordinates for this image, not {coordinate}")
     use.demand(image.texel in (VOID, texel.scalar), f"can't take {texel} for the texels of an image of {image.texel}")
     use.demand(texel.lanes <= 4, f"needs texels of at most four lanes, not {texel}")
-    if use.call.context.is_shader:
+    if use.call.job.profile.api is Api.VULKAN:
         is_whole = texel.lanes in (1, 4) and (texel.scalar is I32 or not isinstance(texel.scalar, IntType))
         use.demand(is_whole or not is_write, f"needs one or four floats or i32 on Vulkan, not {texel}")
         use.demand(image.access or not is_write, "needs an image with an access qualifier on Vulkan")

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Final
 
-from spirvgen.context import Context
 from spirvgen.diagnostics import error, unsupported
 from spirvgen.dialects.call import Call
 from spirvgen.dialects.opencl.work_items import dimension, size_input
 from spirvgen.dialects.spirv_friendly.notation import fits, in_prose
+from spirvgen.driver.job import Job
 from spirvgen.ir.addresses import byte_offset
 from spirvgen.ir.builder import Builder
 from spirvgen.ir.constants import i32, known_bits, leaves, zero
@@ -42,29 +42,29 @@ def read(call: Call, name: str, suffixes: Sequence[str]) -> Value:
         raise error("operands", f"the builtin {name} is read as {type}, but is {in_prose(shape, {})}")
     if SIZE_INPUTS.get(name) == 1:
         return size_input(call, name)
-    own = wanted.with_scalar(call.context.size_type if name in SIZE_INPUTS else I32)
+    own = wanted.with_scalar(call.job.module.size_type if name in SIZE_INPUTS else I32)
     value = b.resize(call.read_input(name, own), wanted)
     return value if wanted is type else b.compose(type, b.lanes(value))
 
 
-def read_variables(context: Context) -> None:
+def read_variables(job: Job) -> None:
     """The IR puts such a variable in global memory, but nothing can point into SPIR-V's: each load becomes a call."""
-    module = context.module
+    module = job.module
     variables = [one for one in module.variables if one.name.startswith(_PREFIX) and one.initializer is None]
     if not variables:
         return
-    start = zero(context.size_type)
+    start = zero(job.module.size_type)
     places: dict[Value, _Place] = {
         one: (Function(one.name, one.value_type, [], "external"), start) for one in variables
     }
     module.functions += [reader for reader, _ in places.values()]
-    loads = _Loads(context, places)
-    context.for_each_function(lambda one: None if places.keys().isdisjoint(globals_used_by(one)) else loads.run(one))
+    loads = _Loads(job, places)
+    job.for_each_function(lambda one: None if places.keys().isdisjoint(globals_used_by(one)) else loads.run(one))
 
 
 class _Loads:
-    def __init__(self, context: Context, places: dict[Value, _Place]) -> None:
-        self.layout = context.module.layout
+    def __init__(self, job: Job, places: dict[Value, _Place]) -> None:
+        self.layout = job.module.layout
         self.places = places
 
     def run(self, function: Function) -> None:

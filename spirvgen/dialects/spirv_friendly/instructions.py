@@ -11,6 +11,7 @@ from spirvgen.dialects.spirv_friendly.emulation import FORMS
 from spirvgen.dialects.spirv_friendly.notation import is_matrix
 from spirvgen.dialects.spirv_friendly.operands import Operands
 from spirvgen.dialects.spirv_friendly.signatures import check, require_row, rows_for
+from spirvgen.driver.profile import Api
 from spirvgen.ir.constants import i32
 from spirvgen.ir.values import Decoration, Value
 from spirvgen.spirv import grammar
@@ -41,7 +42,8 @@ def _asked_by(use: Operands, suffixes: Sequence[str]) -> list[Decoration]:
     use.demand(len(modes) <= (use.name in ROUNDED | SATURATED or is_saturating), "can't have this rounding mode")
     is_plain = not modes and "sat" not in suffixes
     use.demand(
-        is_plain or not (use.call.context.is_shader and is_matrix(use.type)), "takes no suffix for matrices on Vulkan"
+        is_plain or not (use.call.job.profile.api is Api.VULKAN and is_matrix(use.type)),
+        "takes no suffix for matrices on Vulkan",
     )
     saturation: list[Decoration] = [("SaturatedConversion",)] * ("sat" in suffixes and not is_saturating)
     return [*saturation, *(("FPRoundingMode", mode) for mode in modes if use.name in ROUNDED)]

@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from spirvgen.context import Context
 from spirvgen.diagnostics import error
 from spirvgen.dialects.spirv_friendly.notation import fits
 from spirvgen.dialects.spirv_friendly.requests import (
@@ -17,6 +16,8 @@ from spirvgen.dialects.spirv_friendly.requests import (
     misfit,
     row_for,
 )
+from spirvgen.driver.job import Job
+from spirvgen.driver.profile import Api
 from spirvgen.ir.constants import i32
 from spirvgen.ir.types import I32, IntType
 from spirvgen.ir.values import CONTRACT, Constant, Decoration, Function, Scalar, Undef, Value
@@ -25,44 +26,44 @@ from spirvgen.tablegen_data.spirv_decorations import MODE_DEMANDS, MODE_HINTS, V
 from spirvgen.tablegen_data.spirv_friendly import KERNEL_HINTS
 
 
-def read_modes(context: Context) -> None:
-    metadata = context.module.metadata
+def read_modes(job: Job) -> None:
+    metadata = job.module.metadata
     for node in metadata.named("spirv.ExecutionMode"):
         kernel, number, *operands = [*metadata.items(node), None, None][: max(2, len(metadata.items(node)))]
         if not isinstance(kernel, Function) or not kernel.is_kernel:
             continue  # as after an optimizer has removed it
-        context.function = kernel
+        job.function = kernel
         if not (isinstance(number, Scalar) and all(isinstance(operand, Constant) for operand in operands)):
             raise error("operands", "an entry of !spirv.ExecutionMode must be a kernel, a mode's number and constants")
-        _add(context, kernel, number.bits, list(filter(None, operands)))
-    for kernel in context.module.functions:
-        context.function = kernel
+        _add(job, kernel, number.bits, list(filter(None, operands)))
+    for kernel in job.module.functions:
+        job.function = kernel
         for kind, mode in KERNEL_HINTS.items() if kernel.is_kernel else ():
             if node := metadata.resolve(kernel.attachments.get(kind)):
                 numbers = [item for item in metadata.items(node) if isinstance(item, Scalar)]
                 count = len(grammar.get("ExecutionMode", mode).operands)
-                _add(context, kernel, mode, [*numbers, i32(1), i32(1)][:count])
-    context.function = None
-    if context.is_shader and any(("ContractionOff",) in one.modes for one in context.module.functions):
-        for function in context.module.functions:  # a shader says it of each instruction
+                _add(job, kernel, mode, [*numbers, i32(1), i32(1)][:count])
+    job.function = None
+    if not job.profile.has_kernel_attributes and any(("ContractionOff",) in one.modes for one in job.module.functions):
+        for function in job.module.functions:  # a shader says it of each instruction
             for instruction in function.instructions():
                 instruction.flags &= ~CONTRACT
 
 
-def _add(context: Context, kernel: Function, key: int | str, values: Sequence[Value]) -> None:
+def _add(job: Job, kernel: Function, key: int | str, values: Sequence[Value]) -> None:
     entry = entry_for("ExecutionMode", key)
     if entry is None or row_for((*MODE_HINTS, *MODE_DEMANDS), entry.name) is None:
         raise error("unsupported", f"the execution mode {entry.name if entry else key} is none of a compute kernel")
     is_hint = row_for(MODE_HINTS, entry.name) is not None
     if entry.name == "FPFastMathDefault":  # a value stands for its type
         mode: Decoration = (entry.name, *[Undef(one.type) for one in values[:1]], *values[1:])
-        obstacle = _defaults_misfit(context, values)
+        obstacle = _defaults_misfit(job, values)
     else:
         mode = (entry.name, *[one.bits if _is_number(one) and isinstance(one, Scalar) else one for one in values])
-        obstacle = misfit(context, entry, mode[1:]) or _number_misfit(kernel, mode)
-    obstacle = _lack(context, entry, is_hint) or obstacle or _rival(kernel, mode)
+        obstacle = misfit(job, entry, mode[1:]) or _number_misfit(kernel, mode)
+    obstacle = _lack(job, entry, is_hint) or obstacle or _rival(kernel, mode)
     if obstacle:
-        give_up(context, f"execution mode {entry.name}", obstacle, is_hint)
+        give_up(job, f"execution mode {entry.name}", obstacle, is_hint)
     else:
         kernel.modes.append(mode)
 
@@ -71,20 +72,18 @@ def _is_number(value: Value) -> bool:
     return isinstance(value.type, IntType)
 
 
-def _lack(context: Context, entry: grammar.Entry, is_hint: bool) -> Obstacle | None:
-    if context.is_shader:
+def _lack(job: Job, entry: grammar.Entry, is_hint: bool) -> Obstacle | None:
+    if job.profile.api is Api.VULKAN:
         return None if re.fullmatch(VULKAN_MODES, entry.name) else Obstacle("Vulkan lacks it", "unsupported")
     is_left_to_selection = not is_hint and entry.version != grammar.NEVER  # which knows what version would do
-    return None if is_left_to_selection else lack_of(context, entry)
+    return None if is_left_to_selection else lack_of(job, entry)
 
 
-def _defaults_misfit(context: Context, values: Sequence[Value]) -> Obstacle | None:
+def _defaults_misfit(job: Job, values: Sequence[Value]) -> Obstacle | None:
     flags = values[1] if len(values) == 2 and fits("float", values[0].type, {}) else None
     if not isinstance(flags, Scalar) or flags.type is not I32:
         return Obstacle("its operands must be a value of a floating-point type, and an i32 of flags")
-    return misfit(context, grammar.get("Decoration", "FPFastMathMode"), [flags.bits]) or fast_math_misfit(
-        flags.bits, True
-    )
+    return misfit(job, grammar.get("Decoration", "FPFastMathMode"), [flags.bits]) or fast_math_misfit(flags.bits, True)
 
 
 def _number_misfit(kernel: Function, mode: Decoration) -> Obstacle | None:

@@ -7,6 +7,7 @@ from typing import Final
 
 from spirvgen.diagnostics import error
 from spirvgen.dialects.call import Call
+from spirvgen.driver.profile import Api
 from spirvgen.ir.types import I32, IntType, Type
 from spirvgen.ir.values import Expression, Scalar, Value
 from spirvgen.spirv import grammar
@@ -80,18 +81,18 @@ class Operands:
                 self.enumerants[enumerant.name] = [self._take() for one in enumerant.operands if one == "IdRef"]
 
     def _named(self, kind: str, number: int) -> list[grammar.Entry]:
-        is_mask, context = grammar.CATEGORIES[kind] == "BitEnum", self.call.context
+        is_mask, job = grammar.CATEGORIES[kind] == "BitEnum", self.call.job
         keys = [1 << bit for bit in range(32) if number >> bit & 1] if is_mask else [number]
         entries = [entry for key in keys if (entry := grammar.find(kind, key))]
         self.demand(len(entries) == len(keys), f"has {number} as its operand {self._next}, which is no {kind}")
         is_id = kind in ("Scope", "MemorySemantics")  # of which selection sees nothing
-        is_translated = context.is_shader and is_id
+        is_translated = job.profile.api is Api.VULKAN and is_id
         for entry in entries:
-            is_foreign = (kind, entry.name) in _VULKAN_ONLY and not context.is_shader
+            is_foreign = (kind, entry.name) in _VULKAN_ONLY and job.profile.api is Api.OPENCL
             is_allowed = not is_foreign and (is_translated or not _NOT_FOR_CALLS.fullmatch(entry.name))
             self.demand(is_allowed, f"can't have the {kind} {entry.name} on this target")
             if is_id and not is_translated:
-                context.requirements.require(kind, entry.name)
+                job.requirements.require(kind, entry.name)
         return entries
 
     def _read_computable(self, kind: str) -> None:
@@ -102,13 +103,13 @@ class Operands:
         names = {entry.name for entry in self._named(kind, value.bits)} if isinstance(value, Scalar) else set()
         if kind == "MemorySemantics":
             has_several = isinstance(value, Scalar) and (value.bits & ORDERINGS).bit_count() > 1
-            self.demand(not has_several or self.call.context.is_shader, "can have only one memory order")
+            self.demand(not has_several or self.call.job.profile.api is Api.VULKAN, "can have only one memory order")
         elif place == 0 and self.name != "MemoryBarrier":
             self._check_group(names)
 
     def _check_group(self, scope: set[str]) -> None:
         """The scope of execution, or of a clock."""
-        is_shader = self.call.context.is_shader
+        is_shader = self.call.job.profile.api is Api.VULKAN
         allowed: tuple[str, ...] = (*_GROUPS, "Device") if self.name == "ReadClockKHR" else _GROUPS
         if self.name.startswith("GroupNonUniform") and (is_shader or "Rotate" not in self.name):
             allowed = ("Subgroup",)

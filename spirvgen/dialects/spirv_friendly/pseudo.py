@@ -55,7 +55,7 @@ def _as_member(call: Call, value: Value, type: Type) -> Value:
 
 def predicated_access(call: Call, name: str) -> Value:
     """The Khronos grammar doesn't have these instructions, so they are always a branch."""
-    use, b, layout = _checked(call, name), call.builder, call.context.module.layout
+    use, b, layout = _checked(call, name), call.builder, call.job.module.layout
     (pointer, second, third), flags = use.ids, VOLATILE * ("Volatile" in use.enumerants)
     if name == "PredicatedLoadINTEL":
         return b.when(second, lambda: b.load(call.type, pointer, layout.align(call.type.scalar), flags), third)

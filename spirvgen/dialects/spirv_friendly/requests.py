@@ -6,8 +6,9 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from spirvgen.context import Context
 from spirvgen.diagnostics import error
+from spirvgen.driver.job import Job
+from spirvgen.driver.profile import Api
 from spirvgen.spirv import grammar
 from spirvgen.tablegen_data.spirv_decorations import BY_LITERAL
 
@@ -18,10 +19,10 @@ class Obstacle(NamedTuple):
     fix: str | None = None
 
 
-def give_up(context: Context, what: str, obstacle: Obstacle, is_hint: bool) -> None:
+def give_up(job: Job, what: str, obstacle: Obstacle, is_hint: bool) -> None:
     if not is_hint:
         raise error(obstacle.code, f"the {what} can't be honoured: {obstacle.reason}", obstacle.fix)
-    context.warn("hint-dropped", f"the {what} is left out: {obstacle.reason}", obstacle.fix)
+    job.warn("hint-dropped", f"the {what} is left out: {obstacle.reason}", obstacle.fix)
 
 
 def entry_for(kind: str, key: int | str) -> grammar.Entry | None:
@@ -33,16 +34,16 @@ def row_for(rows: Iterable[str], name: str) -> str | None:
     return next((row for row in rows if re.fullmatch(row.replace(" ", "|"), name)), None)
 
 
-def lack_of(context: Context, entry: grammar.Entry) -> Obstacle | None:
-    if context.requirements.is_available(entry):
+def lack_of(job: Job, entry: grammar.Entry) -> Obstacle | None:
+    if job.requirements.is_available(entry):
         return None
-    extensions = [] if context.is_shader else grammar.enabling_extensions(entry)
+    extensions = [] if job.profile.api is Api.VULKAN else grammar.enabling_extensions(entry)
     if extensions:
         return Obstacle("the target lacks it", "extension", f"add --spirv-extensions={extensions[0]}")
     return Obstacle("the target lacks it", "unsupported")
 
 
-def misfit(context: Context, entry: grammar.Entry, operands: Sequence[object]) -> Obstacle | None:
+def misfit(job: Job, entry: grammar.Entry, operands: Sequence[object]) -> Obstacle | None:
     """Of operands that metadata gives: numbers and strings."""
     kinds = list(map(grammar.kind, entry.operands))
     if kinds and kinds[-1].is_repeated:
@@ -60,7 +61,7 @@ def misfit(context: Context, entry: grammar.Entry, operands: Sequence[object]) -
             is_mask = kind.category == "BitEnum"
             for key in [1 << bit for bit in range(32) if operand >> bit & 1] if is_mask else [operand]:
                 enumerant = grammar.find(kind.name, key)
-                if obstacle := lack_of(context, enumerant) if enumerant else Obstacle(f"{key} is no {kind.name}"):
+                if obstacle := lack_of(job, enumerant) if enumerant else Obstacle(f"{key} is no {kind.name}"):
                     return obstacle
     return None
 

@@ -71,7 +71,7 @@ def convert(call: Call, name: str) -> Value:
         raise unsupported(f"the builtin {name}")
     source, result = _FORMATS[found[2]], _FORMATS[found[3]]
     for format in (source, result):  # or `expand` would take it apart
-        call.context.requirements.capability(_CAPABILITIES.get(format.text), name)
+        call.job.requirements.capability(_CAPABILITIES.get(format.text), name)
     (value,), b = call.arguments, call.builder
     _check_shapes(name, (value.type, source), (call.type, result))
     # The grammar has no E2M1, so it is expanded, by way of half.

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from typing import Final
 
-from spirvgen.context import Context
+from spirvgen.driver.job import Job
+from spirvgen.driver.passes import module_pass
 from spirvgen.ir.retype import map_address_spaces
-from spirvgen.ir.types import GLOBAL, PRIVATE, PointerType, Type, pointer_type
+from spirvgen.ir.types import GLOBAL, PRIVATE, PointerType, Type, pointer_type, space_of, types_within
 from spirvgen.ir.values import Function, Instruction, Value
 from spirvgen.tablegen_data.spirv_friendly import EXTRA_SPACES
 
@@ -14,9 +15,20 @@ _DEVICE_ONLY, _HOST_ONLY, _CODE = EXTRA_SPACES
 _SHARED_MEMORY: Final = {_DEVICE_ONLY: GLOBAL, _HOST_ONLY: GLOBAL}
 
 
-def merge_address_spaces(context: Context) -> None:
+def _has_extra_spaces(job: Job) -> bool:
+    module, census = job.module, job.census()
+    types = census.types.union([one.type for one in census.constants], [one.value_type for one in module.variables])
+    for function in module.functions:
+        types.update([function.type, function.result, *[one.type for one in function.arguments]])
+        types.update([x for one in function.arguments for x in one.attributes.values() if isinstance(x, Type)])
+    pointers = [type.scalar for type in types_within(list(types)) if isinstance(type.scalar, PointerType)]
+    return any(space_of(type) in EXTRA_SPACES for type in pointers)
+
+
+@module_pass("merge-address-spaces", when=_has_extra_spaces)
+def merge_address_spaces(job: Job) -> None:
     """Inside a kernel the first two are just global memory. With the extension, its arguments still say which."""
-    module, requirements = context.module, context.requirements
+    module, requirements = job.module, job.requirements
     if module.triple and not module.triple.startswith("spir"):
         return
     merged = _SHARED_MEMORY | ({} if requirements.allows("StorageClass", "CodeSectionINTEL") else {_CODE: PRIVATE})

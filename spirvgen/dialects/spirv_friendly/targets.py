@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Final
 
-from spirvgen.context import Context
 from spirvgen.dialects.spirv_friendly.notation import fits, is_matrix, lane_of
 from spirvgen.dialects.spirv_friendly.requests import (
     Obstacle,
@@ -16,6 +15,8 @@ from spirvgen.dialects.spirv_friendly.requests import (
     misfit,
     row_for,
 )
+from spirvgen.driver.job import Job
+from spirvgen.driver.profile import Api
 from spirvgen.ir.ops import FLOAT_BINARY
 from spirvgen.ir.types import I32, INPUT, VOID, FloatType, IntType, PointerType, space_of, vector_type
 from spirvgen.ir.values import (
@@ -96,7 +97,7 @@ def _stands(word: str, value: Value) -> bool:
     return _TARGETS[word][1](value)
 
 
-def attach(context: Context, value: Value, decoration: Decoration, is_annotation: bool = False) -> None:
+def attach(job: Job, value: Value, decoration: Decoration, is_annotation: bool = False) -> None:
     """An annotation is any text at all, so a number in it that we don't know asks for nothing."""
     key, *operands = decoration
     entry = entry_for("Decoration", key)
@@ -104,23 +105,23 @@ def attach(context: Context, value: Value, decoration: Decoration, is_annotation
         return None
     if entry is None:
         unknown = Obstacle("the SPIR-V grammar lacks it", "unsupported")
-        return give_up(context, f"decoration {key}", unknown, is_annotation)
+        return give_up(job, f"decoration {key}", unknown, is_annotation)
     name = entry.name
     hint, demand = row_for(HINTS, name), row_for(DEMANDS, name)
-    is_hint = hint is not None or (name in DESCRIPTOR_DECORATIONS and not context.is_shader)
+    is_hint = hint is not None or (name in DESCRIPTOR_DECORATIONS and job.profile.api is Api.OPENCL)
     words = (HINTS[hint] if hint else DEMANDS[demand] if demand else "").split()
     if not words:
         obstacle: Obstacle | None = Obstacle("a kernel's module has no place for it", "unsupported")
     elif not any(_stands(word, value) for word in words):
         obstacle = Obstacle(f"it can stand only on {' or '.join(_TARGETS[word][0] for word in words)}")
     else:
-        obstacle = _FORMS.get(name, _pass_on)(context, value, (name, *operands))
+        obstacle = _FORMS.get(name, _pass_on)(job, value, (name, *operands))
     if obstacle:
-        give_up(context, f"decoration {name}", obstacle, is_hint)
+        give_up(job, f"decoration {name}", obstacle, is_hint)
 
 
-def _misfit(context: Context, decoration: Decoration) -> Obstacle | None:
-    return misfit(context, grammar.get("Decoration", decoration[0]), decoration[1:])
+def _misfit(job: Job, decoration: Decoration) -> Obstacle | None:
+    return misfit(job, grammar.get("Decoration", decoration[0]), decoration[1:])
 
 
 def _add(value: Value, decoration: Decoration) -> Obstacle | None:
@@ -132,14 +133,14 @@ def _add(value: Value, decoration: Decoration) -> Obstacle | None:
     return None
 
 
-def _pass_on(context: Context, value: Value, decoration: Decoration) -> Obstacle | None:
-    if context.is_shader and (_is_pointer(value) or isinstance(value, Argument)):
+def _pass_on(job: Job, value: Value, decoration: Decoration) -> Obstacle | None:
+    if not job.profile.has_pointers and (_is_pointer(value) or isinstance(value, Argument)):
         return Obstacle("on Vulkan, variables and pointers become numbers", "unsupported")
-    lack = lack_of(context, grammar.get("Decoration", decoration[0]))
-    return lack or _misfit(context, decoration) or _add(value, decoration)
+    lack = lack_of(job, grammar.get("Decoration", decoration[0]))
+    return lack or _misfit(job, decoration) or _add(value, decoration)
 
 
-def _wrap(context: Context, value: Value, decoration: Decoration) -> Obstacle | None:
+def _wrap(job: Job, value: Value, decoration: Decoration) -> Obstacle | None:
     assert isinstance(value, Instruction)
     if value.op in ("add", "sub", "mul", "shl"):
         value.flags |= _WRAPS[decoration[0]]
@@ -147,42 +148,42 @@ def _wrap(context: Context, value: Value, decoration: Decoration) -> Obstacle | 
     return Obstacle("it can stand only on an add, sub, mul or shl")
 
 
-def _no_contraction(context: Context, value: Value, decoration: Decoration) -> Obstacle | None:
+def _no_contraction(job: Job, value: Value, decoration: Decoration) -> Obstacle | None:
     assert isinstance(value, Instruction)
     value.flags &= ~(CONTRACT | REASSOC)
-    return _misfit(context, decoration)
+    return _misfit(job, decoration)
 
 
-def _fast_math(context: Context, value: Value, decoration: Decoration) -> Obstacle | None:
-    has_defaults = any(mode[0] == "FPFastMathDefault" for one in context.module.functions for mode in one.modes)
-    obstacle = _misfit(context, decoration) or fast_math_misfit(decoration[1], has_defaults)
-    return obstacle or _pass_on(context, value, decoration)
+def _fast_math(job: Job, value: Value, decoration: Decoration) -> Obstacle | None:
+    has_defaults = any(mode[0] == "FPFastMathDefault" for one in job.module.functions for mode in one.modes)
+    obstacle = _misfit(job, decoration) or fast_math_misfit(decoration[1], has_defaults)
+    return obstacle or _pass_on(job, value, decoration)
 
 
-def _alignment(context: Context, value: Value, decoration: Decoration) -> Obstacle | None:
+def _alignment(job: Job, value: Value, decoration: Decoration) -> Obstacle | None:
     """Of an object it is more than a promise."""
-    if obstacle := _misfit(context, decoration):
+    if obstacle := _misfit(job, decoration):
         return obstacle
     if decoration[1].bit_count() != 1:
         return Obstacle("it must be a power of two")
     if isinstance(value, (Variable, Instruction)) and _is_allocated(value):
         value.align = max(value.align, decoration[1])
         return None
-    return _pass_on(context, value, decoration)
+    return _pass_on(job, value, decoration)
 
 
-def _conversion(context: Context, cast: Value, decoration: Decoration) -> Obstacle | None:
+def _conversion(job: Job, cast: Value, decoration: Decoration) -> Obstacle | None:
     """LLVM's cast becomes SPIR-V's instruction, which no pass folds or expands without its decorations."""
     assert isinstance(cast, Instruction)
     name, types = _instruction_name(cast), [lane_of(one.type) for one in (cast, *cast.operands)]
     is_rounding = decoration[0] == "FPRoundingMode"
     if not is_rounding and name not in SATURATED:
         return Obstacle("it can stand only on a conversion to integers")
-    if obstacle := _misfit(context, decoration):
+    if obstacle := _misfit(job, decoration):
         return obstacle
     if is_rounding and name not in ROUNDED:  # it is exact
         return None
-    if context.is_shader and is_matrix(cast.type):
+    if job.profile.api is Api.VULKAN and is_matrix(cast.type):
         return Obstacle("Vulkan lacks it for matrices", "unsupported")
     if cast.op in OPERATIONS:
         if not all(fits("number", type, {}) and type.bits in (8, 16, 32, 64) for type in types):
@@ -192,22 +193,20 @@ def _conversion(context: Context, cast: Value, decoration: Decoration) -> Obstac
     return _add(cast, (decoration[0], *(grammar.get("FPRoundingMode", mode).name for mode in decoration[1:])))
 
 
-def _parameter_attribute(context: Context, value: Value, decoration: Decoration) -> Obstacle | None:
+def _parameter_attribute(job: Job, value: Value, decoration: Decoration) -> Obstacle | None:
     entry = grammar.find("FunctionParameterAttribute", decoration[1]) if len(decoration) == 2 else None
     name = entry.name if entry else ""
     type = value.result if isinstance(value, Function) else value.type
     if name in ("ByVal", "Sret"):  # these change how the argument is passed, and its attribute gives them anyway
         if not (isinstance(value, Argument) and name.lower() in value.attributes):
-            give_up(
-                context, f"decoration {name}", Obstacle(f"it needs the attribute `{name.lower()}` beside it"), False
-            )
+            give_up(job, f"decoration {name}", Obstacle(f"it needs the attribute `{name.lower()}` beside it"), False)
         return None
     if entry and not isinstance(type, IntType if name in ("Zext", "Sext") else PointerType):
         return Obstacle(f"{name} can't stand on {type}")
-    return _pass_on(context, value, decoration)
+    return _pass_on(job, value, decoration)
 
 
-def _linkage(context: Context, symbol: Value, decoration: Decoration) -> Obstacle | None:
+def _linkage(job: Job, symbol: Value, decoration: Decoration) -> Obstacle | None:
     """A shader links with nothing, and a kernel is found by its name."""
     assert isinstance(symbol, Global)
     is_defined = bool(
@@ -215,21 +214,21 @@ def _linkage(context: Context, symbol: Value, decoration: Decoration) -> Obstacl
     )
     if (decoration[2:] == (grammar.mask_of("LinkageType", "Import"),)) == is_defined:
         return Obstacle("a declaration is imported, and a definition is not")
-    if decoration[1:2] == (symbol.name,) and (context.is_shader or not symbol.is_internal):
+    if decoration[1:2] == (symbol.name,) and (not job.profile.has_linkage or not symbol.is_internal):
         return None  # its own linkage says as much
     if isinstance(symbol, Function) and symbol.is_kernel:
         return Obstacle("a kernel can't have another name")
-    if decoration[1] in {other.name for other in context.module.symbols() if other is not symbol}:
+    if decoration[1] in {other.name for other in job.module.symbols() if other is not symbol}:
         return Obstacle("another symbol has that name")
-    return _pass_on(context, symbol, decoration)
+    return _pass_on(job, symbol, decoration)
 
 
-def _builtin(context: Context, variable: Value, decoration: Decoration) -> Obstacle | None:
+def _builtin(job: Job, variable: Value, decoration: Decoration) -> Obstacle | None:
     assert isinstance(variable, Variable)
     entry = grammar.find("BuiltIn", decoration[1]) if len(decoration) == 2 else None
     if entry is None or entry.name not in SIZE_INPUTS | WORD_INPUTS:
         return Obstacle("it names no builtin variable of a compute kernel")
-    lane, lanes = context.size_type if entry.name in SIZE_INPUTS else I32, (SIZE_INPUTS | WORD_INPUTS)[entry.name]
+    lane, lanes = job.module.size_type if entry.name in SIZE_INPUTS else I32, (SIZE_INPUTS | WORD_INPUTS)[entry.name]
     type = vector_type(lane, lanes) if lanes > 1 else lane
     if (space_of(variable.type), variable.value_type, variable.initializer) != (INPUT, type, None):
         fix = f"name the variable @__spirv_BuiltIn{entry.name}"
@@ -237,7 +236,7 @@ def _builtin(context: Context, variable: Value, decoration: Decoration) -> Obsta
     return _add(variable, ("BuiltIn", entry.name))
 
 
-_FORMS: Final[dict[str, Callable[[Context, Value, Decoration], Obstacle | None]]] = {
+_FORMS: Final[dict[str, Callable[[Job, Value, Decoration], Obstacle | None]]] = {
     **dict.fromkeys(_WRAPS, _wrap),
     **dict.fromkeys(["FPRoundingMode", "SaturatedConversion"], _conversion),
     "NoContraction": _no_contraction,

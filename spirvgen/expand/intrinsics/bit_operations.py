@@ -54,7 +54,7 @@ def reverse_bytes(x: Expander, instruction: Instruction) -> Value:
 
 
 def reverse_bits(x: Expander, instruction: Instruction) -> Value:
-    if x.context.requirements.allows("Op", "OpBitReverse"):
+    if x.job.requirements.allows("Op", "OpBitReverse"):
         return _reversed(x, instruction.operands[0], lambda part: x.apply("spirv.BitReverse", part))
     return _reversed(x, instruction.operands[0], lambda part: _swap_groups(x, part, 1))
 

@@ -9,6 +9,7 @@ from functools import partial
 from typing import Final
 
 from spirvgen.diagnostics import error, unsupported
+from spirvgen.driver.profile import Api
 from spirvgen.expand.expander import Expander, Rule
 from spirvgen.ir.ops import FLOAT_BINARY
 from spirvgen.ir.types import DOUBLE, FLOAT, VOID, FloatType, IntType, PointerType
@@ -50,13 +51,15 @@ def _within(x: Expander, name: str, bound: float, operands: list[Value], flags: 
         own = name if name == "fdiv" else "llvm.sqrt"
         return x.op(own if bound >= ULPS[name] else f"ieee.{name}", type, *operands, flags=flags)
     is_precise_enough = bound >= ULPS[name]
-    may_ask = type.bits > 16 and x.is_legal(type) and x.context.requirements.allows("Decoration", _DECORATION)
+    may_ask = type.bits > 16 and x.is_legal(type) and x.job.requirements.allows("Decoration", _DECORATION)
     if may_ask and not is_precise_enough:
         decorated = Instruction(f"ocl.{name}", type, operands)
         decorated.decorations = ((_DECORATION, *struct.unpack("<I", struct.pack("<f", bound))),)
         return x.keep(decorated)
     if not is_precise_enough and (type.scalar is DOUBLE or bound < _ROUNDED_FROM_WIDER):
-        fix = f"allow {ULPS[name]} ulp" + ("" if x.context.is_shader else ", or enable SPV_INTEL_fp_max_error")
+        fix = f"allow {ULPS[name]} ulp" + (
+            "" if x.job.profile.api is Api.VULKAN else ", or enable SPV_INTEL_fp_max_error"
+        )
         raise unsupported(f"`{name}` of a {type.scalar} with an error of at most {bound:g} ulp", fix)
     wide = type.with_scalar(FLOAT) if type.bits == 16 else type if is_precise_enough else type.with_scalar(DOUBLE)
     widened = [x.resize_float(operand, wide) for operand in operands]

@@ -55,7 +55,7 @@ def copy_sign(x: Expander, instruction: Instruction) -> Value:
 def multiply_add(x: Expander, instruction: Instruction) -> Value:
     """Never OpenCL's `mad`, which may be less precise than either form that `fmuladd` allows."""
     type = instruction.type
-    if type.scalar is not BFLOAT and x.context.requirements.allows("Op", "OpFmaKHR"):
+    if type.scalar is not BFLOAT and x.job.requirements.allows("Op", "OpFmaKHR"):
         return x.apply("spirv.FmaKHR", *instruction.operands)
     if type.bits != 16:
         return x.op("ocl.fma", type, *instruction.operands, flags=instruction.flags)
@@ -161,7 +161,7 @@ def canonicalize(x: Expander, instruction: Instruction) -> Value:
 
 def arithmetic_fence(x: Expander, instruction: Instruction) -> Value:
     """Without the instruction: nothing can be reassociated across a value whose own operation doesn't allow it."""
-    if x.is_legal(instruction.type) and x.context.requirements.allows("Op", "OpArithmeticFenceEXT"):
+    if x.is_legal(instruction.type) and x.job.requirements.allows("Op", "OpArithmeticFenceEXT"):
         return x.apply("spirv.ArithmeticFenceEXT", instruction.operands[0])
     for leaf in x.leaves(instruction.operands[0]):
         if isinstance(leaf, Instruction):
@@ -181,7 +181,7 @@ def truncate_with_rounding(x: Expander, instruction: Instruction) -> Value:
     if mode == "tonearest":
         return x.resize_float(value, instruction.type)
     # Drivers call their library for the decoration, and not every one has `half`. A shader lacks most modes.
-    if instruction.type.bits == 16 or x.context.is_shader:
+    if instruction.type.bits == 16 or not x.job.profile.has_opencl_library:
         return truncate_directed(x, value, instruction.type, _ROUNDING_MODES[mode])
     rounded = Instruction("fptrunc", instruction.type, [value])
     rounded.decorations = (("FPRoundingMode", _ROUNDING_MODES[mode]),)

@@ -39,20 +39,20 @@ def first_operand(x: Expander, instruction: Instruction) -> Value:
 
 def assume(x: Expander, instruction: Instruction) -> Value:
     """A condition that is just `true` carries an operand bundle, which SPIR-V has no form for."""
-    if known_bits(instruction.operands[0]) is None and x.context.requirements.allows("Op", "OpAssumeTrueKHR"):
+    if known_bits(instruction.operands[0]) is None and x.job.requirements.allows("Op", "OpAssumeTrueKHR"):
         return x.op("spirv.AssumeTrueKHR", VOID, instruction.operands[0])
     return instruction
 
 
 def expect(x: Expander, instruction: Instruction) -> Value:
-    if x.is_legal(instruction.type) and x.context.requirements.allows("Op", "OpExpectKHR"):
+    if x.is_legal(instruction.type) and x.job.requirements.allows("Op", "OpExpectKHR"):
         return x.apply("spirv.ExpectKHR", *instruction.operands[:2])
     return instruction.operands[0]
 
 
 def stack_mark(x: Expander, instruction: Instruction) -> Value:
     """Only a variable-length array makes the stack grow."""
-    if not x.context.requirements.allows("Op", "OpSaveMemoryINTEL"):
+    if not x.job.requirements.allows("Op", "OpSaveMemoryINTEL"):
         return zero(instruction.type)
     op = "spirv.RestoreMemoryINTEL" if instruction.operands else "spirv.SaveMemoryINTEL"
     return x.op(op, instruction.type, *instruction.operands)

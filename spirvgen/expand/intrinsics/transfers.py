@@ -31,7 +31,7 @@ def in_units(x: Expander, length: Value, align: int) -> tuple[Type, Value]:
     size = 1 if known is None else align_at(min(align, 4), known)
     if x.layout.size(int_type(8 * size)) != size:  # the layout pads it
         size = 1
-    return int_type(8 * size), x.lshr(x.resize(length, x.context.size_type), size.bit_length() - 1)
+    return int_type(8 * size), x.lshr(x.resize(length, x.job.module.size_type), size.bit_length() - 1)
 
 
 def for_each_unit(x: Expander, count: Value, most_unrolled: int, access: Callable[[Value], object]) -> None:
@@ -56,7 +56,7 @@ def copy_memory(x: Expander, instruction: Instruction) -> Value:
     access = grammar.mask_of("MemoryAccess", "Aligned", *["Volatile"] * bool(_flags(instruction)))
     align = min(stated_align(instruction, 0), stated_align(instruction, 1))
     return x.op(
-        "spirv.CopyMemorySized", VOID, target, source, x.resize(length, x.context.size_type), i32(access), i32(align)
+        "spirv.CopyMemorySized", VOID, target, source, x.resize(length, x.job.module.size_type), i32(access), i32(align)
     )
 
 
@@ -92,7 +92,7 @@ def set_memory(x: Expander, instruction: Instruction) -> Value:
 
 def set_pattern(x: Expander, instruction: Instruction) -> Value:
     _, pattern, count, _ = instruction.operands
-    return _fill(x, instruction, pattern, x.resize(count, x.context.size_type))
+    return _fill(x, instruction, pattern, x.resize(count, x.job.module.size_type))
 
 
 RULES: Final[dict[str, Rule]] = {

@@ -29,7 +29,7 @@ def estimate_quotient(dividend: Term, divisor: Term) -> Term:
 
 
 def estimate_inverse_root(square: Term) -> Term:
-    return square.apply("glsl.InverseSqrt" if expander_of(square).context.is_shader else "ocl.rsqrt")
+    return square.apply("ocl.rsqrt" if expander_of(square).job.profile.has_opencl_library else "glsl.InverseSqrt")
 
 
 def _single(integer: Term) -> Term:
@@ -111,7 +111,7 @@ def root(a: Term) -> Term:
 def correctly_rounded(x: Expander, instruction: Instruction) -> Value:
     """A short float goes through float, which has over twice its precision. OpenCL's doubles need no help."""
     type, is_division = instruction.type, instruction.op == "ieee.fdiv"
-    if type.scalar is DOUBLE and not x.context.is_shader:
+    if type.scalar is DOUBLE and x.job.profile.has_opencl_library:
         return x.op("fdiv" if is_division else "ocl.sqrt", type, *instruction.operands, flags=instruction.flags)
     wide = type.with_scalar(FLOAT) if type.bits == 16 else type
     terms = [Term(x, x.resize_float(operand, wide)) for operand in instruction.operands]

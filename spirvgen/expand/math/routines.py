@@ -34,11 +34,11 @@ def routine(formula: Formula) -> Formula:
 
 def _function(caller: Expander, formula: Formula, types: Sequence[Type]) -> Function:
     name = f"spirvgen.{formula.__name__.strip('_')}.{types[0]}"
-    functions = caller.context.module.functions
+    functions = caller.job.module.functions
     function = next((one for one in reversed(functions) if one.name == name), None)  # routines are the last few
     if function is None:
         function = Function(name, VOID, [Argument(type) for type in types])
-        x = Expander(caller.context, caller.legality, caller.rules, function)
+        x = Expander(caller.job, caller.legality, caller.rules, function)
         x.enter(Block())
         result = formula(*(Term(x, argument) for argument in function.arguments))
         function.result = x.result_type = result.type

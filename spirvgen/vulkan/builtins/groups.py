@@ -29,17 +29,17 @@ _JOINS: Final = {
 def _input(x: Expander, name: str, type: Type = I32) -> Value:
     variable = Variable(name, type, INPUT)
     variable.decorations = (("BuiltIn", name),)
-    x.context.module.variables.append(variable)
+    x.job.module.variables.append(variable)
     return x.load(type, variable, 0)
 
 
 def _scratch(x: Expander, type: Type, count: int) -> Value:
     """Every use ends with a barrier, so those of one type can share it, and it keeps that type."""
-    made, whole = x.context.shader.scratch, array_type(type, count)
+    made, whole = x.job.shader.scratch, array_type(type, count)
     if whole not in made:
         variable = made[whole] = Variable("scratch", array_type(I8, x.layout.size(whole)), LOCAL)
         variable.initializer, variable.align = Undef(variable.value_type), x.layout.align(type)
-        x.context.module.variables.append(variable)
+        x.job.module.variables.append(variable)
     return made[whole]
 
 

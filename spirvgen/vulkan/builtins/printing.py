@@ -43,7 +43,7 @@ def debug_printf(x: Expander, call: Instruction) -> Value:
         return ",".join([f"%{found[1]}{'l' * is_long}{letter}"] * value.type.lanes)
 
     format = Foreign(VOID, "string", _CONVERSION.sub(convert, _literal(call.operands[0])))
-    x.context.requirements.extension(DEBUG_EXTENSION, "printf")
+    x.job.requirements.extension(DEBUG_EXTENSION, "printf")
     x.op("printf.DebugPrintf", VOID, format, *passed)
     return zero(call.type)
 

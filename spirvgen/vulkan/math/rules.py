@@ -166,7 +166,7 @@ def multiply_add(x: Expander, instruction: Instruction) -> Value | None:
 def fused_multiply_add(x: Expander, instruction: Instruction) -> Value | None:
     if instruction.flags & AFN:
         return multiply_add(x, instruction)
-    if instruction.type.bits == 16 or x.context.requirements.allows("Op", "OpFmaKHR"):
+    if instruction.type.bits == 16 or x.job.requirements.allows("Op", "OpFmaKHR"):
         return x.apply("llvm.fma", *instruction.operands)
     return exact.fma(*(Term(x, operand) for operand in instruction.operands)).value
 

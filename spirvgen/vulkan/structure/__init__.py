@@ -20,7 +20,8 @@ from __future__ import annotations
 
 from typing import Final
 
-from spirvgen.context import Context
+from spirvgen.driver.job import Job
+from spirvgen.driver.passes import function_pass
 from spirvgen.ir.builder import Builder
 from spirvgen.ir.types import VOID
 from spirvgen.ir.values import Block, Function, Undef
@@ -34,13 +35,14 @@ from spirvgen.vulkan.structure.wiring import Wiring
 _MOST_RETURNS: Final = 8
 
 
-def structurize(context: Context, function: Function) -> None:
+@function_pass("structurize")
+def structurize(job: Job, function: Function) -> None:
     if len(function.blocks) == 1:
         return
     _drop_idle_conditions(function)
     _limit_returns(function)
     given, variables = set(function.blocks), Variables(function)
-    loop_of = find_loops(context, function, variables)
+    loop_of = find_loops(job, function, variables)
     Wiring(function, Layout(function, loop_of), variables).run()
     _drop_idle_conditions(function)
     Repair(function, given, loop_of, variables).run()

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Final
 
-from spirvgen.context import Context
+from spirvgen.driver.job import Job
 from spirvgen.ir.builder import Builder
 from spirvgen.ir.cfg import cyclic_components, postorder
 from spirvgen.ir.constants import i32
@@ -32,9 +32,9 @@ class Loop:
     controls: tuple[int, ...] = (0,)
 
 
-def find_loops(context: Context, function: Function, variables: Variables) -> dict[Block, Loop]:
+def find_loops(job: Job, function: Function, variables: Variables) -> dict[Block, Loop]:
     """The innermost loop of each block. Adds blocks out of order, and leaves phis for `repair`."""
-    finder = _Finder(context, function, variables)
+    finder = _Finder(job, function, variables)
     pending = [finder.loop_of[function.blocks[0]]]
     while pending:
         pending += finder.loops_in(pending.pop())
@@ -55,9 +55,9 @@ def _redirect(edges: Edges, detours: Mapping[Block, Block]) -> None:
 
 
 class _Finder(Builder):
-    def __init__(self, context: Context, function: Function, variables: Variables) -> None:
+    def __init__(self, job: Job, function: Function, variables: Variables) -> None:
         super().__init__(function)
-        self.context = context
+        self.job = job
         self.variables = variables
         self.loop_of = dict.fromkeys(function.blocks, Loop(function.blocks[0], Block()))
 
@@ -86,7 +86,7 @@ class _Finder(Builder):
         entries = dict.fromkeys(target for _, target in entering)
         repeating = back_edges(members, entries) if loop.depth < DEEPEST_LOOP else self._merge_inner_loops(members)
         hinted = (source for source, _ in repeating if "llvm.loop" in source.instructions[-1].attachments)
-        loop.controls = next(filter(None, (loop_controls(self.context, source) for source in hinted)), loop.controls)
+        loop.controls = next(filter(None, (loop_controls(self.job, source) for source in hinted)), loop.controls)
         targets = list(dict.fromkeys(target for _, target in entering + repeating))
         if len(targets) > 1:
             self._dispatch(loop, outer, targets, entering, repeating)
@@ -104,7 +104,7 @@ class _Finder(Builder):
         edges = retreating_edges(members)
         if any(target is not members[0] for _, target in edges) and any(map(is_convergent, members)):
             message = f"loops nested over {DEEPEST_LOOP} deep are merged, so work-items may not meet again in them"
-            self.context.warn("limit", message, "keep barriers and subgroup operations out of such loops")
+            self.job.warn("limit", message, "keep barriers and subgroup operations out of such loops")
         return edges
 
     def _dispatch(self, loop: Loop, outer: Loop, targets: list[Block], entering: Edges, repeating: Edges) -> None:

@@ -5,13 +5,13 @@ from __future__ import annotations
 from array import array
 from typing import Final
 
-from spirvgen.debug_info.graph import Graph
-from spirvgen.debug_info.records import Records
-from spirvgen.debug_info.writer import Writer, number_in
 from spirvgen.ir.metadata import Node
 from spirvgen.ir.ops import DEBUG_RECORDS
 from spirvgen.ir.types import VOID
 from spirvgen.ir.values import Block, Function, Instruction
+from spirvgen.selection.debug_info.graph import Graph
+from spirvgen.selection.debug_info.records import Records
+from spirvgen.selection.debug_info.writer import Writer, number_in
 from spirvgen.spirv import grammar
 from spirvgen.spirv.sections import append
 
@@ -25,7 +25,7 @@ class Lines:
 
     def __init__(self, writer: Writer, function: Function) -> None:
         self.writer = writer
-        self.metadata = writer.context.module.metadata
+        self.metadata = writer.job.module.metadata
         self.function = function
         self.words = array("I")  # what is to go before the next instruction
         self.line: tuple[int, int, int] | None = None

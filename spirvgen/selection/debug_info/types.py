@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import Final
 
-from spirvgen.debug_info.graph import RECORD_TAGS, Graph, Rule, Steps, is_record
-from spirvgen.debug_info.writer import number_in, text_in
 from spirvgen.ir.metadata import Node
 from spirvgen.ir.types import GENERIC
+from spirvgen.selection.debug_info.graph import RECORD_TAGS, Graph, Rule, Steps, is_record
+from spirvgen.selection.debug_info.writer import number_in, text_in
 from spirvgen.tablegen_data.spirv_types import STORAGE_CLASSES
 
 _ENCODINGS: Final = {
@@ -66,7 +66,7 @@ def _derived(graph: Graph, node: Node) -> Steps:
     if tag in _QUALIFIERS:
         return writer.shared("DebugTypeQualifier", base, writer.enumerant("DebugTypeQualifier", _QUALIFIERS[tag]))
     if tag in _POINTER_TAGS:
-        is_spir = writer.context.module.triple.startswith("spir")  # others number DWARF's spaces in their own ways
+        is_spir = writer.job.module.triple.startswith("spir")  # others number DWARF's spaces in their own ways
         space = node.fields.get("dwarfAddressSpace", GENERIC) if is_spir else GENERIC
         storage = writer.enumerant("StorageClass", STORAGE_CLASSES.get(space, "Generic"))
         return writer.shared("DebugTypePointer", base, storage, graph.flags(node))

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Generator, Mapping
 from typing import Final
 
-from spirvgen.debug_info.writer import Writer, number_in, text_in
 from spirvgen.diagnostics import CompileError
 from spirvgen.ir.metadata import Node
+from spirvgen.selection.debug_info.writer import Writer, number_in, text_in
 from spirvgen.spirv import grammar
 
 # A rule yields each node whose id it needs and is sent that id, or 0 if the node has none. It returns its own node's.
@@ -40,7 +40,7 @@ class Graph:
 
     def __init__(self, writer: Writer, rules: Mapping[str, Rule]) -> None:
         self.writer = writer
-        self.metadata = writer.context.module.metadata
+        self.metadata = writer.job.module.metadata
         self.rules = rules
         self.unit = 0  # the one in hand, which is the parent of whatever has no other
         self.basic_types: dict[int, int] = {}  # of a basic type or a typedef, the id of the basic type

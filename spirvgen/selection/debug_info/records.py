@@ -1,4 +1,4 @@
-"""DebugDeclare and DebugValue, from the records that `stage.detach_records` left. A value may be lost, never wrong."""
+"""DebugDeclare and DebugValue, from the records that the front end left. A value may be lost, never wrong."""
 
 from __future__ import annotations
 
@@ -6,8 +6,6 @@ from array import array
 from collections.abc import Sequence
 from typing import Final
 
-from spirvgen.debug_info.graph import Graph
-from spirvgen.debug_info.writer import Writer
 from spirvgen.ir.addresses import traced_back
 from spirvgen.ir.cfg import Dominators
 from spirvgen.ir.constants import leaves
@@ -15,6 +13,8 @@ from spirvgen.ir.metadata import Node
 from spirvgen.ir.ops import DebugRecord
 from spirvgen.ir.types import I32, IntType, PointerType, TargetType, Type
 from spirvgen.ir.values import Argument, Block, Function, Instruction, Null, Scalar, Undef, Value
+from spirvgen.selection.debug_info.graph import Graph
+from spirvgen.selection.debug_info.writer import Writer
 from spirvgen.spirv import grammar
 
 _OPERATIONS: Final = {
@@ -56,7 +56,7 @@ class Records:
         id = self._id_at(record, value) if value and _stands_for(value.type, type) else 0
         operations = _operations(self.writer, expression) if id else None
         if operations is None and op != "dbg.declare":  # the earlier value is over, which a debugger must be told
-            id = self.writer.context.registry.constant(Undef(I32))
+            id = self.writer.job.emission.registry.constant(Undef(I32))
             operations = _operations(self.writer, _split_fragment(expression)[1])
         if described and operations is not None:
             operands = (described, id, self.writer.shared("DebugExpression", *operations))
@@ -69,7 +69,7 @@ class Records:
             is_available = defined_at < used_at if home is block else self.dominators.dominates(home, block)
             is_restricted = isinstance(value.type, TargetType) and not isinstance(value, Argument)  # a sampled image is
             return value.id if is_available and not is_restricted else 0
-        registry = self.writer.context.registry
+        registry = self.writer.job.emission.registry
         is_plain = value.type.bits and all(isinstance(leaf, (Scalar, Null)) for leaf in leaves([value]))
         return registry.constant(value) if is_plain and (value.type in registry.type_ids or value.type is I32) else 0
 

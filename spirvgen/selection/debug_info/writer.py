@@ -7,8 +7,7 @@ from array import array
 from collections.abc import Sequence
 from typing import Final
 
-from spirvgen.context import Context
-from spirvgen.debug_info.stage import INSTRUCTION_SET
+from spirvgen.driver.job import Job
 from spirvgen.ir.metadata import Node
 from spirvgen.ir.types import VOID
 from spirvgen.spirv import grammar
@@ -36,13 +35,16 @@ def path_of(file: Node | None) -> str:
     return f"{folder.rstrip('/')}/{name}" if name and folder and not _ABSOLUTE.match(name) else name
 
 
+INSTRUCTION_SET = "NonSemantic.Shader.DebugInfo.100"
+
+
 class Writer:
     """A `str` operand stands for its `OpString`. Every other one is an id."""
 
-    def __init__(self, context: Context) -> None:
-        self.context = context
-        self.sections = context.sections
-        self.number = context.registry.number
+    def __init__(self, job: Job) -> None:
+        self.job = job
+        self.sections = job.emission.sections
+        self.number = job.emission.registry.number
         self._strings: dict[str, int] = {}
         self._files: dict[int, int] = {}
         self._shared: dict[tuple[int | str, ...], int] = {}
@@ -52,7 +54,7 @@ class Writer:
         """Warn, once for each kind of fault."""
         if what not in self._dropped:
             self._dropped.add(what)
-            self.context.warn("debug-info", f"dropped the debug info of {what}")
+            self.job.warn("debug-info", f"dropped the debug info of {what}")
 
     def string(self, text: str) -> int:
         if text not in self._strings:
@@ -71,7 +73,7 @@ class Writer:
         return self.shared("DebugSource", self.file(file))
 
     def void(self) -> int:
-        return self.context.registry.type(VOID)
+        return self.job.emission.registry.type(VOID)
 
     def enumerant(self, table: str, name: str) -> int:
         return self.number(grammar.get(table, name).number)

@@ -1,10 +1,12 @@
-"""Tracking the constants and globals that each function uses."""
+"""The stage's passes, in order."""
 
 from __future__ import annotations
 
 from typing import Final
 
-from spirvgen.context import Context
+from spirvgen.driver.job import Job
+from spirvgen.driver.passes import Stage, function_pass
+from spirvgen.emit_intrinsics.pointees import deduce_pointees
 from spirvgen.ir.ops import CORE
 from spirvgen.ir.types import PointerType
 from spirvgen.ir.values import Constant, Function, Instruction, Null, Scalar, Undef, Value
@@ -12,7 +14,8 @@ from spirvgen.ir.values import Constant, Function, Instruction, Null, Scalar, Un
 _LANE_ACCESSES: Final = frozenset({"extractelement", "insertelement"})
 
 
-def track_constants(context: Context, function: Function) -> None:
+@function_pass("track-constants")
+def track_constants(job: Job, function: Function) -> None:
     used: dict[Value, None] = {}
     for block in function.blocks:
         for instruction in block.instructions:
@@ -28,3 +31,6 @@ def _is_bound_later(constant: Constant, user: Instruction) -> bool:
         is_lane = user.op in _LANE_ACCESSES and constant is user.operands[-1]
         return user.op not in CORE or (is_lane and user.operands.count(constant) == 1)
     return isinstance(constant, (Null, Undef)) and isinstance(constant.type, PointerType)
+
+
+EMIT_INTRINSICS: Final = Stage("emit-intrinsics", [deduce_pointees, track_constants])

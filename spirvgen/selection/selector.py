@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Final
 
-from spirvgen.context import Context
 from spirvgen.diagnostics import CompileError, error, unsupported
+from spirvgen.driver.job import Job
 from spirvgen.ir import values
 from spirvgen.ir.blame import blame
 from spirvgen.ir.types import CONSTANT, GENERIC, INPUT, space_of
@@ -41,18 +41,18 @@ _MOST_CASES: Final = 16383
 
 
 class Selector:
-    def __init__(self, context: Context, rules: dict[str, Callable[[Selector, Instruction], None]]) -> None:
-        self.context = context
+    def __init__(self, job: Job, rules: dict[str, Callable[[Selector, Instruction], None]]) -> None:
+        self.job = job
         self.rules = rules
-        self.sections = context.sections
-        self.words = context.sections.definitions
+        self.sections = job.emission.sections
+        self.words = job.emission.sections.definitions
         self.opcodes: dict[str, int] = {}  # those that are required already
-        self.builtins = Builtins(context)
+        self.builtins = Builtins(job)
         self.no_signed_wrap = self.sections.hints.setdefault("NoSignedWrap", [])
         self.no_unsigned_wrap = self.sections.hints.setdefault("NoUnsignedWrap", [])
-        requirements = context.requirements
-        self.aliasing = Aliasing(context) if requirements.allows("Capability", "MemoryAccessAliasingINTEL") else None
-        has_defaults = any(mode[0] == "FPFastMathDefault" for one in context.module.functions for mode in one.modes)
+        requirements = job.requirements
+        self.aliasing = Aliasing(job) if requirements.allows("Capability", "MemoryAccessAliasingINTEL") else None
+        has_defaults = any(mode[0] == "FPFastMathDefault" for one in job.module.functions for mode in one.modes)
         has_fine_flags = has_defaults or requirements.version >= _FLOAT_CONTROLS_2_VERSION
         has_fine_flags = has_fine_flags and requirements.allows("Capability", "FloatControls2")
         unusable = (values.FAST,) if has_fine_flags else (values.CONTRACT, values.REASSOC)
@@ -72,7 +72,7 @@ class Selector:
                 for decoration in instruction.decorations:
                     sections.decorate(instruction.id, *decoration)
             except CompileError as failure:
-                self.context.refuse(blame(instruction, failure))
+                self.job.refuse(blame(instruction, failure))
             if instruction.name:
                 sections.name(instruction.id, instruction.name)
 
@@ -88,7 +88,7 @@ class Selector:
         """`words` are those before the operands."""
         opcode = self.opcodes.get(name)
         if opcode is None:
-            opcode = self.opcodes[name] = self.context.requirements.require("Op", name).number
+            opcode = self.opcodes[name] = self.job.requirements.require("Op", name).number
         for operand in operands:
             words.append(operand.id)
         if literals:
@@ -190,7 +190,7 @@ class Selector:
 
     def loop(self, hint: Instruction) -> None:
         for control in grammar.bits_of("LoopControl", hint.literals[0]):
-            self.context.requirements.require("LoopControl", control.name)
+            self.job.requirements.require("LoopControl", control.name)
         self.statement("OpLoopMerge" if hint.blocks else "OpLoopControlINTEL", list(hint.blocks), hint.literals)
 
     def ret(self, instruction: Instruction) -> None:

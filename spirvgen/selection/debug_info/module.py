@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from typing import Any
 
-from spirvgen.context import Context
-from spirvgen.debug_info.bodies import Lines, Scopes
-from spirvgen.debug_info.entities import RULES
-from spirvgen.debug_info.graph import Graph
-from spirvgen.debug_info.stage import INSTRUCTION_SET, drop_records
-from spirvgen.debug_info.writer import Writer, text_in
+from spirvgen.driver.job import Job
+from spirvgen.ir.cleanup import drop_debug_records
 from spirvgen.ir.metadata import Node
 from spirvgen.ir.values import Function
+from spirvgen.selection.debug_info.bodies import Lines, Scopes
+from spirvgen.selection.debug_info.entities import RULES
+from spirvgen.selection.debug_info.graph import Graph
+from spirvgen.selection.debug_info.writer import INSTRUCTION_SET, Writer, text_in
 
 
 def _nodes(graph: Graph, owner: Node, *fields: str) -> list[Node]:
@@ -19,16 +19,17 @@ def _nodes(graph: Graph, owner: Node, *fields: str) -> list[Node]:
     return [item for item in items if isinstance(item, Node)]
 
 
-def describe_module(context: Context, in_full: bool) -> None:
-    """Lines, and if `in_full`, all that the non-semantic instruction set can say."""
-    writer, metadata = Writer(context), context.module.metadata
+def describe_module(job: Job) -> None:
+    """Lines, and with its extension, all that the non-semantic instruction set can say."""
+    in_full = "SPV_KHR_non_semantic_info" in job.profile.target.extensions
+    writer, metadata = Writer(job), job.module.metadata
     # A unit of the kind NoDebug has locations only for the sake of the compiler's messages.
     units = {id(unit): unit for unit in metadata.named("llvm.dbg.cu") if text_in(unit, "emissionKind") != "NoDebug"}
     graph = Graph(writer, RULES) if in_full and units else None
     for unit in [*units.values()][:1]:
-        context.sections.source_file = writer.file(metadata.field(unit, "file"))
+        job.emission.sections.source_file = writer.file(metadata.field(unit, "file"))
     if graph:
-        context.requirements.require("InstructionSet", INSTRUCTION_SET)
+        job.requirements.require("InstructionSet", INSTRUCTION_SET)
         _describe_units(graph, [*units.values()])
     defined: set[int] = set()
 
@@ -41,17 +42,17 @@ def describe_module(context: Context, in_full: bool) -> None:
             graph.unit = graph.id_of(unit)
             if graph.id_of(subprogram):
                 return _define(graph, function, subprogram)
-        drop_records(function)
+        drop_debug_records(function)
         if id(unit) in units:
             Lines(writer, function).annotate()
 
-    context.for_each_function(describe_function)
+    job.for_each_function(describe_function)
 
 
 def _describe_units(graph: Graph, units: list[Node]) -> None:
     metadata = graph.metadata
     listed = [(unit, one) for unit in units for one in _nodes(graph, unit, "globals")]
-    for variable in graph.writer.context.module.variables:
+    for variable in graph.writer.job.module.variables:
         binding = metadata.resolve(variable.location)
         if binding and "DW_OP_LLVM_fragment" not in _expression(graph, binding):
             graph.global_values[id(metadata.field(binding, "var"))] = variable.id

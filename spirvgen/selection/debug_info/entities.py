@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Generator
 from typing import Final
 
-from spirvgen.debug_info.graph import Graph, Rule, Steps
-from spirvgen.debug_info.types import TYPE_RULES, type_of
-from spirvgen.debug_info.writer import text_in
 from spirvgen.ir.metadata import MetadataTable, Node
 from spirvgen.ir.values import Scalar
+from spirvgen.selection.debug_info.graph import Graph, Rule, Steps
+from spirvgen.selection.debug_info.types import TYPE_RULES, type_of
+from spirvgen.selection.debug_info.writer import text_in
 
 _FORMAT_VERSION: Final = 1
 _DEFAULT_DWARF_VERSION: Final = 4

@@ -7,7 +7,7 @@ from spirvgen.ir.types import Type
 from spirvgen.ir.values import Compound, Constant, Expression, Function, Global, Instruction, Module, Value
 
 
-class Summary:
+class Census:
     def __init__(self, module: Module) -> None:
         self.ops: set[str] = set()  # of instructions and of constant expressions
         self.types: set[Type] = set()  # that instructions give, allocate or index

@@ -1,0 +1,55 @@
+"""What the passes need to know of a target. `profiles.py` makes one for each API."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from enum import Enum
+from typing import TYPE_CHECKING, NamedTuple
+
+from spirvgen.target import Target
+
+if TYPE_CHECKING:
+    from spirvgen.driver.passes import Stage
+    from spirvgen.expand.expander import Rules
+    from spirvgen.ir.values import Instruction
+    from spirvgen.selection.selector import Selector
+
+
+class Api(Enum):
+    """Whose environment specification says which of SPIR-V's instructions and operands a module may have."""
+
+    OPENCL = "OpenCL"
+    VULKAN = "Vulkan"
+
+
+class Quirk(Enum):
+    """A driver's fault on valid modules, and what is emitted to avoid it."""
+
+    AGGREGATE_PHIS = "Intel's vectorizer crashes on a phi of an aggregate", "a phi or a select for each member"
+    SMALL_BYVAL_HALVES = "Intel loses a `half` from a `byval` struct of up to 16 bytes", "an array of as many bytes"
+    BYVAL_NUMBERS = "Intel takes a `byval` kernel argument that is no struct for a pointer", "a struct that wraps it"
+    LINEAR_IDS = "Intel links the linear ids only for OpenCL C 2.0 and later", "arithmetic on the other ids"
+    INITIALIZER_MODE = "the `Initializer` mode crashes Intel, and makes PoCL fail every launch", "an ordinary kernel"
+    UNDEFINED_CONSTANTS = "constant data without an initializer is taken for an import", "zeros"
+    SHARED_NAMES = "private functions of one name are taken for one after linking", "a second name with a mark"
+    INITIALIZER_ALIGNMENT = "PoCL initializes a variable as if it had its type's alignment", "at least that alignment"
+    EXITS_BEFORE_BARRIERS = "PoCL goes wrong where a trap may skip a barrier", "a workgroup that stops together"
+    SPECULATED_LOADS = "lavapipe makes a load in a short branch that nothing takes", "a loop that runs once round it"
+    SLOW_TABLES = "lavapipe's time to compile a table grows with the square of its length", "64-bit elements"
+
+
+class Profile(NamedTuple):
+    target: Target
+    api: Api
+    stages: Sequence[Stage]
+    expansions: Rules
+    selections: dict[str, Callable[[Selector, Instruction], None]]
+    capabilities: Sequence[str]  # that every module declares
+    addressing_model: str  # with `{bits}` for the width of a pointer
+    memory_model: str
+    longest_vector: int
+    has_pointers: bool  # they are values, with storage classes, and memory holds aggregates
+    has_linkage: bool  # a module may import and export
+    has_opencl_library: bool  # the driver has OpenCL.std, and OpenCL's group functions and roundings
+    has_kernel_attributes: bool  # it takes those of parameters, their source types, and the mode ContractionOff
+    quirks: frozenset[Quirk]  # to avoid

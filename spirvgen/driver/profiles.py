@@ -1,0 +1,72 @@
+"""The profile of each API. Vulkan's own code is loaded only for a Vulkan target."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+from typing import Final
+
+from spirvgen.describe.stage import DESCRIBE
+from spirvgen.dialects.stage import DIALECTS
+from spirvgen.driver.profile import Api, Profile, Quirk
+from spirvgen.emit_intrinsics.stage import EMIT_INTRINSICS
+from spirvgen.expand import rules as expansions
+from spirvgen.expand.stage import EXPAND
+from spirvgen.frontend.stage import READ
+from spirvgen.matrix.stage import MATRICES
+from spirvgen.prelegalize.stage import PRELEGALIZE
+from spirvgen.selection import selector
+from spirvgen.selection.stage import SELECT
+from spirvgen.simplify.stage import SIMPLIFY
+from spirvgen.tablegen_data.environments import ENVIRONMENTS
+from spirvgen.target import Target
+
+_FRONT: Final = (READ, DIALECTS, MATRICES, SIMPLIFY)
+_BACK: Final = (EMIT_INTRINSICS, PRELEGALIZE, SELECT, DESCRIBE)
+_OF_VULKAN_DRIVERS: Final = frozenset({Quirk.SPECULATED_LOADS, Quirk.SLOW_TABLES})
+
+
+@lru_cache(maxsize=64)
+def profile_for(target: Target) -> Profile:
+    return _vulkan(target) if ENVIRONMENTS[target.environment].is_shader else _opencl(target)
+
+
+def _opencl(target: Target) -> Profile:
+    return Profile(
+        target,
+        Api.OPENCL,
+        stages=(*_FRONT, EXPAND, *_BACK),
+        expansions=expansions.RULES,
+        selections=selector.RULES,
+        capabilities=("Addresses", "Kernel"),
+        addressing_model="Physical{bits}",
+        memory_model="OpenCL",
+        longest_vector=16,
+        has_pointers=True,
+        has_linkage=True,
+        has_opencl_library=True,
+        has_kernel_attributes=True,
+        quirks=frozenset(Quirk) - _OF_VULKAN_DRIVERS,
+    )
+
+
+def _vulkan(target: Target) -> Profile:
+    from spirvgen.selection import shaders
+    from spirvgen.vulkan.rules import RULES
+    from spirvgen.vulkan.stage import VULKAN, WHOLE_KERNELS
+
+    return Profile(
+        target,
+        Api.VULKAN,
+        stages=(*_FRONT, WHOLE_KERNELS, EXPAND, VULKAN, *_BACK),
+        expansions=RULES,
+        selections=shaders.RULES,
+        capabilities=("Shader",),
+        addressing_model="PhysicalStorageBuffer{bits}",
+        memory_model="Vulkan",
+        longest_vector=4,
+        has_pointers=False,
+        has_linkage=False,
+        has_opencl_library=False,
+        has_kernel_attributes=False,
+        quirks=_OF_VULKAN_DRIVERS,
+    )

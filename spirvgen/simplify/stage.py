@@ -1,0 +1,67 @@
+"""The stage's passes, in order."""
+
+from __future__ import annotations
+
+from typing import Final
+
+from spirvgen.driver.job import Job
+from spirvgen.driver.passes import Stage
+from spirvgen.ir.ops import CORE, SPIRV
+from spirvgen.ir.types import CONSTANT, GENERIC, PRIVATE, space_of
+from spirvgen.ir.values import Expression, Function, Global
+from spirvgen.ir.verifier import require
+from spirvgen.simplify.constants import unfold_constants
+from spirvgen.simplify.dynamic_shared import pass_dynamic_shared_memory
+from spirvgen.simplify.flat_pointers import expose_pointers
+from spirvgen.simplify.indirect_calls import dispatch_calls, has_function_pointers
+from spirvgen.simplify.inference import infer_address_spaces
+from spirvgen.simplify.loop_allocas import check_loop_allocas
+from spirvgen.simplify.recursion import remove_recursion
+from spirvgen.simplify.refusals import refuse_inexpressible
+from spirvgen.simplify.relative_tables import resolve_relative_tables
+from spirvgen.simplify.relocation import relocate
+from spirvgen.simplify.space_casts import legalize_space_casts
+from spirvgen.simplify.symbols import drop_unused_symbols, resolve_symbols, split_called_kernels
+from spirvgen.simplify.weak_symbols import resolve_weak_symbols
+
+
+def _check(job: Job, function: Function) -> None:
+    """Calls are direct, no constant is an LLVM expression, and address spaces are ones that SPIR-V can have."""
+    for instruction in function.instructions():
+        values = instruction.operands[instruction.op == "call" :]
+        if instruction.op == "call":
+            callee = instruction.operands[0]
+            is_callable = not callee.is_kernel if isinstance(callee, Function) else has_function_pointers(job)
+            require(is_callable, "a call is indirect, or of a kernel", instruction)
+        for value in values:
+            is_expression = isinstance(value, Expression) and value.op not in SPIRV
+            require(not is_expression, "a constant expression is left", instruction)
+            is_named = isinstance(value, Function) and instruction.op not in CORE
+            is_misplaced = isinstance(value, Global) and space_of(value.type) in (PRIVATE, GENERIC) and not is_named
+            require(not is_misplaced, "a global is private or generic, or a function is a value", instruction)
+        if instruction.op == "addrspacecast" and job.profile.has_pointers:
+            ends = {space_of(instruction.type), space_of(values[0].type)}
+            require(GENERIC in ends and CONSTANT not in ends, "SPIR-V has no such cast", instruction)
+
+
+SIMPLIFY: Final = Stage(
+    "simplify",
+    [
+        resolve_symbols,
+        resolve_weak_symbols,
+        resolve_relative_tables,
+        drop_unused_symbols,
+        split_called_kernels,
+        refuse_inexpressible,
+        dispatch_calls,  # so that the passes below see every call
+        check_loop_allocas,  # before any pass adds an alloca to a loop
+        relocate,
+        unfold_constants,
+        remove_recursion,  # once allocas are private, and before inlining
+        expose_pointers,
+        pass_dynamic_shared_memory,
+        infer_address_spaces,
+        legalize_space_casts,
+    ],
+    _check,
+)

@@ -1,0 +1,38 @@
+"""Vulkan's two stages, which stand on either side of `expand`."""
+
+from __future__ import annotations
+
+from typing import Final
+
+from spirvgen.driver.job import Job
+from spirvgen.driver.passes import Stage
+from spirvgen.ir.ops import OPS
+from spirvgen.ir.types import PointerType
+from spirvgen.ir.values import Function
+from spirvgen.ir.verifier import require
+from spirvgen.vulkan.host import connect_host
+from spirvgen.vulkan.images import bind_images
+from spirvgen.vulkan.interface import open_interfaces, set_modes
+from spirvgen.vulkan.pointers import lower_pointers
+from spirvgen.vulkan.prepare import inline_into_kernels
+from spirvgen.vulkan.sequential import order_sequentially
+from spirvgen.vulkan.structure import structurize
+
+
+def _check(job: Job, function: Function) -> None:
+    """A kernel has no arguments, and a pointer is a variable, or is made of one or of an address for one access."""
+    require(not (function.is_kernel and function.arguments), "a kernel has arguments")
+    for instruction in function.instructions():
+        is_pointer = isinstance(instruction.type, PointerType)
+        require(
+            not is_pointer or instruction.op in ("alloca", "getelementptr", "inttoptr", "bitcast"),
+            "a pointer flows",
+            instruction,
+        )
+        require(OPS[instruction.op].family != "ocl", "OpenCL's library is called", instruction)
+
+
+WHOLE_KERNELS: Final = Stage("whole-kernels", [inline_into_kernels, connect_host])
+VULKAN: Final = Stage(
+    "vulkan", [order_sequentially, open_interfaces, bind_images, lower_pointers, structurize, set_modes], _check
+)
