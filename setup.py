@@ -10,14 +10,14 @@ MYPY = "mypy>=2.5,<2.6"
 # A class that inherits from a compiled one has to be compiled too. The public classes are not, so that they behave
 # alike in both builds.
 COMPILED = {
-    ".": "context triggers",
-    "ir": "addresses builder cfg cleanup constants folding layout metadata promotion rewrite summary types values",
-    "frontend": "bodies instructions metadata operands reader stage syntax",
+    "driver": "job",
+    "ir": "addresses builder census cfg cleanup constants folding layout metadata promotion rewrite types values",
+    "frontend": "stage llvm/bodies llvm/instruction_parser llvm/metadata llvm/operands llvm/reader llvm/syntax",
     "dialects": "assertions call calls front_ends handles kernels opencl/arithmetic opencl/images opencl/work_items",
     "matrix": "emitter lowering",
     "simplify": "constants inlining recursion refusals relocation splitting symbols",
-    "expand": "booleans calls expander instructions legality lifetimes memory phis poison regrouping stage traps "
-    "variables",
+    "expand": "addressing booleans calls core_operations expander initializers legality lifetimes phis poison "
+    "regrouping rules traps",
     "vulkan": "host image_choices images interface pointers prepare provenance reports storage structure/[a-z]*",
     "emit_intrinsics": "[a-z]*",
     "prelegalize": "[a-z]*",

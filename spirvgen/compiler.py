@@ -8,8 +8,8 @@ from typing import cast
 
 from spirvgen.diagnostics import CompileError, Diagnostic, did_you_mean, usage_error
 from spirvgen.driver.job import MATRIX_LAYOUTS, REMARK_KINDS, Job, Options
-from spirvgen.frontend.inputs import source_name
-from spirvgen.frontend.isolation import WORKER
+from spirvgen.frontend.llvm.inputs import source_name
+from spirvgen.frontend.llvm.isolation import WORKER
 from spirvgen.reflection import Kernel, Reflection
 from spirvgen.spirv import validator
 from spirvgen.target import Target
@@ -117,7 +117,7 @@ def _compile(job: Job, validate: bool) -> Result:
 
 def _located(job: Job, diagnostics: Sequence[Diagnostic]) -> tuple[Diagnostic, ...]:
     if diagnostics and job.input.printed_text:
-        from spirvgen.frontend.places import Places
+        from spirvgen.frontend.llvm.places import Places
 
         metadata = job.module.metadata if hasattr(job, "module") else None
         places = Places(job.input.given_text, job.input.printed_text, metadata, job.options.opt_level > 0)

@@ -73,7 +73,7 @@ class Target:
 
         `extensions` adds those that it has without saying so, and takes away those that begin with `-`.
         """
-        from spirvgen.device_support import query  # most compiles have no device
+        from spirvgen.spirv.device_support import query  # most compiles have no device
 
         support, changes = query(getattr(device, "native", device)), _items(extensions)
         added = [name for one in _extension_set(changes) for name in grammar.capabilities_enabled_by(one)]

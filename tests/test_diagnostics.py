@@ -6,6 +6,8 @@ import pytest
 
 import spirvgen
 from spirvgen.driver import pipeline
+from spirvgen.driver.passes import Stage, function_pass
+from spirvgen.driver.profiles import profile_for
 from spirvgen.frontend import stage
 from tests.samples import BAD, GOOD, TYPO, kernel
 from tools import clang
@@ -129,9 +131,9 @@ def test_a_name_cannot_forge_a_line_or_steer_the_terminal():
 
 
 def test_an_internal_error_names_the_pass_and_the_function(monkeypatch):
-    faulty = pipeline.Pass("faulty", "debug_info.stage.faulty", each=True)
-    monkeypatch.setattr("spirvgen.selection.debug_info.stage.faulty", lambda context, function: {}[0], raising=False)
-    monkeypatch.setattr(pipeline, "PASSES", (*pipeline.PASSES[:2], faulty))
+    faulty = function_pass("faulty")(lambda job, function: {}[0])
+    profile = profile_for(spirvgen.Target())._replace(stages=[stage.READ, Stage("faulty", [faulty])])
+    monkeypatch.setattr(pipeline, "profile_for", lambda target: profile)
     with pytest.raises(spirvgen.InternalError, match="in function 'k': pass faulty failed: KeyError") as raised:
         spirvgen.compile(GOOD)
     assert isinstance(raised.value.__cause__, KeyError)

@@ -1,4 +1,4 @@
-"""The table of passes, and what the loop skips."""
+"""The stages, and what the loop skips."""
 
 import gc
 from pathlib import Path
@@ -6,12 +6,24 @@ from pathlib import Path
 import pytest
 
 import spirvgen
-from spirvgen.driver import pipeline, triggers
+from spirvgen.driver import pipeline
+from spirvgen.driver.profiles import profile_for
 from spirvgen.ir.values import Instruction
 from tools import fingerprints
 
 TESTS = Path(__file__).parent
-ON_REQUEST = (triggers.chosen_entries, triggers.debug_info)  # these passes make no sense without what they wait for
+# These make no sense without what they wait for, or on every target.
+ON_REQUEST = ("choose-entries", "detach-debug-records", "describe-source", "connect-host")
+WITH_POINTERS = ("expose-pointers", "infer-address-spaces", "legalize-space-casts", "place-loop-hints")
+
+
+def change_passes(monkeypatch, change):
+    def changed(target):
+        profile = profile_for(target)
+        stages = [one._replace(passes=[change(profile, step) for step in one.passes]) for one in profile.stages]
+        return profile._replace(stages=stages)
+
+    monkeypatch.setattr(pipeline, "profile_for", changed)
 
 
 @pytest.mark.parametrize("target", fingerprints.TARGETS)
@@ -22,16 +34,20 @@ def test_running_every_pass_gives_the_same_as_skipping(target, monkeypatch):
 
     skipping = outcomes()
     assert len(skipping) > 100
-    for step in pipeline.PASSES:
-        if step.when not in ON_REQUEST:
-            monkeypatch.setattr(step, "when", None)
+
+    def always(profile, step):
+        is_kept = step.name in ON_REQUEST or (step.name in WITH_POINTERS and not profile.has_pointers)
+        return step if is_kept else step._replace(ops=(), when=None)
+
+    change_passes(monkeypatch, always)
     assert outcomes() == skipping
 
 
-def test_a_plain_kernel_runs_no_pass_that_has_a_trigger(monkeypatch):
-    for step in pipeline.PASSES:
-        if step.when:
-            monkeypatch.setattr(step, "work", "no.such.pass")
+def test_a_plain_kernel_runs_no_pass_that_waits_for_something(monkeypatch):
+    def without_work(_, step):
+        return step._replace(work=None) if (step.ops or step.when) and step.name != "place-loop-hints" else step
+
+    change_passes(monkeypatch, without_work)
     assert spirvgen.compile(TESTS.parent / "examples/saxpy.ll").kernels.keys() == {"saxpy"}
 
 

@@ -57,7 +57,7 @@ def test_the_plain_wheel_needs_no_c_compiler(tmp_path):
 def test_the_compiled_wheel_gives_the_same_bytes(tmp_path):
     toolchain.find("gcc")
     site, elsewhere = install(tmp_path, "cp*", SPIRVGEN_MYPYC="1", MYPYC_OPT_LEVEL="0")  # a third of the time
-    hot = file_of("spirvgen.frontend.bodies", **elsewhere)
+    hot = file_of("spirvgen.frontend.llvm.bodies", **elsewhere)
     assert hot.is_relative_to(site)
     assert hot.suffix != ".py"
 

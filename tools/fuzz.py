@@ -18,10 +18,10 @@ from typing import Any
 import spirvgen
 from spirvgen.driver.job import Options
 from spirvgen.driver.pipeline import start_job
-from spirvgen.frontend.reader import read_module
-from spirvgen.frontend.respelling import drop_debug_info
-from spirvgen.frontend.source import parse_with_llvm
-from spirvgen.frontend.worker import BITCODE_MAGIC
+from spirvgen.frontend.llvm.compat.respelling import drop_debug_info
+from spirvgen.frontend.llvm.reader import read_module
+from spirvgen.frontend.llvm.source import parse_with_llvm
+from spirvgen.frontend.llvm.worker import BITCODE_MAGIC
 from spirvgen.ir.metadata import Reference
 from spirvgen.ir.ops import DEBUG_RECORDS
 from spirvgen.ir.values import Instruction

@@ -14,9 +14,11 @@ _COLLECTION_THRESHOLD = 2_000_000
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command on `argv`, or else on this process's arguments, and return its exit status."""
     try:
-        if argv is None and "spirvgen.frontend.isolation" not in sys.modules:  # else it is too late to gain anything
+        if (
+            argv is None and "spirvgen.frontend.llvm.isolation" not in sys.modules
+        ):  # else it is too late to gain anything
             gc.set_threshold(_COLLECTION_THRESHOLD)
-            from spirvgen.frontend import launch
+            from spirvgen.frontend.llvm import launch
 
             launch.ahead_of_time()
         from spirvgen.cli.command import run

@@ -7,10 +7,10 @@ from dataclasses import replace
 from typing import Any, Final
 
 from spirvgen.describe.arguments import Arguments
+from spirvgen.driver.interfaces import HIDDEN
 from spirvgen.driver.job import Job
 from spirvgen.driver.passes import module_pass
 from spirvgen.driver.profile import Api
-from spirvgen.host_interface import HIDDEN
 from spirvgen.ir import values
 from spirvgen.ir.layout import round_up
 from spirvgen.ir.types import LOCAL, PUSH_CONSTANT, space_of

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+from spirvgen.driver.interfaces import located
 from spirvgen.driver.job import Job
 from spirvgen.driver.passes import module_pass
-from spirvgen.host_interface import located
 from spirvgen.ir.call_graph import callee_of, callees_of
 from spirvgen.ir.cleanup import remove_dead_code, remove_dead_symbols
 from spirvgen.ir.constants import known_bits

@@ -7,15 +7,24 @@ anything else, such as a comparison or a member of a struct, it is converted.
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterator, Mapping
+from typing import NamedTuple
 
 from spirvgen.diagnostics import unsupported
-from spirvgen.dialects.handles import Claim
 from spirvgen.dialects.opencl.images import sampler_of
 from spirvgen.driver.job import Job
 from spirvgen.ir.builder import Builder
 from spirvgen.ir.ops import DERIVES_POINTER, PASSES_POINTER
 from spirvgen.ir.types import I32, ArrayType, PointerType, TargetType, Type, array_type
 from spirvgen.ir.values import Argument, Block, Constant, Function, Instruction, Null, Undef, Value
+
+# How far to trust a claim: some names leave out the access qualifier.
+DECLARED, NAMED, GUESSED = range(3)
+
+
+class Claim(NamedTuple):
+    position: int  # 0 is the result, 1 the first argument
+    type: Type
+    rank: int
 
 
 def retype_handles(job: Job, claims: Mapping[Function, list[Claim]], builtins: set[Function]) -> None:

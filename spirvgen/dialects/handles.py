@@ -7,8 +7,9 @@ say what is a handle.
 from __future__ import annotations
 
 import re
-from typing import Final, NamedTuple
+from typing import Final
 
+from spirvgen.dialects.handle_flow import DECLARED, GUESSED, NAMED, Claim, retype_handles
 from spirvgen.dialects.itanium import CType, demangle
 from spirvgen.dialects.opencl import rows_named
 from spirvgen.dialects.opencl.signatures import HANDLES, SAMPLER, words_of
@@ -17,16 +18,6 @@ from spirvgen.driver.passes import module_pass
 from spirvgen.ir.types import I32, PointerType, TargetType, Type, target_type
 from spirvgen.ir.values import Function
 from spirvgen.spirv.handle_names import ACCESSES, KINDS, opencl_image, spirv_handle
-
-# How far to trust a claim: some names leave out the access qualifier.
-DECLARED, NAMED, GUESSED = range(3)
-
-
-class Claim(NamedTuple):
-    position: int  # 0 is the result, 1 the first argument
-    type: Type
-    rank: int
-
 
 _SPELLINGS: Final = {"clkevent": "clk_event", "reserveid": "reserve_id"}
 _SPIRV_TYPE: Final = rf"__spirv_({KINDS})(?:__(\w+))?"
@@ -40,8 +31,6 @@ def recover_handles(job: Job) -> None:
         return
     claims = {function: found for function in functions if (found := _claims(job, function))}
     if claims:
-        from spirvgen.dialects.handle_flow import retype_handles
-
         retype_handles(job, claims, {function for function in functions if _is_builtin(function)})
 
 

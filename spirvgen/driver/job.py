@@ -7,13 +7,12 @@ from collections.abc import Callable, Mapping
 from typing import Final, NamedTuple
 
 from spirvgen.diagnostics import CompileError, Diagnostic
+from spirvgen.driver.interfaces import HostInterface, ShaderInterface
 from spirvgen.driver.profile import Profile, Quirk
-from spirvgen.host_interface import HostInterface
 from spirvgen.ir.census import Census
 from spirvgen.ir.types import Type
 from spirvgen.ir.values import Function, Module
 from spirvgen.reflection import Reflection
-from spirvgen.shader_interface import ShaderInterface
 from spirvgen.spirv.registry import Registry
 from spirvgen.spirv.requirements import Requirements
 from spirvgen.spirv.sections import Sections

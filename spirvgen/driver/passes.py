@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Sequence
-from functools import partial
+from functools import partial, wraps
 from typing import NamedTuple
 
 from spirvgen.driver.job import Job
@@ -44,4 +44,8 @@ def function_pass(
     name: str, ops: Collection[str] = (), when: Condition | None = None
 ) -> Callable[[FunctionWork], Pass]:
     """It works on each definition in turn."""
-    return lambda work: Pass(name, lambda job: job.for_each_function(partial(work, job)), ops, when)
+
+    def make(work: FunctionWork) -> Pass:
+        return Pass(name, wraps(work)(lambda job: job.for_each_function(partial(work, job))), ops, when)
+
+    return make

@@ -25,7 +25,7 @@ from spirvgen.ir.values import (
     Value,
     Variable,
 )
-from spirvgen.tablegen_data.instructions import RESULT
+from spirvgen.tablegen_data.selected_opcodes import RESULT
 
 _DEEPEST_CHAIN: Final = 6  # of pointers to pointers; it also cuts a pointer that points at itself
 _STATED_POINTEES: Final = ("byval", "sret", "elementtype")

@@ -12,7 +12,7 @@ from spirvgen.ir.types import CONSTANT, I32, PRIVATE, VOID, PointerType, Type, i
 from spirvgen.ir.values import Instruction, Value
 from spirvgen.spirv import grammar
 from spirvgen.spirv.operand_capabilities import has_float_atomic
-from spirvgen.tablegen_data.instructions import FLOAT_ATOMICS
+from spirvgen.tablegen_data.selected_opcodes import FLOAT_ATOMICS
 
 Update = Callable[[Value], Value]
 

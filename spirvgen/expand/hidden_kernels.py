@@ -8,12 +8,12 @@ from __future__ import annotations
 from zlib import crc32
 
 from spirvgen.dialects.call import Inputs
+from spirvgen.driver.interfaces import HIDDEN
 from spirvgen.driver.job import Job
 from spirvgen.driver.passes import module_pass
 from spirvgen.driver.profile import Api
 from spirvgen.expand.lifetimes import guard_lifetime_kernels
 from spirvgen.expand.traps import report_trap
-from spirvgen.host_interface import HIDDEN
 from spirvgen.ir.builder import Builder
 from spirvgen.ir.constants import i32
 from spirvgen.ir.ops import TRAPS

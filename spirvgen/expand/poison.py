@@ -12,12 +12,11 @@ from typing import Final
 
 from spirvgen.driver.job import Job
 from spirvgen.driver.passes import module_pass
-from spirvgen.ir.builder import Builder
+from spirvgen.ir.builder import Builder, transfer_bytes
 from spirvgen.ir.cfg import postorder
 from spirvgen.ir.constants import constant, i32, known_bits, substitute, zero
 from spirvgen.ir.ops import CORE, DERIVES_POINTER, LIFETIME_MARKS
 from spirvgen.ir.rewrite import rewrite
-from spirvgen.ir.transfers import transfer_bytes
 from spirvgen.ir.types import CONSTANT, I8, INPUT, PointerType, TargetType, space_of
 from spirvgen.ir.values import (
     ADDRESS_TAKEN,

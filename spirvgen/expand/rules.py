@@ -8,14 +8,14 @@ from spirvgen.diagnostics import unsupported
 from spirvgen.driver.job import Job
 from spirvgen.driver.passes import module_pass
 from spirvgen.expand import (
+    addressing,
     aggregates,
     atomics,
     bfloat,
     bits,
     booleans,
-    instructions,
+    core_operations,
     intrinsics,
-    memory,
     odd_integers,
     optional,
     vectors,
@@ -36,8 +36,8 @@ def merged(*tables: dict[str, Rule]) -> dict[str, list[Rule]]:
 RULES: Final[Rules] = Rules(
     by_operation=merged(
         booleans.RULES,
-        instructions.RULES,
-        memory.RULES,
+        core_operations.RULES,
+        addressing.RULES,
         atomics.RULES,
         intrinsics.RULES,
         optional.RULES,

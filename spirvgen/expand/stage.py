@@ -7,11 +7,11 @@ from typing import Final
 from spirvgen.driver.job import Job
 from spirvgen.driver.passes import Stage
 from spirvgen.expand.hidden_kernels import connect_host
+from spirvgen.expand.initializers import legalize_variables
 from spirvgen.expand.legality import Legality
 from spirvgen.expand.poison import defuse_poison
 from spirvgen.expand.rules import expand
 from spirvgen.expand.traps import propagate_traps
-from spirvgen.expand.variables import legalize_variables
 from spirvgen.ir.ops import CORE, OPS
 from spirvgen.ir.types import StructType, Type
 from spirvgen.ir.values import Function, Instruction

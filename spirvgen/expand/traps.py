@@ -8,16 +8,15 @@ from __future__ import annotations
 
 from typing import Final
 
+from spirvgen.driver.interfaces import located
 from spirvgen.driver.job import Job
 from spirvgen.driver.passes import module_pass
 from spirvgen.driver.profile import Quirk
 from spirvgen.expand.expander import Expander
-from spirvgen.host_interface import located
-from spirvgen.ir.builder import Builder
+from spirvgen.ir.builder import Builder, forwarder
 from spirvgen.ir.call_graph import callers_in
 from spirvgen.ir.cfg import postorder
 from spirvgen.ir.constants import constant, i32, known_bits, zero
-from spirvgen.ir.forwarding import forwarder
 from spirvgen.ir.ops import TRAPS, Atomic
 from spirvgen.ir.rewrite import Rewriter
 from spirvgen.ir.types import I1, I8, I32, PRIVATE, VOID, pointer_type, struct_type

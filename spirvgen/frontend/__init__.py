@@ -1,1 +1,1 @@
-"""Read: LLVM parses, upgrades, verifies and prints the input, and our reader builds our IR from that text."""
+"""Read: each input language has a folder here, and gives a module of our IR."""

@@ -8,8 +8,8 @@ from typing import Final
 from spirvgen.diagnostics import error
 from spirvgen.driver.job import Job
 from spirvgen.driver.passes import Stage, module_pass
-from spirvgen.frontend.reader import read_in_order
-from spirvgen.frontend.source import parse_with_llvm
+from spirvgen.frontend.llvm.reader import read_in_order
+from spirvgen.frontend.llvm.source import parse_with_llvm
 from spirvgen.ir.cleanup import drop_debug_records
 from spirvgen.ir.layout import DataLayout
 from spirvgen.ir.ops import DEBUG_RECORDS

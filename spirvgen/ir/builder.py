@@ -10,7 +10,7 @@ from spirvgen.ir.constants import constant, i32, known_bits
 from spirvgen.ir.folding import fold_binary, fold_cast, fold_compare
 from spirvgen.ir.ops import Payload
 from spirvgen.ir.types import I1, I8, I64, PRIVATE, VOID, Type, VectorType, member_type, pointer_type, vector_type
-from spirvgen.ir.values import Block, Composite, Function, Instruction, Null, Scalar, Undef, Value
+from spirvgen.ir.values import Argument, Block, Composite, Function, Instruction, Null, Scalar, Undef, Value
 
 Operand = Value | int
 _NOWHERE: Final = Instruction("unreachable", VOID, [])
@@ -249,3 +249,28 @@ class Builder:
             return [following], self.icmp("ult", following, count)
 
         return self.when(self.icmp("ne", count, 0), lambda: self.repeat([constant(count.type, 0)], turn)[0])
+
+
+def forwarder(name: str, linkage: str, target: Function) -> Function:
+    """A function that only calls `target`."""
+    arguments = [Argument(one.type, one.name, one.attributes) for one in target.arguments]
+    for argument, original in zip(arguments, target.arguments, strict=True):
+        argument.decorations = original.decorations
+    function = Function(name, target.result, arguments, linkage)
+    function.convention, function.modes = target.convention, list(target.modes)
+    function.result_attributes = target.result_attributes
+    builder = Builder(function)
+    builder.enter(Block())
+    result = builder.call(target, arguments)
+    builder.terminate("ret", [] if target.result is VOID else [result])
+    return function
+
+
+def transfer_bytes(b: Builder, op: str, target: Value, source: Value, size: Value, aligns: tuple[int, int]) -> Value:
+    """`llvm.memcpy`, `llvm.memmove` or `llvm.memset`, not volatile. `aligns` are the target's and the source's."""
+    attributes = [{"align": aligns[0]}, {"align": aligns[1]}, {}, {}]
+    return b.op(op, VOID, target, source, size, Scalar(I1, 0), payload=attributes)
+
+
+def copy_bytes(b: Builder, target: Value, source: Value, size: int, aligns: tuple[int, int] = (1, 1)) -> Value:
+    return transfer_bytes(b, "llvm.memcpy", target, source, i32(size), aligns)

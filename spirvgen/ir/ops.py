@@ -12,7 +12,7 @@ from typing import Any, Final, NamedTuple
 from spirvgen.ir.metadata import Reference
 from spirvgen.ir.types import Type
 from spirvgen.spirv import grammar
-from spirvgen.tablegen_data.instructions import INSTRUCTION_SETS
+from spirvgen.tablegen_data.selected_opcodes import INSTRUCTION_SETS
 
 Trait = set[str]
 

@@ -11,10 +11,10 @@ from spirvgen.ir.types import space_of
 from spirvgen.ir.values import VOLATILE, Block, Value
 from spirvgen.matrix.emitter import Emitter
 from spirvgen.matrix.lanes import WIDEST, spans
-from spirvgen.matrix.memory import View, may_overlap
 from spirvgen.matrix.products import Product
 from spirvgen.matrix.shapes import Shape
 from spirvgen.matrix.values import Matrix, Source, Window, tile_held
+from spirvgen.matrix.views import View, may_overlap
 
 # A tile's sums then fill half the vector registers of a CPU with AVX2.
 _TILE_LINES: Final = 4

@@ -15,13 +15,13 @@ from spirvgen.matrix import products
 from spirvgen.matrix.emitter import Emitter
 from spirvgen.matrix.fusion import in_buffer, in_registers, write
 from spirvgen.matrix.lanes import lanes_of, read_lane
-from spirvgen.matrix.memory import View
 from spirvgen.matrix.phis import Join
 from spirvgen.matrix.plan import Plan, element_read_by, splat_scalar
 from spirvgen.matrix.remarks import describe_expressions
 from spirvgen.matrix.shapes import LOAD, MULTIPLY, STORE, TRANSPOSE, Shape, is_unpacked, operand_shapes
 from spirvgen.matrix.values import Lanewise, Matrix, Source, Splat, Window, is_large
 from spirvgen.matrix.variables import promote_matrices
+from spirvgen.matrix.views import View
 
 _MOST_FUSED: Final = 16  # sources in one loop nest; it also bounds their recursion
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 from spirvgen.ir.values import Block, Instruction, Value
 from spirvgen.matrix.emitter import Emitter
 from spirvgen.matrix.fusion import in_buffer, in_registers, write
-from spirvgen.matrix.memory import View
 from spirvgen.matrix.values import Matrix, Source, is_large
+from spirvgen.matrix.views import View
 
 
 class Join:

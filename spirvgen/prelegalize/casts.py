@@ -10,7 +10,7 @@ from spirvgen.driver.passes import function_pass
 from spirvgen.ir.types import I8, FunctionType, PointerType, TargetType, Type, function_type, pointer_type
 from spirvgen.ir.values import Function, Instruction, Null, Undef, Value
 from spirvgen.prelegalize.handles import place_sampled_images
-from spirvgen.tablegen_data.instructions import RESULT
+from spirvgen.tablegen_data.selected_opcodes import RESULT
 
 
 @function_pass("insert-casts")

@@ -8,16 +8,13 @@ from spirvgen.driver.profile import Api
 from spirvgen.ir.cfg import Dominators
 from spirvgen.ir.types import VOID
 from spirvgen.ir.values import Block, Function, Instruction
-from spirvgen.loop_hints import loop_controls
+from spirvgen.spirv.loop_controls import loop_controls
 
 
 @function_pass("place-loop-hints", when=lambda job: job.profile.api is Api.OPENCL)
 def place_loop_hints(job: Job, function: Function) -> None:
-    latches = {
-        block: loop_controls(job, block)
-        for block in function.blocks
-        if "llvm.loop" in block.instructions[-1].attachments
-    }
+    hinted = [block for block in function.blocks if "llvm.loop" in block.instructions[-1].attachments]
+    latches = {block: loop_controls(job.module.metadata, job.requirements, block) for block in hinted}
     if not any(latches.values()):
         return
     dominators, taken = Dominators(function), set[Block]()

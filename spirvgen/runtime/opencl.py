@@ -12,7 +12,6 @@ from typing import Any, Final, NamedTuple
 import numpy as np
 import pyopencl as cl
 
-from spirvgen.device_support import query
 from spirvgen.diagnostics import UsageError
 from spirvgen.reflection import TRAP_KERNEL_PREFIX, Kernel, Reflection, Trap, Variable
 from spirvgen.runtime.resources import (
@@ -27,6 +26,7 @@ from spirvgen.runtime.resources import (
     Sampler,
     numbered_trap,
 )
+from spirvgen.spirv.device_support import query
 from spirvgen.spirv.grammar import implied_capabilities
 
 _CHANNEL_ORDERS: Final = {1: "R", 2: "RG", 4: "RGBA"}

@@ -11,7 +11,7 @@ from spirvgen.ir.types import CONSTANT, VOID, space_of
 from spirvgen.ir.values import Instruction, Scalar
 from spirvgen.spirv.operand_capabilities import operand_capability
 from spirvgen.spirv.sections import append
-from spirvgen.tablegen_data.instructions import INSTRUCTION_SETS, TAKING_A_TYPE
+from spirvgen.tablegen_data.selected_opcodes import INSTRUCTION_SETS, TAKING_A_TYPE
 
 _ID: Final = -1  # which no literal is
 

@@ -15,7 +15,7 @@ from spirvgen.selection.aliasing import Aliasing
 from spirvgen.selection.builtins import Builtins
 from spirvgen.spirv import grammar
 from spirvgen.spirv.sections import append, number_words
-from spirvgen.tablegen_data.instructions import COMPARISONS, OPERATIONS
+from spirvgen.tablegen_data.selected_opcodes import COMPARISONS, OPERATIONS
 
 ALIGNED: Final[int] = grammar.mask_of("MemoryAccess", "Aligned")
 _VOLATILE: Final[int] = grammar.mask_of("MemoryAccess", "Volatile")

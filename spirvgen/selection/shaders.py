@@ -10,7 +10,7 @@ from spirvgen.ir.values import CONTRACT, REASSOC, Instruction
 from spirvgen.selection.selector import ALIGNED, Selector, access_mask
 from spirvgen.selection.selector import RULES as KERNEL_RULES
 from spirvgen.spirv import grammar
-from spirvgen.tablegen_data.instructions import OPERATIONS
+from spirvgen.tablegen_data.selected_opcodes import OPERATIONS
 
 _NON_PRIVATE: Final[int] = grammar.mask_of("MemoryAccess", "NonPrivatePointer")
 

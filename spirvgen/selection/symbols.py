@@ -17,7 +17,7 @@ from spirvgen.prelegalize.handles import check_matrices
 from spirvgen.selection.selector import Selector
 from spirvgen.spirv import grammar
 from spirvgen.spirv.sections import append
-from spirvgen.tablegen_data.instructions import FUNCTION_CONTROLS, PARAMETER_DECORATIONS
+from spirvgen.tablegen_data.selected_opcodes import FUNCTION_CONTROLS, PARAMETER_DECORATIONS
 
 _Row = TypeVar("_Row")
 _PARAMETER: Final = grammar.opcode("OpFunctionParameter")

@@ -11,7 +11,7 @@ from spirvgen.ir.types import GENERIC, pointer_type, types_within
 from spirvgen.ir.values import Function
 from spirvgen.simplify.inference import has_generic_pointers
 from spirvgen.simplify.inlining import inline_calls
-from spirvgen.simplify.variables import promote_variables
+from spirvgen.simplify.splitting import promote_variables
 
 # How many instructions inlining may copy: so many for each of the module's, and an allowance for small modules.
 _GROWTH: Final = 8

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from spirvgen.ir.builder import Builder
+from spirvgen.ir.builder import Builder, copy_bytes
 from spirvgen.ir.call_graph import callee_of, callees_of
 from spirvgen.ir.cfg import order_blocks, postorder, predecessors
 from spirvgen.ir.cleanup import replace_values
 from spirvgen.ir.layout import DataLayout
 from spirvgen.ir.ops import DEBUG_RECORDS
-from spirvgen.ir.transfers import copy_bytes
 from spirvgen.ir.values import Argument, Block, Function, Instruction, Module, Scalar, Undef, Value
 
 

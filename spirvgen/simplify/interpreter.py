@@ -72,6 +72,7 @@ _UNSIGNED: Final[dict[str, Callable[..., Any]]] = {
     **{"lshr": operator.rshift, "shl": lambda value, count: value << min(count, 1 << 13)},
     **{"llvm.umin": min, "llvm.umax": max, "trunc": int, "zext": int, "uitofp": int, "fpext": float, "fptrunc": float},
     **{"fadd": operator.add, "fsub": operator.sub, "fmul": operator.mul, "fdiv": operator.truediv},
+    "ieee.fdiv": operator.truediv,
     **{"fneg": operator.neg, "fptosi": int, "fptoui": int},
 }
 _SIGNED: Final[dict[str, Callable[..., Any]]] = {
@@ -180,6 +181,8 @@ class Interpreter:
             return values[0]
         if op == "bitcast":
             return self._decode(one.type, self._encode(operands[0].type, values[0]))
+        if op == "llvm.fmuladd":
+            return _compute("fadd", one.type, operands, [_compute("fmul", one.type, operands, values[:2]), values[2]])
         if op == "select" and isinstance(values[0], int):
             return values[2 - values[0]]
         if op == "extractvalue" and isinstance(one.payload, tuple):

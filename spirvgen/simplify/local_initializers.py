@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from spirvgen.ir.builder import Builder
+from spirvgen.ir.builder import Builder, copy_bytes
 from spirvgen.ir.cfg import postorder
 from spirvgen.ir.constants import i32
 from spirvgen.ir.rewrite import globals_used_by
-from spirvgen.ir.transfers import copy_bytes
 from spirvgen.ir.types import CONSTANT, VOID
 from spirvgen.ir.values import Function, Module, Undef, Value, Variable
 from spirvgen.spirv import grammar

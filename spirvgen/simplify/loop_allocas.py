@@ -18,7 +18,7 @@ from spirvgen.ir.cfg import Dominators, blocks_in_cycles, postorder
 from spirvgen.ir.ops import COPIES, CORE, DERIVES_POINTER, SPIRV, SPIRV_ATOMICS
 from spirvgen.ir.types import VOID, PointerType, types_within
 from spirvgen.ir.values import Block, Function, Instruction, Scalar, Value
-from spirvgen.simplify.variables import promote_variables
+from spirvgen.simplify.splitting import promote_variables
 
 _FIX: Final = "move the alloca to the entry block, with room for every iteration that needs its own"
 # The operands whose value an operation writes to memory, and the one that says where.

@@ -13,18 +13,17 @@ from spirvgen.diagnostics import unsupported
 from spirvgen.driver.job import Job
 from spirvgen.driver.passes import module_pass
 from spirvgen.ir.blame import blame
-from spirvgen.ir.builder import Builder
+from spirvgen.ir.builder import Builder, copy_bytes
 from spirvgen.ir.call_graph import call_cycles, callee_of, callees_of
 from spirvgen.ir.cfg import Dominators, order_blocks, postorder
 from spirvgen.ir.constants import i32
 from spirvgen.ir.layout import DataLayout, round_up
 from spirvgen.ir.ops import CONVERGENT, DEBUG_RECORDS
 from spirvgen.ir.rewrite import Rewriter
-from spirvgen.ir.transfers import copy_bytes
 from spirvgen.ir.types import I1, I8, I32, PRIVATE, VOID, Type, array_type, pointer_type
 from spirvgen.ir.values import Argument, Block, Function, Instruction, Scalar, Undef, Value
 from spirvgen.reflection import Trap
-from spirvgen.simplify.variables import promote_variables
+from spirvgen.simplify.splitting import promote_variables
 
 _STACK_BYTES: Final = 8192  # for each work-item and cycle
 _OVERFLOW: Final = Trap("trap", f"recursive calls overflowed their stack of {_STACK_BYTES:,} bytes")

@@ -14,10 +14,10 @@ from spirvgen.diagnostics import unsupported
 from spirvgen.driver.job import Job
 from spirvgen.driver.passes import module_pass
 from spirvgen.ir.blame import blame
+from spirvgen.ir.builder import copy_bytes
 from spirvgen.ir.call_graph import callee_of
 from spirvgen.ir.retype import map_address_spaces
 from spirvgen.ir.rewrite import Rewriter, replace_constants
-from spirvgen.ir.transfers import copy_bytes
 from spirvgen.ir.types import CONSTANT, GENERIC, GLOBAL, LOCAL, PRIVATE, PointerType, pointer_type, space_of
 from spirvgen.ir.values import Argument, Expression, Function, Instruction, Undef, Value, Variable
 

@@ -10,12 +10,14 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Final, NamedTuple
 
+from spirvgen.driver.job import Job
 from spirvgen.ir.addresses import byte_offset
 from spirvgen.ir.builder import Builder
-from spirvgen.ir.cleanup import is_plain
+from spirvgen.ir.cleanup import is_plain, remove_dead_code
 from spirvgen.ir.constants import known_bits, zero
 from spirvgen.ir.layout import DataLayout, align_at
 from spirvgen.ir.ops import COPIES, LIFETIME_MARKS
+from spirvgen.ir.promotion import promote_allocas
 from spirvgen.ir.rewrite import Rewriter
 from spirvgen.ir.types import (
     GENERIC,
@@ -32,6 +34,7 @@ from spirvgen.ir.types import (
 )
 from spirvgen.ir.values import Constant, Function, Instruction, Scalar, Undef, Value
 
+_MOST_ROUNDS: Final = 8  # each frees one more level of variables that point at variables
 _MOST_SLOTS: Final = 64
 _CASTS: Final = ("addrspacecast", "bitcast")
 _SAME_ADDRESSES: Final = {pointer_type(GLOBAL), pointer_type(GENERIC)}  # HIP stores the one and loads the other
@@ -249,3 +252,12 @@ class _Splitter(Rewriter):
 
 def _is_spelled_out(aggregate: Value) -> bool:
     return isinstance(aggregate, Constant) or (isinstance(aggregate, Instruction) and aggregate.op == "compose")
+
+
+def promote_variables(job: Job, function: Function) -> None:
+    for _ in range(_MOST_ROUNDS):
+        has_split = split_allocas(job.module.layout, function)
+        promote_allocas(function)
+        remove_dead_code(function)
+        if not has_split:
+            break

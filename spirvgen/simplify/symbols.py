@@ -7,9 +7,9 @@ from spirvgen.driver.job import Job
 from spirvgen.driver.passes import module_pass
 from spirvgen.frontend import limits
 from spirvgen.ir.blame import blame
+from spirvgen.ir.builder import forwarder
 from spirvgen.ir.cfg import postorder
 from spirvgen.ir.constants import leaves, substitute
-from spirvgen.ir.forwarding import forwarder
 from spirvgen.ir.ops import SPIRV
 from spirvgen.ir.rewrite import replace_constants
 from spirvgen.ir.values import Alias, Compound, Function, Module, Value, Variable

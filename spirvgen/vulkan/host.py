@@ -8,11 +8,11 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping
 from typing import Final
 
+from spirvgen.driver.interfaces import HAS_GLOBALS, HIDDEN
 from spirvgen.driver.job import Job
 from spirvgen.driver.passes import module_pass
 from spirvgen.expand.hidden_kernels import has_host_business
 from spirvgen.expand.lifetimes import guard_lifetime_kernels
-from spirvgen.host_interface import HIDDEN
 from spirvgen.ir.cfg import postorder
 from spirvgen.ir.cleanup import keep_reached
 from spirvgen.ir.constants import zero
@@ -20,7 +20,6 @@ from spirvgen.ir.ops import DERIVES_POINTER, PASSES_POINTER
 from spirvgen.ir.rewrite import Rewriter, globals_used_by
 from spirvgen.ir.types import GLOBAL, I64, Type, pointer_type
 from spirvgen.ir.values import Argument, Block, Function, Instruction, Null, Undef, Value, Variable
-from spirvgen.shader_interface import HAS_GLOBALS
 from spirvgen.vulkan.reports import REPORTING, report
 
 _LARGEST_DEFAULT: Final = 8192  # bytes. Lavapipe takes minutes over a large constant, even where it is dead.

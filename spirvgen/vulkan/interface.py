@@ -5,20 +5,20 @@ from __future__ import annotations
 from typing import Final
 
 from spirvgen.diagnostics import error
+from spirvgen.driver.interfaces import (
+    FIRST_HIDDEN_ID,
+    FIRST_LOCAL_SIZE_ID,
+    HAS_GLOBALS,
+    HIDDEN,
+    PUSH_CONSTANT_BYTES,
+    KernelInterface,
+)
 from spirvgen.driver.job import Job
 from spirvgen.driver.passes import module_pass
-from spirvgen.host_interface import HIDDEN
 from spirvgen.ir.constants import i32
 from spirvgen.ir.layout import DataLayout, round_up
 from spirvgen.ir.types import I32, LOCAL, FloatType, PointerType, TargetType
 from spirvgen.ir.values import Expression, Scalar, Value
-from spirvgen.shader_interface import (
-    FIRST_HIDDEN_ID,
-    FIRST_LOCAL_SIZE_ID,
-    HAS_GLOBALS,
-    PUSH_CONSTANT_BYTES,
-    KernelInterface,
-)
 
 # The size and alignment of each hidden argument, in their order.
 HIDDEN_ARGUMENTS: Final = {"global_offset": (12, 4), "work_dim": (4, 4), "globals": (8, 8), "reports": (8, 8)}

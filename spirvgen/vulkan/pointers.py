@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Final
 
 from spirvgen.diagnostics import unsupported
+from spirvgen.driver.interfaces import KernelInterface
 from spirvgen.driver.job import Job
 from spirvgen.driver.passes import module_pass
 from spirvgen.driver.profile import Quirk
@@ -32,7 +33,6 @@ from spirvgen.ir.types import (
     struct_type,
 )
 from spirvgen.ir.values import Block, Expression, Function, Instruction, Null, Scalar, Undef, Value, Variable
-from spirvgen.shader_interface import KernelInterface
 from spirvgen.spirv import grammar
 from spirvgen.tablegen_data.spirv_types import BLOCK
 from spirvgen.vulkan.atomics import lower_atomic

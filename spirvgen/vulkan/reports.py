@@ -12,6 +12,7 @@ from itertools import islice
 from typing import Final, NamedTuple
 
 from spirvgen.diagnostics import unsupported
+from spirvgen.driver.interfaces import REPORT_RECORDS, REPORT_ROOM, REPORT_USED
 from spirvgen.driver.job import Job
 from spirvgen.expand.traps import report_trap
 from spirvgen.ir.cleanup import remove_dead_code
@@ -22,7 +23,6 @@ from spirvgen.ir.rewrite import Rewriter
 from spirvgen.ir.types import DOUBLE, FLOAT, I8, I16, I32, I64, FloatType, PointerType, Type, bits_type
 from spirvgen.ir.values import Function, Instruction, Null, Value
 from spirvgen.reflection import Print
-from spirvgen.shader_interface import REPORT_RECORDS, REPORT_ROOM, REPORT_USED
 from spirvgen.vulkan.builtins.printing import DEBUG_EXTENSION
 
 REPORTING: Final = frozenset({*TRAPS, "ocl.printf"})

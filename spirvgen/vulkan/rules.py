@@ -12,10 +12,10 @@ from spirvgen.expand.legality import STORED
 from spirvgen.ir.ops import OPS
 from spirvgen.ir.values import Instruction, Value
 from spirvgen.spirv import grammar
-from spirvgen.vulkan import builtins, instructions, synchronization
+from spirvgen.vulkan import builtins, missing_operations, synchronization
 from spirvgen.vulkan.math import rules as math
 
-_TABLES: Final = (instructions.RULES, synchronization.RULES, builtins.RULES, math.RULES)
+_TABLES: Final = (missing_operations.RULES, synchronization.RULES, builtins.RULES, math.RULES)
 
 
 def _refuse(x: Expander, instruction: Instruction) -> Value | None:

@@ -13,6 +13,8 @@ import pytest
 import spirvgen
 from spirvgen.cli import main, reporting
 from spirvgen.driver import pipeline
+from spirvgen.driver.profiles import profile_for
+from spirvgen.expand.stage import EXPAND
 from tests.samples import BAD, GOOD, TYPO, kernel
 
 ROOT = Path(__file__).parent.parent.parent
@@ -122,7 +124,8 @@ def test_a_failure_has_its_status_and_writes_nothing(command, status, words, cap
 
 
 def test_a_bug_of_ours_has_status_70(monkeypatch):
-    monkeypatch.setattr(pipeline, "PASSES", [pipeline.Pass("too-early", "expand.stage.expand")])
+    too_early = profile_for(spirvgen.Target())._replace(stages=[EXPAND])
+    monkeypatch.setattr(pipeline, "profile_for", lambda target: too_early)
     assert run("good.ll") == 70
 
 
@@ -178,7 +181,7 @@ def test_progress_is_for_terminals_and_is_wiped(is_terminal, monkeypatch, capsys
 
 
 def test_dumps_and_timings_name_every_pass(capsys):
-    names = [step.name for step in pipeline.PASSES if step.only != "vulkan"]
+    names = [step.name for stage in profile_for(spirvgen.Target()).stages for step in stage.passes]
     assert run("good.ll --print-after=all --time-passes") == 0
     said = capsys.readouterr().err
     assert re.findall(r"(?m)^; after (\S+)", said) == re.findall(r"(?m)\d ms  (\S+)", said) == names

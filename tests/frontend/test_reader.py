@@ -10,9 +10,9 @@ import pytest
 import spirvgen
 from spirvgen.driver.job import Options
 from spirvgen.driver.pipeline import start_job
-from spirvgen.frontend import syntax
-from spirvgen.frontend.reader import read_module
-from spirvgen.frontend.source import parse_with_llvm
+from spirvgen.frontend.llvm import syntax
+from spirvgen.frontend.llvm.reader import read_module
+from spirvgen.frontend.llvm.source import parse_with_llvm
 from spirvgen.ir.constants import members
 from spirvgen.ir.metadata import Reference
 from spirvgen.ir.ops import Atomic
@@ -116,11 +116,11 @@ def test_what_llvms_api_hides(everything):
     named = {one.name: one for function in everything.functions for one in function.instructions()}
     assert named["add"].flags == NUW | NSW
     assert named["add"].operands[1].signed == -1
-    assert (named["a"].align, named["a"].type.space, named["a"].detail.name) == (64, 5, "plain")
+    assert (named["a"].align, named["a"].type.space, named["a"].payload.name) == (64, 5, "plain")
     assert named["d"].flags == VOLATILE | NONTEMPORAL
-    assert (named["e"].detail, named["e"].flags) == (Atomic("acquire", 'a, "b'), VOLATILE)
-    assert named["f"].detail == Atomic("acq_rel", "x", "", "monotonic")
-    assert named["g"].detail.operation == "usub_sat"
+    assert (named["e"].payload, named["e"].flags) == (Atomic("acquire", 'a, "b'), VOLATILE)
+    assert named["f"].payload == Atomic("acq_rel", "x", "", "monotonic")
+    assert named["g"].payload.operation == "usub_sat"
     assert named["j"].flags == INBOUNDS
     assert [block.name for block in named["phi"].blocks] == ["", "", "label", "a\nb", "there"]
     assert named["phi"].operands[-1] is named["next"]

@@ -9,10 +9,10 @@ import numpy as np
 import pytest
 
 import spirvgen
-from spirvgen.frontend import bitcode
-from spirvgen.frontend.bitstream import Block, Record, read_blocks, write_blocks
-from spirvgen.frontend.handles import HandleSpaces
-from spirvgen.frontend.respelling import drop_debug_info, respell
+from spirvgen.frontend.llvm.compat import bitcode
+from spirvgen.frontend.llvm.compat.bitstream import Block, Record, read_blocks, write_blocks
+from spirvgen.frontend.llvm.compat.respelling import drop_debug_info, respell
+from spirvgen.frontend.llvm.compat.typed_handles import HandleSpaces
 from tests.samples import GOOD, kernel
 from tests.support import compile_ir, compile_opencl
 from tools import clang

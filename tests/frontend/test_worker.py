@@ -10,8 +10,9 @@ from pathlib import Path
 import pytest
 
 import spirvgen
-from spirvgen.frontend import isolation, launch, limits
-from spirvgen.frontend.isolation import WORKER
+from spirvgen.frontend import limits
+from spirvgen.frontend.llvm import isolation, launch
+from spirvgen.frontend.llvm.isolation import WORKER
 from tests.samples import BAD, GOOD
 from tools import soak
 

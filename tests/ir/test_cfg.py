@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from spirvgen.frontend.reader import read_module
+from spirvgen.frontend.llvm.reader import read_module
 from spirvgen.ir.cfg import Dominators, NearestDominators, blocks_in_cycles, order_blocks, postorder, predecessors
 from spirvgen.ir.types import VOID
 from spirvgen.ir.values import Block, Function, Instruction

@@ -1,4 +1,4 @@
-from spirvgen.frontend.reader import read_module
+from spirvgen.frontend.llvm.reader import read_module
 from spirvgen.ir.metadata import Location
 
 TEXT = """\

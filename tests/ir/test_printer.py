@@ -1,4 +1,4 @@
-from spirvgen.frontend.reader import read_module
+from spirvgen.frontend.llvm.reader import read_module
 from spirvgen.ir.printer import Printer, print_module
 from spirvgen.ir.types import FLOAT, I32, pointer_type
 from spirvgen.ir.values import Argument, Instruction

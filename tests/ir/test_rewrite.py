@@ -1,4 +1,4 @@
-from spirvgen.frontend.reader import read_module
+from spirvgen.frontend.llvm.reader import read_module
 from spirvgen.ir.rewrite import globals_used_by, replace_constants, rewrite
 from spirvgen.ir.verifier import module_globals, verify_function
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from spirvgen.frontend.reader import read_module
+from spirvgen.frontend.llvm.reader import read_module
 from spirvgen.ir.types import I32, I64, vector_type
 from spirvgen.ir.values import Composite, Instruction, Variable
 from spirvgen.ir.verifier import InvalidIR, module_globals, verify_function

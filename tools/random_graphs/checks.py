@@ -11,7 +11,7 @@ from typing import Final
 import spirvgen
 from spirvgen.driver.job import Job, Options
 from spirvgen.driver.pipeline import start_job
-from spirvgen.frontend.source import parse_with_llvm
+from spirvgen.frontend.llvm.source import parse_with_llvm
 from spirvgen.frontend.stage import read
 from spirvgen.ir.cfg import Dominators
 from spirvgen.ir.cleanup import remove_dead_code

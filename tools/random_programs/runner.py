@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from spirvgen import Result
-from spirvgen.frontend.worker import has_uneven_bitcast
+from spirvgen.frontend.llvm.worker import has_uneven_bitcast
 from tools.drivers import Driver, DriverError, Launch
 
 from . import oracle

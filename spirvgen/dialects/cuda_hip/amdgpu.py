@@ -4,7 +4,7 @@ from functools import partial
 from typing import Final
 
 from spirvgen.dialects.call import Call
-from spirvgen.dialects.cuda_hip import arithmetic, memory, printing, warps
+from spirvgen.dialects.cuda_hip import arithmetic, printing, synchronization, warps
 from spirvgen.dialects.cuda_hip.arithmetic import flushed_if_single, unsigned64
 from spirvgen.dialects.cuda_hip.c_library import DEVICE_MATH, ROUNDED
 from spirvgen.dialects.cuda_hip.formulas import Formula, Row, ocl, row
@@ -35,7 +35,7 @@ def _reduction(op: str) -> Formula:
 
 
 def _sincospi(call: Call, a: Term, cosine: Term) -> Term:
-    memory.store(call, ocl("cospi", a), cosine)
+    synchronization.store(call, ocl("cospi", a), cosine)
     return ocl("sinpi", a)
 
 
@@ -45,11 +45,11 @@ _INTRINSICS: Final = (
     *(row(f"workgroup.id.{axis}", "i:", query("get_group_id", dimension)) for dimension, axis in enumerate("xyz")),
     row("dispatch.ptr implicitarg.ptr", "p:", packet),
     # Memory, and hints to the scheduler
-    row("s.barrier", "v:", memory.barrier),
+    row("s.barrier", "v:", synchronization.barrier),
     row("wave.barrier", "v:", warps.warp_barrier),
     row("sched.barrier sched.group.barrier iglp.opt s.setprio s.sleep s.nop", "v:i*", lambda *_: None),
-    row("is.shared", "i:p", partial(memory.lies_in, storage="Workgroup")),
-    row("is.private", "i:p", partial(memory.lies_in, storage="Function")),
+    row("is.shared", "i:p", partial(synchronization.lies_in, storage="Workgroup")),
+    row("is.private", "i:p", partial(synchronization.lies_in, storage="Function")),
     # Wavefronts
     row("wavefrontsize", "i:", warps.width),
     row("ballot", "i:i", ballot),
@@ -99,9 +99,9 @@ _OCKL: Final = (
     *(row(name, "i:i", query(name)) for name in ("get_global_size", "get_local_size", "get_enqueued_local_size")),
     row("get_global_offset", "i:i", query("get_global_offset")),
     *(row(name, "i:", query(name)) for name in ("get_work_dim", "get_global_linear_id", "get_local_linear_id")),
-    row("wgred_add_i32", "i:i", memory.add_in_group),
-    row("wgred_or_i32", "i:i", memory.any_in_group),
-    row("wgred_and_i32", "i:i", memory.all_in_group),
+    row("wgred_add_i32", "i:i", synchronization.add_in_group),
+    row("wgred_or_i32", "i:i", synchronization.any_in_group),
+    row("wgred_and_i32", "i:i", synchronization.all_in_group),
     row("printf_begin", "i:i", lambda *_: 0),
     row("fprintf_stderr_begin fprintf_stdout_begin", "i:", lambda *_: 0),
     row("printf_append_string_n fprintf_append_string_n", "i:ipii", printing.append_string),

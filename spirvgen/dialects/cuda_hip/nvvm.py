@@ -7,12 +7,12 @@ from itertools import product
 from typing import Final
 
 from spirvgen.dialects.call import Call
-from spirvgen.dialects.cuda_hip import arithmetic, memory, warps
+from spirvgen.dialects.cuda_hip import arithmetic, synchronization, warps
 from spirvgen.dialects.cuda_hip.arithmetic import exponent, to_float, to_integer, unsigned64
 from spirvgen.dialects.cuda_hip.c_library import DEVICE_MATH, EXTREMA, ROUNDED
 from spirvgen.dialects.cuda_hip.formulas import Row, ocl, row
 from spirvgen.dialects.cuda_hip.launch import dynamic_shared_size, query, reflect
-from spirvgen.dialects.cuda_hip.memory import atomic
+from spirvgen.dialects.cuda_hip.synchronization import atomic
 from spirvgen.dialects.cuda_hip.warps import ballot, lane, ptx_shuffle, ptx_vote
 from spirvgen.ir.constants import i32
 from spirvgen.ir.terms import Term
@@ -27,7 +27,11 @@ _ATOMICS: Final = {
     **{"add.gen.f": "fadd", "exch.gen.i": "xchg", "inc.gen.i": "uinc_wrap", "dec.gen.i": "udec_wrap"},
 }
 _ATOMIC_SCOPES: Final = {"cta": "block", "sys": "system"}
-_BARRIER_RESULTS: Final = {"popc": memory.count_in_group, "or": memory.any_in_group, "and": memory.all_in_group}
+_BARRIER_RESULTS: Final = {
+    "popc": synchronization.count_in_group,
+    "or": synchronization.any_in_group,
+    "and": synchronization.all_in_group,
+}
 _DIRECTED: Final = {**dict.fromkeys(ROUNDED, "f:ff"), "rcp": "f:f", "sqrt": "f:f", "fma": "f:fff"}
 
 
@@ -84,15 +88,15 @@ _INTRINSICS: Final = (
     row("read.ptx.sreg.dynamic_smem_size", "i:", dynamic_shared_size),
     row("reflect", "i:p", reflect),
     # Barriers, fences and atomics
-    row("barrier0 barrier.cta.sync.all barrier.cta.sync.aligned.all", "v:i?", memory.barrier),
+    row("barrier0 barrier.cta.sync.all barrier.cta.sync.aligned.all", "v:i?", synchronization.barrier),
     *(row(f"barrier0.{name}", "i:i", formula) for name, formula in _BARRIER_RESULTS.items()),
     *(
         row(f"barrier.cta.red.{name}.all barrier.cta.red.{name}.aligned.all", "i:ii", formula)
         for name, formula in _BARRIER_RESULTS.items()
     ),
-    row("membar.cta", "v:", partial(memory.fence, scope="block")),
-    row("membar.gl", "v:", partial(memory.fence, scope="device")),
-    row("membar.sys", "v:", partial(memory.fence, scope="system")),
+    row("membar.cta", "v:", partial(synchronization.fence, scope="block")),
+    row("membar.gl", "v:", partial(synchronization.fence, scope="device")),
+    row("membar.sys", "v:", partial(synchronization.fence, scope="system")),
     *(
         row(f"atomic.{name}.{suffix}", "i:pi|f:pf", partial(atomic, operation=operation, scope=scope))
         for name, operation in _ATOMICS.items()
@@ -102,10 +106,10 @@ _INTRINSICS: Final = (
         row(f"atomic.cas.gen.i.{suffix}", "i:pii", partial(atomic, operation="cmpxchg", scope=scope))
         for suffix, scope in _ATOMIC_SCOPES.items()
     ),
-    row("isspacep.global", "i:p", partial(memory.lies_in, storage="CrossWorkgroup")),
-    row("isspacep.shared", "i:p", partial(memory.lies_in, storage="Workgroup")),
-    row("isspacep.local", "i:p", partial(memory.lies_in, storage="Function")),
-    row("ldu.global ldu.global.i ldu.global.p", ".:pi", memory.load),
+    row("isspacep.global", "i:p", partial(synchronization.lies_in, storage="CrossWorkgroup")),
+    row("isspacep.shared", "i:p", partial(synchronization.lies_in, storage="Workgroup")),
+    row("isspacep.local", "i:p", partial(synchronization.lies_in, storage="Function")),
+    row("ldu.global ldu.global.i ldu.global.p", ".:pi", synchronization.load),
     row("nanosleep", "v:i", lambda *_: None),  # it may sleep for no time at all
     # Warps
     row("read.ptx.sreg.warpsize", "i:", lambda _: 32),
@@ -169,8 +173,8 @@ _LIBDEVICE: Final = (
     *(row(f"fast_{name}", "f:f", f"ocl.{name}") for name in ("log", "log2", "log10")),
     row("fast_pow", "f:ff", lambda _, a, b: ocl("exp2", b * ocl("log2", a))),  # so a negative base gives NaN
     row("fast_fdivide", "f:ff", "fdiv"),
-    row("fast_sincos", "v:fpp", memory.store_sine_and_cosine),
-    row("sincospi", "v:fpp", partial(memory.store_sine_and_cosine, unit="pi")),
+    row("fast_sincos", "v:fpp", synchronization.store_sine_and_cosine),
+    row("sincospi", "v:fpp", partial(synchronization.store_sine_and_cosine, unit="pi")),
     row("saturate", "f:f", arithmetic.saturated),
     *(row(f"f{name}_rn d{name}_rn", "f:ff", op) for name, op in ROUNDED.items()),
     row("fma_rn fmaf_rn fmaf_ieee_rn", "f:fff", "ocl.fma"),

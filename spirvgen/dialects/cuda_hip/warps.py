@@ -10,7 +10,7 @@ from operator import or_
 from typing import Final
 
 from spirvgen.dialects.call import Call, enumerant
-from spirvgen.dialects.cuda_hip.memory import barrier
+from spirvgen.dialects.cuda_hip.synchronization import barrier
 from spirvgen.dialects.cuda_hip.waves import wave_width
 from spirvgen.ir.constants import constant, i32
 from spirvgen.ir.terms import Term, repeat

@@ -10,8 +10,8 @@ from typing import Final
 
 from spirvgen.diagnostics import unsupported
 from spirvgen.dialects.call import Call
+from spirvgen.dialects.opencl.data_movement import as_generic
 from spirvgen.dialects.opencl.groups import collective
-from spirvgen.dialects.opencl.memory import as_generic
 from spirvgen.dialects.opencl.signatures import HANDLES
 from spirvgen.ir.addresses import traced_back
 from spirvgen.ir.constants import i32, known_bits, zero

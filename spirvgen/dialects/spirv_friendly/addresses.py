@@ -10,7 +10,7 @@ from spirvgen.ir.addresses import traced_back
 from spirvgen.ir.constants import i32
 from spirvgen.ir.types import I8, ArrayType, StructType, Type, VectorType, member_type
 from spirvgen.ir.values import INBOUNDS, Argument, Expression, Instruction, Scalar, Value, Variable
-from spirvgen.tablegen_data.instructions import RESULT
+from spirvgen.tablegen_data.selected_opcodes import RESULT
 
 
 def known_pointee(call: Call, index: int) -> Type | None:

@@ -19,7 +19,7 @@ from spirvgen.ir.types import BFLOAT, FLOAT, I1, I32, PointerType, Type, VectorT
 from spirvgen.ir.values import Undef, Value
 from spirvgen.spirv import grammar
 from spirvgen.spirv.operand_capabilities import has_float_atomic
-from spirvgen.tablegen_data.instructions import FLOAT_ATOMICS
+from spirvgen.tablegen_data.selected_opcodes import FLOAT_ATOMICS
 
 Pointees = dict[int, Type]
 

@@ -8,7 +8,7 @@ from typing import Final
 
 from spirvgen.diagnostics import did_you_mean, error
 from spirvgen.dialects.call import Call, Lowering
-from spirvgen.dialects.spirv_friendly import inputs, instructions, pseudo, small_floats
+from spirvgen.dialects.spirv_friendly import inputs, pseudo, small_floats, spirv_calls
 from spirvgen.ir.values import Value
 from spirvgen.spirv import grammar
 from spirvgen.tablegen_data.spirv_friendly import ROUNDING_SUFFIXES
@@ -26,7 +26,7 @@ def lowering_for(name: str) -> Lowering:
     if base in pseudo.FORMS:
         return partial(pseudo.FORMS[base], name=base)
     if entry := grammar.find("Op", f"Op{base}"):
-        return partial(instructions.core, entry=entry, suffixes=suffixes)
+        return partial(spirv_calls.core, entry=entry, suffixes=suffixes)
     if entry := grammar.find("BuiltIn", base.removeprefix("BuiltIn")):
         return partial(inputs.read, name=entry.name, suffixes=suffixes)
     return partial(_refuse, name=name)
@@ -38,7 +38,7 @@ def _extended(name: str, stem: str) -> Lowering:
     while suffixes and (grammar.find("OpenCL.std", base) is None or suffixes[0] not in ("sat", *ROUNDING_SUFFIXES)):
         base += f"_{suffixes.pop(0)}"
     entry = grammar.find("OpenCL.std", base)
-    return partial(instructions.extended, entry=entry, suffixes=suffixes) if entry else partial(_refuse, name=name)
+    return partial(spirv_calls.extended, entry=entry, suffixes=suffixes) if entry else partial(_refuse, name=name)
 
 
 def _refuse(call: Call, name: str) -> Value:

@@ -7,9 +7,9 @@ from typing import Final
 
 from spirvgen.diagnostics import error
 from spirvgen.dialects.call import Call
-from spirvgen.dialects.spirv_friendly.instructions import core
 from spirvgen.dialects.spirv_friendly.operands import Operands
 from spirvgen.dialects.spirv_friendly.signatures import check
+from spirvgen.dialects.spirv_friendly.spirv_calls import core
 from spirvgen.ir.constants import i32
 from spirvgen.ir.types import IntType, StructType, Type, is_aggregate, member_type
 from spirvgen.ir.values import VOLATILE, Expression, Scalar, Value

@@ -33,7 +33,7 @@ from spirvgen.ir.values import (
     Variable,
 )
 from spirvgen.spirv import grammar
-from spirvgen.tablegen_data.instructions import OPERATIONS
+from spirvgen.tablegen_data.selected_opcodes import OPERATIONS
 from spirvgen.tablegen_data.spirv_decorations import DEMANDS, DESCRIPTOR_DECORATIONS, DRAFT_HINTS, HINTS
 from spirvgen.tablegen_data.spirv_friendly import ROUNDED, SATURATED, SIZE_INPUTS, WORD_INPUTS
 from spirvgen.tablegen_data.spirv_types import VECTOR_CAPABILITIES

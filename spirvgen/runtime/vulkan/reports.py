@@ -11,11 +11,11 @@ from contextlib import suppress
 from itertools import islice
 from typing import Any, Final
 
+from spirvgen.driver.interfaces import REPORT_RECORDS, REPORT_ROOM, REPORT_TRAP, REPORT_USED
 from spirvgen.reflection import Print, Reflection, Trap
 from spirvgen.runtime.resources import LaunchError, numbered_trap
 from spirvgen.runtime.vulkan.logical import LogicalDevice
 from spirvgen.runtime.vulkan.memory import MappedBuffer
-from spirvgen.shader_interface import REPORT_RECORDS, REPORT_ROOM, REPORT_TRAP, REPORT_USED
 
 PRINTF_WORDS = 4 << 20  # the room for the records of one launch
 _STANDARD_OUTPUT: Final = 1

@@ -8,7 +8,7 @@ from typing import Final
 
 from spirvgen.ir.cfg import Dominators, postorder
 from spirvgen.ir.values import Block, Function
-from spirvgen.vulkan.structure.convergence import is_convergent
+from spirvgen.vulkan.structure.back_edges import is_convergent
 from spirvgen.vulkan.structure.loops import Loop, retarget
 
 # From this depth on only arms with at most half of the blocks are nested, which also bounds the recursion here and in

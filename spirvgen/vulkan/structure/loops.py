@@ -12,9 +12,8 @@ from spirvgen.ir.cfg import cyclic_components, postorder
 from spirvgen.ir.constants import i32
 from spirvgen.ir.types import I32
 from spirvgen.ir.values import Block, Function
-from spirvgen.loop_hints import loop_controls
-from spirvgen.vulkan.structure.convergence import is_convergent
-from spirvgen.vulkan.structure.turns import Edges, back_edges, retreating_edges
+from spirvgen.spirv.loop_controls import loop_controls
+from spirvgen.vulkan.structure.back_edges import Edges, back_edges, is_convergent, retreating_edges
 from spirvgen.vulkan.structure.variables import Variables
 
 # A loop at this depth takes over the back edges of all loops inside it. That also bounds the work of finding them.
@@ -85,8 +84,8 @@ class _Finder(Builder):
         entering = [(source, target) for source, target in edges if self.loop_of[source] is not loop]
         entries = dict.fromkeys(target for _, target in entering)
         repeating = back_edges(members, entries) if loop.depth < DEEPEST_LOOP else self._merge_inner_loops(members)
-        hinted = (source for source, _ in repeating if "llvm.loop" in source.instructions[-1].attachments)
-        loop.controls = next(filter(None, (loop_controls(self.job, source) for source in hinted)), loop.controls)
+        hints = (loop_controls(self.job.module.metadata, self.job.requirements, latch) for latch, _ in repeating)
+        loop.controls = next(filter(None, hints), loop.controls)
         targets = list(dict.fromkeys(target for _, target in entering + repeating))
         if len(targets) > 1:
             self._dispatch(loop, outer, targets, entering, repeating)

@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from typing import Any, Final
 
-from spirvgen.frontend.operands import OperandParser
-from spirvgen.frontend.syntax import string_of
+from spirvgen.frontend.llvm.operands import OperandParser
+from spirvgen.frontend.llvm.syntax import string_of
 from spirvgen.ir.metadata import Node, Reference
 
 _STRINGS: Final = re.compile(r'!\{(?:!"[^"\\]*"(?:, )?)*\}')

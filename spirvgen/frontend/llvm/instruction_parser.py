@@ -7,8 +7,8 @@ import sys
 from collections.abc import Callable
 from typing import Final
 
-from spirvgen.frontend.operands import Local, OperandParser, Parsed
-from spirvgen.frontend.syntax import alignment, attachments_in, string_of
+from spirvgen.frontend.llvm.operands import Local, OperandParser, Parsed
+from spirvgen.frontend.llvm.syntax import alignment, attachments_in, string_of
 from spirvgen.ir.metadata import Reference
 from spirvgen.ir.ops import (
     CASTS,

@@ -7,8 +7,8 @@ from dataclasses import replace
 from typing import Final, NamedTuple
 
 from spirvgen.diagnostics import Diagnostic
-from spirvgen.frontend.instructions import OPCODES
-from spirvgen.frontend.syntax import attachments_in, name_of
+from spirvgen.frontend.llvm.instruction_parser import OPCODES
+from spirvgen.frontend.llvm.syntax import attachments_in, name_of
 from spirvgen.ir.metadata import MetadataTable
 
 _NAME: Final = r'(?:"[^"]*"|[-\w$.]+)'

@@ -7,10 +7,10 @@ from functools import partial
 from typing import Final
 
 from spirvgen.diagnostics import CompileError, Diagnostic, unsupported
-from spirvgen.frontend.bodies import BodyReader, name_of_local
-from spirvgen.frontend.instructions import InstructionParser
-from spirvgen.frontend.metadata import parse_metadata
-from spirvgen.frontend.syntax import alignment, attachments_in, name_of, string_of
+from spirvgen.frontend.llvm.bodies import BodyReader, name_of_local
+from spirvgen.frontend.llvm.instruction_parser import InstructionParser
+from spirvgen.frontend.llvm.metadata import parse_metadata
+from spirvgen.frontend.llvm.syntax import alignment, attachments_in, name_of, string_of
 from spirvgen.ir.cfg import order_blocks
 from spirvgen.ir.layout import DataLayout
 from spirvgen.ir.ops import Attributes

@@ -9,7 +9,7 @@ from typing import Final
 
 from spirvgen.diagnostics import CompileError, error, usage_error
 from spirvgen.frontend import limits
-from spirvgen.frontend.worker import BITCODE_MAGIC
+from spirvgen.frontend.llvm.worker import BITCODE_MAGIC
 
 _TO_EMIT_IR: Final = "have the front end stop at LLVM IR: -emit-llvm for clang"
 # What is given by mistake: how to know it, what it is, and the fix.

@@ -12,8 +12,9 @@ from contextlib import contextmanager, suppress
 from typing import Final
 
 from spirvgen.diagnostics import CompileError, Diagnostic, UsageError, error
-from spirvgen.frontend import launch, limits, worker
-from spirvgen.frontend.worker import Answer, Request
+from spirvgen.frontend import limits
+from spirvgen.frontend.llvm import launch, worker
+from spirvgen.frontend.llvm.worker import Answer, Request
 
 _OPTIMIZER_RUNS: Final = 200  # of one process: each leaks
 _OUT_OF_MEMORY: Final = r"out of memory|bad_alloc|length_error|MemoryError|Allocation failed"

@@ -7,9 +7,9 @@ from typing import Final
 from spirvgen.diagnostics import unsupported
 from spirvgen.dialects.call import Call, enumerant
 from spirvgen.dialects.cuda_hip.formulas import ocl
+from spirvgen.ir.builder import transfer_bytes
 from spirvgen.ir.ops import Atomic
 from spirvgen.ir.terms import Term
-from spirvgen.ir.transfers import transfer_bytes
 from spirvgen.ir.types import GENERIC, GLOBAL, I1, I32, LOCAL, PRIVATE, VOID, pointer_type, space_of, struct_type
 from spirvgen.ir.values import Null, Value
 

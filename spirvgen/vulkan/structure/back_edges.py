@@ -8,8 +8,8 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Iterable
 
 from spirvgen.ir.cfg import postorder
+from spirvgen.ir.ops import CONVERGENT
 from spirvgen.ir.values import Block
-from spirvgen.vulkan.structure.convergence import has_barrier, is_convergent
 
 Edges = list[tuple[Block, Block]]
 
@@ -57,3 +57,11 @@ def _from_best_entry(members: list[Block], entries: Collection[Block]) -> list[B
     on_the_way = reached((entry for entry in entries if entry not in convergent), convergent.__contains__)
     best = min(entries, key=lambda entry: (entry not in after_meeting, entry in on_the_way))
     return postorder([best], successors)[::-1]
+
+
+def is_convergent(block: Block) -> bool:
+    return any(instruction.op in CONVERGENT for instruction in block.instructions)
+
+
+def has_barrier(block: Block) -> bool:
+    return any(instruction.op == "spirv.ControlBarrier" for instruction in block.instructions)

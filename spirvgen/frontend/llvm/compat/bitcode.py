@@ -6,9 +6,9 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Final
 
-from spirvgen.frontend.bitstream import Block, Malformed, Record, read_blocks, write_blocks
-from spirvgen.frontend.handles import HandleSpaces
-from spirvgen.frontend.worker import BITCODE_MAGIC, HIDDEN_MATRIX_ACCESS, MATRIX_ACCESS
+from spirvgen.frontend.llvm.compat.bitstream import Block, Malformed, Record, read_blocks, write_blocks
+from spirvgen.frontend.llvm.compat.typed_handles import HandleSpaces
+from spirvgen.frontend.llvm.worker import BITCODE_MAGIC, HIDDEN_MATRIX_ACCESS, MATRIX_ACCESS
 
 # Blocks
 _MODULE, _ATTRIBUTE_GROUPS, _IDENTIFICATION, _FUNCTION_OFFSETS, _METADATA, _TYPES, _STRINGS = 8, 10, 13, 14, 15, 17, 23

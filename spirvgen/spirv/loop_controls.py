@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from typing import Any, Final
 
-from spirvgen.driver.job import Job
+from spirvgen.ir.metadata import MetadataTable
 from spirvgen.ir.values import Block, Scalar
 from spirvgen.spirv import grammar
+from spirvgen.spirv.requirements import Requirements
 
 # The control for each hint. One that takes a number gets the hint's.
 _CONTROLS: Final = {
@@ -24,9 +25,9 @@ _CONTROLS: Final = {
 }
 
 
-def loop_controls(job: Job, latch: Block) -> tuple[int, ...]:
+def loop_controls(metadata: MetadataTable, requirements: Requirements, latch: Block) -> tuple[int, ...]:
     """The mask and its parameters, or nothing."""
-    metadata, chosen = job.module.metadata, {}
+    chosen = {}
     for node in metadata.items(latch.instructions[-1].attachments.get("llvm.loop")):
         hint: list[Any] = metadata.items(node)
         numbers = [item.bits for item in hint if isinstance(item, Scalar)][-1:]
@@ -34,7 +35,7 @@ def loop_controls(job: Job, latch: Block) -> tuple[int, ...]:
         if names[:1] == ("PartialCount",) and numbers == [1]:
             names = ("DontUnroll",)
         for entry in (grammar.get("LoopControl", name) for name in names):
-            if len(numbers) >= len(entry.operands) and job.requirements.allows("LoopControl", entry.name):
+            if len(numbers) >= len(entry.operands) and requirements.allows("LoopControl", entry.name):
                 chosen[entry.number] = numbers[: len(entry.operands)]
                 break
     for stronger, weaker in (

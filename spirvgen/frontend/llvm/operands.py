@@ -5,7 +5,7 @@ from __future__ import annotations
 import struct
 from typing import Any, Final
 
-from spirvgen.frontend.syntax import SyntaxParser, string_of, unescape
+from spirvgen.frontend.llvm.syntax import SyntaxParser, string_of, unescape
 from spirvgen.ir.constants import member, narrow_double
 from spirvgen.ir.ops import CASTS, Payload
 from spirvgen.ir.types import METADATA, FloatType, Type, vector_type

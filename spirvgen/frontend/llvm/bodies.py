@@ -10,8 +10,8 @@ import re
 from typing import Final
 
 from spirvgen.diagnostics import CompileError
-from spirvgen.frontend.instructions import InstructionParser, Shape
-from spirvgen.frontend.syntax import name_of
+from spirvgen.frontend.llvm.instruction_parser import InstructionParser, Shape
+from spirvgen.frontend.llvm.syntax import name_of
 from spirvgen.ir.metadata import Reference
 from spirvgen.ir.values import Block, Function, Instruction, Value
 

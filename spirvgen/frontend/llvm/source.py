@@ -11,11 +11,12 @@ from typing import Final
 from spirvgen.diagnostics import CompileError, Diagnostic, error
 from spirvgen.driver.job import Job, Options
 from spirvgen.driver.passes import module_pass
-from spirvgen.frontend import limits, worker
-from spirvgen.frontend.handles import HandleSpaces
-from spirvgen.frontend.inputs import load, other_language, source_name
-from spirvgen.frontend.isolation import WORKER
-from spirvgen.frontend.worker import Answer, Request
+from spirvgen.frontend import limits
+from spirvgen.frontend.llvm import worker
+from spirvgen.frontend.llvm.compat.typed_handles import HandleSpaces
+from spirvgen.frontend.llvm.inputs import load, other_language, source_name
+from spirvgen.frontend.llvm.isolation import WORKER
+from spirvgen.frontend.llvm.worker import Answer, Request
 from spirvgen.target import native_layout
 
 _TRIPLE: Final = re.compile(rb'target\s+triple\s*=\s*"([^"\n]*)"')
@@ -87,7 +88,7 @@ class _Input:
         if self.text:
             self.data = handles.mark(_with_layout(_in_ascii(self.text), layout))
         else:
-            from spirvgen.frontend import bitcode
+            from spirvgen.frontend.llvm.compat import bitcode
 
             self.data = bitcode.adapt(self.data, handles)
 
@@ -108,7 +109,10 @@ class _Input:
             yield Diagnostic("debug-info", message, severity="warning", file=self.name)
 
     def _edits(self, answer: Answer) -> Iterator[tuple[bytes, bytes, bool]]:
-        from spirvgen.frontend import bitcode, respelling  # which most inputs never need
+        from spirvgen.frontend.llvm.compat import (
+            bitcode,
+            respelling,  # which most inputs never need
+        )
 
         if answer.refused_by == "linker":
             return
@@ -164,7 +168,7 @@ def _refusal(answer: Answer, text: bytes) -> CompileError:
 
 
 def _complaints(answer: Answer, text: bytes) -> CompileError:
-    from spirvgen.frontend.places import Places
+    from spirvgen.frontend.llvm.places import Places
 
     complaints: list[Diagnostic] = []
     for line in answer.reason.split("\n"):
