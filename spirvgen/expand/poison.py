@@ -1,8 +1,8 @@
 """`freeze`. SPIR-V has none, and drivers turn our instructions back into LLVM's, which can make poison again.
 
 So everything that a frozen value is computed from, in whatever function, is made unable to give poison.
-Where some of it comes from memory or code that we can't follow, the value also goes through a volatile variable, which
-a driver can't see through either.
+That goes for whatever may have been stored in the memory that it was loaded from. Where some of it comes from another
+module, or from local memory, which starts undefined, the value also goes through a volatile variable.
 """
 
 from __future__ import annotations
@@ -15,9 +15,19 @@ from spirvgen.driver.passes import module_pass
 from spirvgen.ir.builder import Builder, transfer_bytes
 from spirvgen.ir.cfg import postorder
 from spirvgen.ir.constants import constant, i32, known_bits, substitute, zero
-from spirvgen.ir.ops import CORE, DERIVES_POINTER, LIFETIME_MARKS
+from spirvgen.ir.ops import DERIVES_POINTER, LIFETIME_MARKS, PURE, TERMINATORS
 from spirvgen.ir.rewrite import rewrite
-from spirvgen.ir.types import CONSTANT, I8, INPUT, PointerType, TargetType, space_of
+from spirvgen.ir.types import (
+    GENERIC,
+    GLOBAL,
+    I8,
+    LOCAL,
+    PRIVATE,
+    PointerType,
+    TargetType,
+    pointer_type,
+    space_of,
+)
 from spirvgen.ir.values import (
     ADDRESS_TAKEN,
     INBOUNDS,
@@ -61,25 +71,30 @@ def defuse_poison(job: Job) -> None:
 
 
 class _DataFlow:
-    """What each value is computed from, through calls and through the allocas that a driver will promote."""
+    """What each value is computed from, through calls and through memory.
+
+    An alloca that only loads and stores reach is a place of its own. All other memory of an address space is one.
+    """
 
     def __init__(self, functions: list[Function]) -> None:
         self.inflows: dict[Value, list[Value]] = {}
-        self.allocas: dict[Value, Value] = {}
-        self.escaped: set[Value] = set()  # the allocas that more than loads and stores may reach
-        self.unwritten: set[Value] = set()  # pointers to memory that holds what the host put there
+        self.allocas: dict[Value, Value] = {}  # what each pointer is into
+        self.escaped: dict[Value, None] = {}
         self.foreign: set[Value] = set()  # arguments that another module may give
+        self.spaces = {space: Value(pointer_type(space)) for space in (PRIVATE, GLOBAL, LOCAL)}
         for function in functions:
-            if function.is_kernel:
-                self.unwritten.update(one for one in function.arguments if "readonly" in one.attributes)
-            elif not function.is_internal or ADDRESS_TAKEN in function.attributes:
+            if not function.is_kernel and (not function.is_internal or ADDRESS_TAKEN in function.attributes):
                 self.foreign.update(one for one in function.arguments if "noundef" not in one.attributes)
             for instruction in function.instructions():
                 self._note(function, instruction)
             for user in function.instructions():
                 if user.op != "load" and user.op not in DERIVES_POINTER and user.op not in LIFETIME_MARKS:
                     operands = user.operands[: 1 if user.op == "store" else None]
-                    self.escaped.update(self.allocas[one] for one in operands if one in self.allocas)
+                    self.escaped |= {self.allocas[one]: None for one in operands if one in self.allocas}
+            for user in function.instructions():
+                for place in self._places(user) if user.op != "load" else ():
+                    self.inflows.setdefault(place, []).append(user)
+        self.inflows.setdefault(self.spaces[PRIVATE], []).extend(self.escaped)
 
     def _note(self, function: Function, instruction: Instruction) -> None:
         op, operands = instruction.op, instruction.operands
@@ -87,31 +102,36 @@ class _DataFlow:
             self.allocas[instruction] = instruction
         elif op in DERIVES_POINTER and operands[0] in self.allocas:
             self.allocas[instruction] = self.allocas[operands[0]]
-        elif op in DERIVES_POINTER and operands[0] in self.unwritten:
-            self.unwritten.add(instruction)
-        elif op == "ret" or (op == "store" and operands[1] in self.allocas):
-            self.inflows.setdefault(function if op == "ret" else self.allocas[operands[1]], []).append(instruction)
+        elif op == "ret":
+            self.inflows.setdefault(function, []).append(instruction)
         elif op == "call" and isinstance(operands[0], Function):
             for parameter in operands[0].arguments:
                 self.inflows.setdefault(parameter, []).append(instruction)
 
+    def _places(self, access: Instruction) -> list[Value]:
+        """The memory that it may read or write."""
+        if access.op in PURE or access.op in TERMINATORS or access.op in LIFETIME_MARKS or access.op == "call":
+            return []
+        places = []
+        for pointer in access.operands[access.op == "store" :]:
+            if pointer in self.allocas:
+                places.append(self.spaces[PRIVATE] if self.allocas[pointer] in self.escaped else self.allocas[pointer])
+            elif isinstance(pointer.type.scalar, PointerType):
+                places += [place for space, place in self.spaces.items() if space_of(pointer.type) in (space, GENERIC)]
+        return places
+
     def sources(self, value: Value) -> Iterable[Value]:
-        operands = value.operands if isinstance(value, Instruction) else []
-        return [*operands, *self.inflows.get(value, ())]
+        if not isinstance(value, Instruction):
+            return self.inflows.get(value, ())
+        if value.op == "store":
+            return value.operands[:1]
+        return [*value.operands, *self._places(value), *self.inflows.get(value, ())]
 
     def is_opaque(self, value: Value) -> bool:
         """Whether it may bring poison that `sources` doesn't lead to."""
-        if not isinstance(value, Instruction):
-            return value in self.foreign
-        if value.op == "call":
+        if isinstance(value, Instruction) and value.op == "call":
             return not (isinstance(value.operands[0], Function) and value.operands[0].blocks)
-        reads = value.op in ("load", "atomicrmw", "cmpxchg") or value.op not in CORE
-        return reads and not all(self._is_followed(x) for x in value.operands if isinstance(x.type.scalar, PointerType))
-
-    def _is_followed(self, pointer: Value) -> bool:
-        if pointer in self.allocas:
-            return self.allocas[pointer] not in self.escaped
-        return pointer in self.unwritten or space_of(pointer.type) in (CONSTANT, INPUT)
+        return value in self.foreign or value is self.spaces[LOCAL]
 
 
 def _defuse(job: Job, b: Builder, instruction: Instruction) -> Value | None:

@@ -28,7 +28,7 @@ def run(driver, source, index):
     ["[1000000000 x i3] zeroinitializer", "{ i3, [1000000000 x i8] } { i3 1, [1000000000 x i8] zeroinitializer }"],
 )
 def test_zeros_cost_nothing(initializer):
-    assert len(compile_ir(module("", f"@g = addrspace(1) global {initializer}")).binary) < 1000
+    assert len(compile_ir(module("", f"@g = internal addrspace(1) global {initializer}")).binary) < 1000
 
 
 def test_more_elements_than_an_instruction_holds(driver):

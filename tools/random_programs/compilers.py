@@ -24,6 +24,8 @@ TIMEOUT_S = 120
 EXPANSIONS: Counter[str] = Counter()  # how often each of spirvgen's rules has fired in this process
 # The rules that no program of plain IR can fire, and the file test of each.
 TESTED_BY_FILE = {
+    "bounded.bounded": "tests/expand/test_bounded.py",
+    "division.correctly_rounded": "tests/expand/test_division.py",
     "bfloat.opencl_through_float": "tests/files/expand/opencl-function-of-bfloat.ll",
     **dict.fromkeys(
         ["optional.as_intrinsic", "optional.bit_field", "optional.integer_dot"],

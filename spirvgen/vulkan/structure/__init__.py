@@ -1,7 +1,7 @@
 """Structured control flow, as shaders need it, from any control-flow graph. No block is ever copied.
 
 1. `loops` finds the loops and gives each one header and one latch. A loop with several entries gets a new header,
-   which switches to the block that was meant. `back_edges` chooses the back edges, so that work-items reach a barrier in
+   which switches to the block that was meant. `back_edges` chooses those, so that work-items reach a barrier in
    the same turn.
 2. `layout` arranges the blocks as nested sequences, by the dominator tree. A block with one parent is an arm of its
    parent's branch. One with several follows the branch that dominates it, and a loop's exits follow the loop: that is

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
@@ -396,7 +397,11 @@ def test_printf_reaches_the_validation_layers(monkeypatch):
     monkeypatch.setenv("VK_KHRONOS_VALIDATION_PRINTF_ENABLE", "true")
     monkeypatch.setenv("PYTHONUNBUFFERED", "1")
     with Driver("vulkan", layers=False) as driver:
-        driver.run(build(source, "SPV_KHR_non_semantic_info"), [Launch("k", [np.int32(7), np.int64(2**40)])])
+        result = build(source, "SPV_KHR_non_semantic_info")
+        kernel = result.kernels["k"]  # as a host sees it that gives no buffer for reports
+        hidden = {name: offset for name, offset in kernel.hidden_arguments.items() if name != "reports"}
+        reflection = replace(result.reflection, kernels={"k": replace(kernel, hidden_arguments=hidden)})
+        driver.run(result.binary, [Launch("k", [np.int32(7), np.int64(2**40)])], reflection=reflection)
         assert f"7 te%xt 0.5 1,-7  1.50, 7.00 {-(2**40)} -3 f 100%\n" in driver.printed
 
 
