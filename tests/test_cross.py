@@ -8,10 +8,10 @@ import pytest
 from spirvgen.selection.debug_info import bodies
 from tests.samples import GOOD
 from tools import corpus
-from tools.cross import axes, subjects, trials
-from tools.cross.subjects import Subject
-from tools.cross.trials import Verdict
-from tools.random_programs.layouts import LAYOUTS, SEEDS_FOR_EACH_LAYOUT
+from tools.fuzzers.cross import axes, subjects, trials
+from tools.fuzzers.cross.subjects import Subject
+from tools.fuzzers.cross.trials import Verdict
+from tools.fuzzers.programs.layouts import LAYOUTS, SEEDS_FOR_EACH_LAYOUT
 
 FILES = Path(__file__).parent / "files"
 NAMES = [path.relative_to(FILES).as_posix() for path in sorted(FILES.rglob("*.ll"))]

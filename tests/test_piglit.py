@@ -3,8 +3,8 @@
 import numpy as np
 
 from spirvgen import Target
-from tools.piglit import header, verdicts
-from tools.piglit.programs import programs
+from tools.conformance.piglit import header, verdicts
+from tools.conformance.piglit.programs import programs
 
 HEADER = r"""/*!
 [config]

@@ -15,22 +15,22 @@ from spirvgen.expand.rules import RULES
 from spirvgen.ir.constants import zero
 from spirvgen.ir.types import FLOAT, I64
 from tools.drivers import Driver, Launch
-from tools.random_programs import oracle
-from tools.random_programs.__main__ import main
-from tools.random_programs.compilers import (
+from tools.fuzzers.programs import oracle
+from tools.fuzzers.programs.__main__ import main
+from tools.fuzzers.programs.compilers import (
     EXPANSIONS,
     TESTED_BY_FILE,
     all_expansions,
     compile_with_llc,
     compile_with_spirvgen,
 )
-from tools.random_programs.features import FEATURES
-from tools.random_programs.layouts import LAYOUTS, LIKE_THE_HOST, SEEDS_FOR_EACH_LAYOUT
-from tools.random_programs.program import KERNEL, NAMES, Menu, Module, generate
-from tools.random_programs.runner import Runner, check_on_host
-from tools.random_programs.shrinker import reproducer, shrink
-from tools.random_programs.verdicts import Fault, Verdict, narrowed
-from tools.random_programs.writer import Side
+from tools.fuzzers.programs.features import FEATURES
+from tools.fuzzers.programs.layouts import LAYOUTS, LIKE_THE_HOST, SEEDS_FOR_EACH_LAYOUT
+from tools.fuzzers.programs.program import KERNEL, NAMES, Menu, Module, generate
+from tools.fuzzers.programs.runner import Runner, check_on_host
+from tools.fuzzers.programs.shrinker import reproducer, shrink
+from tools.fuzzers.programs.verdicts import Fault, Verdict, narrowed
+from tools.fuzzers.programs.writer import Side
 
 ROOT = Path(__file__).parent.parent
 FIRST_SEEDS = {layout: index * SEEDS_FOR_EACH_LAYOUT for index, layout in enumerate(LAYOUTS)}
@@ -44,7 +44,7 @@ def llc():
 
 
 def test_a_program_depends_on_its_seed_alone():
-    command = [sys.executable, "-m", "tools.random_programs", "--print", "--seed", "45", "--count", "10"]
+    command = [sys.executable, "-m", "tools.fuzzers.programs", "--print", "--seed", "45", "--count", "10"]
     printed = subprocess.check_output(command, cwd=ROOT, env={**os.environ, "PYTHONHASHSEED": "7"}, text=True)
     backwards = [Module([generate(seed)]).text() for seed in range(54, 44, -1)]
     assert printed == "\n".join(reversed(backwards)) + "\n"

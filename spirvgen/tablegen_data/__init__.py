@@ -1,1 +1,1 @@
-"""Tables. `grammar.json` is generated from the Khronos grammar by `tools/generate_tables.py`; the rest are ours."""
+"""Tables. `grammar.json` is generated from the Khronos grammar by `tools/tables/grammar.py`; the rest are ours."""

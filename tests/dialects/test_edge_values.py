@@ -1,12 +1,12 @@
-"""The vendors' arithmetic on special values. `python -m tools.edge_values` adds all of libdevice, which isn't ours."""
+"""The vendors' arithmetic on special values. `tools.accuracy.edge_values` adds all of libdevice, which isn't ours."""
 
 from functools import cache
 
 import numpy as np
 
 from spirvgen.dialects.cuda_hip import lookup
-from tools.edge_values import cases, comparison, references
-from tools.edge_values.cases import Case
+from tools.accuracy.edge_values import cases, comparison, references
+from tools.accuracy.edge_values.cases import Case
 
 LEAST, MOST = -(2**63), 2**63 - 1
 

@@ -1,4 +1,4 @@
-"""Ill-typed calls, and decorations and modes that can't stand. `tools.friendly_cases` runs far more of them."""
+"""Ill-typed calls, and decorations and modes that can't stand. `tools.fuzzers.friendly` runs far more of them."""
 
 import re
 from collections import Counter
@@ -10,7 +10,7 @@ from spirvgen.dialects.spirv_friendly import notation, signatures
 from spirvgen.spirv import grammar
 from spirvgen.tablegen_data import spirv_decorations, spirv_signatures
 from tools import module_checks
-from tools.friendly_cases import campaign
+from tools.fuzzers.friendly import campaign
 
 IMAGE = 'target("spirv.Image", void, 1, 0, 0, 0, 0, 0, 0)'
 MATRIX = 'target("spirv.CooperativeMatrixKHR", float, 3, 8, 8, 2)'

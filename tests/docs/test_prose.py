@@ -19,9 +19,9 @@ def test_the_commands_are_accepted(page):
 
 
 def test_a_wrong_command_is_caught():
-    assert check_command("python -m tools.soak [--calls N]")
+    assert check_command("python -m tools.fuzzers.soak [--calls N]")
     with pytest.raises(SystemExit):
-        check_command("python -m tools.soak --calls many")
+        check_command("python -m tools.fuzzers.soak --calls many")
     with pytest.raises(UsageError):
         check_command("spirvgen --target-env=metal examples/saxpy.ll")
 

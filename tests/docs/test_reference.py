@@ -11,7 +11,7 @@ import spirvgen.runtime
 from spirvgen import cli, reflection
 from spirvgen.tablegen_data.environments import ENVIRONMENTS, VULKAN_EXTENSIONS
 from tests.docs.pages import PAGES, source_of
-from tools import extension_table
+from tools.tables import extensions
 
 
 def words_in(page):
@@ -66,5 +66,5 @@ def test_the_codes_are_those_of_the_source():
 
 
 def test_the_extensions_are_current():
-    assert extension_table.PAGE.read_text() == extension_table.current_page()
+    assert extensions.PAGE.read_text() == extensions.current_page()
     assert set(re.findall(r"SPV_\w+", PAGES["vulkan.md"].prose.partition("## Extensions")[2])) == VULKAN_EXTENSIONS

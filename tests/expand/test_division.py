@@ -5,7 +5,7 @@ import pytest
 from spirvgen.expand.math import division
 from tests.dialects.test_front_ends import NVVM
 from tests.support import compile_ir
-from tools.rounding_sweep import TYPES, spoil_estimates, wrong_results
+from tools.accuracy.rounding_sweep import TYPES, spoil_estimates, wrong_results
 
 
 @pytest.mark.parametrize("type", [*TYPES, "<3 x float>"])

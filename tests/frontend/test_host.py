@@ -10,7 +10,8 @@ import pytest
 
 import spirvgen
 from tests.samples import BAD, GOOD
-from tools import soak, toolchain
+from tools import toolchain
+from tools.fuzzers import soak
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="these use signals, fork and /proc")
 

@@ -18,7 +18,7 @@ from spirvgen.ir.metadata import Reference
 from spirvgen.ir.ops import Atomic
 from spirvgen.ir.printer import print_module
 from spirvgen.ir.values import INBOUNDS, NONTEMPORAL, NSW, NUW, VOLATILE, Null, Scalar
-from tools import fuzz
+from tools.fuzzers import mutations
 
 EVERYTHING = Path(__file__).parent / "everything.ll"
 
@@ -36,7 +36,7 @@ def everything():
 
 
 def test_every_form_is_read_as_llvm_reads_it():
-    fuzz.check_reader(as_printed(EVERYTHING))
+    mutations.check_reader(as_printed(EVERYTHING))
 
 
 # Each pair of lines looks alike once names are cut out, but for what only seems to be a name.
@@ -200,5 +200,5 @@ def test_random_constants_and_names_come_back(seed):
 
 def test_mutants_get_a_module_or_a_plain_error():
     seeds = [EVERYTHING.read_bytes(), (Path(__file__).parent / "releases/clang-19.ll").read_bytes()]
-    mutants = [fuzz.mutate(seeds[number % 2], random.Random(number)) for number in range(40)]
-    assert {"module", "syntax", "unsupported"} <= {fuzz.examine(mutant, validate=False) for mutant in mutants}
+    mutants = [mutations.mutate(seeds[number % 2], random.Random(number)) for number in range(40)]
+    assert {"module", "syntax", "unsupported"} <= {mutations.examine(mutant, validate=False) for mutant in mutants}

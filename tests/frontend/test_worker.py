@@ -14,7 +14,7 @@ from spirvgen.frontend import limits
 from spirvgen.frontend.llvm import isolation, launch
 from spirvgen.frontend.llvm.isolation import WORKER
 from tests.samples import BAD, GOOD
-from tools import soak
+from tools.fuzzers import soak
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="these use signals, fork and /proc")
 

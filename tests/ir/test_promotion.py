@@ -1,4 +1,4 @@
-"""Where phis go, against their definition worked out by brute force. tools/random_graphs runs what comes out."""
+"""Where phis go, against their definition worked out by brute force. tools/fuzzers/graphs runs what comes out."""
 
 import random
 

@@ -9,7 +9,7 @@ import pytest
 from tests.matrix.kernels import Kernel
 from tests.matrix.programs import HEADER, POINTER, ordered_product
 from tests.support import compile_ir
-from tools import matrix_benchmark
+from tools.benchmark import matrices
 from tools.drivers import Launch
 
 
@@ -46,7 +46,7 @@ def test_clangs_variables_in_a_loop(driver, side):
     for turn in range(3):
         x = ordered_product(x, y) + x * 2
         x[turn, 1] = y[1, turn] + x[0, 2]
-    ir = matrix_benchmark.emit_llvm(body, side, "-ffp-contract=off", "-Xclang", "-disable-llvm-passes")
+    ir = matrices.emit_llvm(body, side, "-ffp-contract=off", "-Xclang", "-disable-llvm-passes")
     assert np.array_equal(run(driver, ir, np.zeros_like(a), a, b), x)
 
 
@@ -138,7 +138,7 @@ def test_large_matrices_as_arguments_results_and_reshaped(driver, layout):
 
 
 def test_a_large_group_of_large_products_fits_the_stack(driver):
-    ir = matrix_benchmark.emit_llvm(matrix_benchmark.WITH_MATRIX_TYPES, 64, "-Xclang", "-disable-llvm-passes")
+    ir = matrices.emit_llvm(matrices.WITH_MATRIX_TYPES, 64, "-Xclang", "-disable-llvm-passes")
     c, a, b = np.rint(numbers(3, 1024, 64, 64) * 4)
     [[c, _, _]] = driver.run(compile_ir(ir).binary, [Launch("product", [c, a, b], (1024,), (1024,))])
     assert np.array_equal(c, b @ a)

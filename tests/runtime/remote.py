@@ -14,8 +14,8 @@ from typing import NamedTuple
 
 import pytest
 
-from tools.driver_process import serve
 from tools.drivers import LAYER_LOG
+from tools.drivers.process import serve
 
 
 class Call(NamedTuple):

@@ -44,5 +44,5 @@ def test_the_vulkan_benchmark_gets_the_same_answers_from_glsl():
     for program in (clang.CLANG, "glslang"):
         toolchain.find(program)
     toolchain.driver_environment("vulkan")
-    finished = run_python("from tools.vulkan_benchmark import main; main(['--scale=1', '--rounds=1'])")
+    finished = run_python("from tools.benchmark.vulkan import main; main(['--scale=1', '--rounds=1'])")
     assert finished.stdout.count("ours takes") == 6, finished.stderr

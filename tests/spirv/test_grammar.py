@@ -6,12 +6,13 @@ from spirvgen.spirv.encoder import encode
 from spirvgen.spirv.requirements import Requirements
 from spirvgen.spirv.sections import Sections
 from spirvgen.tablegen_data.extensions import EFFECTS
-from tools import generate_tables, module_checks, toolchain
+from tools import module_checks, toolchain
+from tools.tables.grammar import OUTPUT, generate
 
 
 def test_the_generated_tables_are_current():
-    generated = generate_tables.generate(toolchain.grammar_folder())
-    assert generate_tables.OUTPUT.read_text() == generated, "run python -m tools.generate_tables"
+    generated = generate(toolchain.grammar_folder())
+    assert OUTPUT.read_text() == generated, "run python -m tools.tables.grammar"
 
 
 def test_an_entry_is_found_by_name_alias_and_number():

@@ -9,9 +9,9 @@ from spirvgen.ir.values import Undef
 from spirvgen.spirv.disassembler import disassemble
 from tests.support import compile_opencl
 from tools.drivers import Launch
-from tools.random_graphs.checks import CONVERGENT, check, interpret, nesting_depth, structured
-from tools.random_graphs.graphs import Graph, random_graph, with_calls
-from tools.random_graphs.kernels import MEET, check_on_vulkan
+from tools.fuzzers.graphs.checks import CONVERGENT, check, interpret, nesting_depth, structured
+from tools.fuzzers.graphs.graphs import Graph, random_graph, with_calls
+from tools.fuzzers.graphs.kernels import MEET, check_on_vulkan
 
 BARRIER, SUBGROUP_OPERATION = CONVERGENT
 

@@ -10,9 +10,9 @@ from functools import cache, partial
 import pyopencl as cl
 
 from tools.benchmark.turns import best_times
-from tools.corpus_runs import compare_results, require_work
+from tools.corpus.runs import compare_results, require_work
 from tools.drivers import Launch
-from tools.opencl_process import Device
+from tools.drivers.opencl import Device
 
 _FEWEST_ROUNDS = 10
 

@@ -14,7 +14,7 @@ from tools.benchmark.children import Child, ChildFailed
 from tools.benchmark.report import Row, compare, milliseconds, print_table
 from tools.benchmark.settings import Settings
 from tools.benchmark.turns import llc_command, output_of
-from tools.corpus_cases import CASES, Frame
+from tools.corpus.cases import CASES, Frame
 
 _FRAME = Frame(scale=5)  # most launches then take milliseconds: long enough to time, and often undisturbed
 _SECONDS_A_REPEAT = 0.5  # for each case

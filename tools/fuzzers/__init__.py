@@ -1,1 +1,1 @@
-"""Generators of random inputs, each with an oracle of its own."""
+"""Generators of inputs, options and call sequences that look for faults, each with an oracle of its own."""

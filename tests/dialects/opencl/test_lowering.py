@@ -9,7 +9,7 @@ from spirvgen.dialects import opencl
 from spirvgen.dialects.opencl import signatures
 from spirvgen.tablegen_data.opencl_builtins import MANGLED_ROWS, PLAIN_ROWS
 from tests.support import compile_ir, compile_opencl
-from tools import overloads
+from tools.conformance import overloads
 
 IMAGE = 'target("spirv.Image", void, 1, 0, 0, 0, 0, 0, 0)'
 SAMPLER = 'target("spirv.Sampler")'

@@ -1,9 +1,10 @@
-"""A slice of `tools.ulp_sweep`."""
+"""A slice of `tools.accuracy.ulp_sweep`."""
 
 import numpy as np
 import pytest
 
-from tools import fit_coefficients, ulp_sweep
+from tools.accuracy import ulp_sweep
+from tools.tables import coefficients
 
 
 @pytest.mark.parametrize("type", ["half", "float", "double"])
@@ -34,4 +35,4 @@ def test_the_sweep_sees_wrong_results(argument, result, ulps):
 
 
 def test_the_table_is_what_the_tool_derives():
-    assert fit_coefficients.TABLE.read_text() == fit_coefficients.generate()
+    assert coefficients.TABLE.read_text() == coefficients.generate()

@@ -6,7 +6,7 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
-from tools.ulp_sweep import TYPES, evaluate, sample
+from tools.accuracy.ulp_sweep import TYPES, evaluate, sample
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 

@@ -8,8 +8,8 @@ import pytest
 import spirvgen
 from spirvgen.spirv.disassembler import disassemble
 from tests.support import compile_opencl
+from tools.accuracy.ulp_sweep import FUNCTIONS, TYPES, evaluate
 from tools.drivers import Launch
-from tools.ulp_sweep import FUNCTIONS, TYPES, evaluate
 
 TARGET = spirvgen.Target("vulkan1.3")
 PRELUDE = '#pragma OPENCL EXTENSION cl_khr_fp16 : enable\nfloat long_dot(float8, float8) __asm("_Z3dotDv8_fS_");'

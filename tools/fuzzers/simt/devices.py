@@ -13,8 +13,8 @@ import numpy as np
 from spirvgen import Reflection, Result, Target
 from spirvgen.runtime import Device, LaunchError
 from tools import toolchain
-from tools.driver_process import serve
 from tools.drivers import PLATFORM_NAMES, VULKAN, Child, DriverError
+from tools.drivers.process import serve
 
 
 class RemoteDevice:

@@ -1,0 +1,1 @@
+"""Checks of arithmetic on the drivers, against references of their own."""

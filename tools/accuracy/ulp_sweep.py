@@ -1,0 +1,239 @@
+"""Measure the worst error of each inexact math function on lavapipe: `python -m tools.accuracy.ulp_sweep [NAME ...]`.
+
+Every result is screened against the host's library in a wider type, which also knows the special values. The worst few
+are then measured against mpmath. A denormal argument or result may count as zero, as OpenCL allows.
+"""
+
+from __future__ import annotations
+
+import argparse
+import itertools
+import math
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import mpmath
+import numpy as np
+
+import spirvgen
+from tools import clang
+from tools.drivers import VULKAN, Driver, Launch
+
+mp = mpmath.mp.clone()
+mp.prec = 200
+TYPES: dict[str, Any] = {"half": np.float16, "float": np.float32, "double": np.float64}
+_CONFIRMED = 8  # results of each function that mpmath measures
+_GROUP = 64
+_PI = 4 * np.arctan(np.longdouble(1))
+
+
+class Function(NamedTuple):
+    bound: float  # OpenCL's for float and double, in ulp
+    screen: Callable[..., Any]
+    exact: Callable[..., Any]
+    arguments: str = "a"  # a and b are floats, n is an int
+    has_double: bool = False
+
+
+class Worst(NamedTuple):
+    ulps: float
+    arguments: tuple[float, ...]
+    result: float
+
+
+def _sinpi(a: Any) -> Any:
+    size = np.fmod(np.abs(a), 2)
+    rest = np.fmod(size, 1)
+    return np.sin(_PI * np.minimum(rest, 1 - rest)) * np.where(size > 1, -1, 1) * np.copysign(1, a)
+
+
+def _cospi(a: Any) -> Any:
+    return _sinpi(0.5 - np.fmod(np.abs(a), 2)) + 0.0
+
+
+def _powr(a: Any, b: Any) -> Any:
+    return np.where((a < 0) | np.isnan(b * np.log(a)), np.nan, np.power(np.abs(a), b))
+
+
+def _rootn(a: Any, n: Any) -> Any:
+    root = np.power(np.abs(a), 1 / n)
+    return np.where(n % 2 == 1, np.copysign(root, a), np.where((a < 0) | (n == 0), np.nan, root))
+
+
+def _each(function: Callable[[float], float], at_pole: Callable[[float], float] = abs) -> Callable[[Any], Any]:
+    def guarded(a: float) -> float:
+        try:
+            return function(a)
+        except OverflowError:
+            return math.inf
+        except ValueError:
+            return at_pole(a)
+
+    return lambda a: np.array([guarded(one) for one in a.astype(float).tolist()], np.longdouble)
+
+
+FUNCTIONS = {
+    "exp": Function(3, np.exp, mp.exp, has_double=True),
+    "exp2": Function(3, np.exp2, lambda a: 2**a, has_double=True),
+    "exp10": Function(3, lambda a: np.power(10, a), lambda a: 10**a, has_double=True),
+    "expm1": Function(3, np.expm1, mp.expm1),
+    "log": Function(3, np.log, mp.log, has_double=True),
+    "log2": Function(3, np.log2, lambda a: mp.log(a, 2), has_double=True),
+    "log10": Function(3, np.log10, mp.log10, has_double=True),
+    "log1p": Function(2, np.log1p, mp.log1p),
+    "pow": Function(16, np.power, mp.power, "ab", has_double=True),
+    "powr": Function(16, _powr, mp.power, "ab", has_double=True),
+    "pown": Function(16, np.power, mp.power, "an", has_double=True),
+    "rootn": Function(16, _rootn, lambda a, n: mp.sign(a) * abs(a) ** (1 / n), "an"),
+    "sqrt": Function(3, np.sqrt, mp.sqrt, has_double=True),
+    "rsqrt": Function(2, lambda a: 1 / np.sqrt(a), lambda a: 1 / mp.sqrt(a), has_double=True),
+    "cbrt": Function(2, np.cbrt, lambda a: mp.sign(a) * mp.cbrt(abs(a))),
+    "hypot": Function(4, np.hypot, mp.hypot, "ab"),
+    "sin": Function(4, np.sin, mp.sin, has_double=True),
+    "cos": Function(4, np.cos, mp.cos, has_double=True),
+    "tan": Function(5, np.tan, mp.tan),
+    "sinpi": Function(4, _sinpi, mp.sinpi),
+    "cospi": Function(4, _cospi, mp.cospi),
+    "tanpi": Function(6, lambda a: _sinpi(a) / _cospi(a), lambda a: mp.sinpi(a) / mp.cospi(a)),
+    "asin": Function(4, np.arcsin, mp.asin),
+    "acos": Function(4, np.arccos, mp.acos),
+    "atan": Function(5, np.arctan, mp.atan),
+    "atan2": Function(6, np.arctan2, mp.atan2, "ab"),
+    "asinpi": Function(5, lambda a: np.arcsin(a) / _PI, lambda a: mp.asin(a) / mp.pi),
+    "acospi": Function(5, lambda a: np.arccos(a) / _PI, lambda a: mp.acos(a) / mp.pi),
+    "atanpi": Function(5, lambda a: np.arctan(a) / _PI, lambda a: mp.atan(a) / mp.pi),
+    "atan2pi": Function(6, lambda a, b: np.arctan2(a, b) / _PI, lambda a, b: mp.atan2(a, b) / mp.pi, "ab"),
+    "sinh": Function(4, np.sinh, mp.sinh),
+    "cosh": Function(4, np.cosh, mp.cosh),
+    "tanh": Function(5, np.tanh, mp.tanh),
+    "asinh": Function(4, np.arcsinh, mp.asinh),
+    "acosh": Function(4, np.arccosh, mp.acosh),
+    "atanh": Function(5, np.arctanh, mp.atanh),
+    "erf": Function(16, _each(math.erf), mp.erf),
+    "erfc": Function(16, _each(math.erfc), mp.erfc),
+    "tgamma": Function(16, _each(math.gamma, lambda a: math.nan if a else math.copysign(math.inf, a)), mp.gamma),
+    "lgamma": Function(math.inf, _each(math.lgamma, lambda a: math.inf), lambda a: mp.log(abs(mp.gamma(a)))),
+    "degrees": Function(2, np.degrees, mp.degrees, has_double=True),
+    "radians": Function(2, np.radians, mp.radians, has_double=True),
+}
+
+
+def special_values(dtype: Any) -> np.ndarray:
+    limits = np.finfo(dtype)
+    sizes = [0, limits.smallest_subnormal, limits.tiny, 0.25, 0.5, 1, 1.5, 2, 2.5, 3, 10, 1 / limits.eps, limits.max]
+    sizes += [1 - limits.epsneg, 1 + limits.eps, 1 / limits.eps + 1, np.inf, np.nan]
+    return np.array([*sizes, *(-size for size in sizes)], dtype)
+
+
+def _floats(random: np.random.Generator, dtype: Any, count: int) -> np.ndarray:
+    """Any bits, moderate sizes, the range of exp, and the neighbours of 1, of halves and of multiples of pi/2."""
+    limits, signs = np.finfo(dtype), random.choice([-1, 1], count)
+    offsets = 1 + signs * 2 ** random.uniform(-limits.nmant - 2, 0, count)
+    families = [
+        np.frombuffer(random.bytes(count * limits.bits // 8), dtype),
+        signs * 2 ** random.uniform(-32, 32, count),
+        random.uniform(-1, 1, count),
+        random.uniform(-12, 12, count),
+        random.uniform(-1.2, 1.2, count) * limits.maxexp,
+        random.permutation(signs) * offsets,
+        random.integers(-80, 80, count) / 2 * offsets,
+        signs * np.floor(2 ** random.uniform(0, 26, count)) * (_PI / 2),
+    ]
+    return np.choose(random.integers(len(families), size=count), [family.astype(dtype) for family in families])
+
+
+@np.errstate(all="ignore")
+def sample(dtype: Any, count: int, seed: int = 0) -> dict[str, np.ndarray]:
+    """All pairs of special values, and about `count` random arguments."""
+    random, special = np.random.default_rng(seed), special_values(dtype)
+    count += -(count + special.size**2) % _GROUP
+    a, b, third = _floats(random, dtype, count), _floats(random, dtype, count), count // 3
+    # Powers all over the range, where an error in the logarithm counts most.
+    b[:third] = random.uniform(-1, 1, third) * np.finfo(dtype).maxexp / np.log2(np.abs(a[:third]))
+    a, b = np.append(np.repeat(special, special.size), a), np.append(np.tile(special, special.size), b)
+    return {"a": a, "b": b, "n": np.nan_to_num(b.astype(float)).clip(-(2**31), 2**31 - 1).astype(np.int32)}
+
+
+def _ulp(wanted: Any, limits: Any) -> Any:
+    return np.ldexp(np.longdouble(1), np.frexp(np.clip(np.abs(wanted), limits.tiny, limits.max))[1] - 1 - limits.nmant)
+
+
+def _errors(results: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    """In ulp. A special value that is wrong, if only in its sign, is infinitely so."""
+    limits = np.finfo(results.dtype)
+    beyond = np.ldexp(np.longdouble(1), limits.maxexp)
+    errors = np.abs(results.astype(np.longdouble).clip(-beyond, beyond) - wanted.clip(-beyond, beyond))
+    errors /= _ulp(wanted, limits)
+    errors[(results == 0) & (np.abs(wanted) < limits.tiny * (1 + 4 * np.longdouble(limits.eps)))] = 0
+    is_special = (wanted == 0) | np.isinf(wanted)
+    errors[is_special & ((results != wanted) | (np.signbit(results) != np.signbit(wanted)))] = np.inf
+    return np.where(np.isnan(wanted) & np.isnan(results), 0, np.nan_to_num(errors, nan=np.inf, posinf=np.inf))
+
+
+def _is_denormal(values: np.ndarray) -> np.ndarray:
+    return (values != 0) & (np.abs(values) < (np.finfo(values.dtype).tiny if values.dtype.kind == "f" else 0))
+
+
+@np.errstate(all="ignore")
+def worst(function: Function, arguments: Sequence[np.ndarray], results: np.ndarray) -> Worst:
+    wide, denormal = [one.astype(np.longdouble) for one in arguments], [_is_denormal(one) for one in arguments]
+    wanted = function.screen(*wide)
+    errors, rows = _errors(results, wanted), np.any(denormal, axis=0)
+    for flushed in itertools.product(
+        *((one[rows], (one * ~mask)[rows]) for one, mask in zip(wide, denormal, strict=True))
+    ):
+        errors[rows] = np.minimum(errors[rows], _errors(results[rows], function.screen(*flushed)))
+    found = []
+    for row in np.argsort(errors)[-_CONFIRMED:]:
+        values, result, ulps = tuple(float(one[row]) for one in arguments), float(results[row]), float(errors[row])
+        if not rows[row] and all(one and math.isfinite(one) for one in (*values, result, ulps)):
+            ulp = float(_ulp(wanted[row], np.finfo(results.dtype)))
+            ulps = float(abs(function.exact(*map(mp.mpf, values)) - result) / ulp)
+        found.append(Worst(ulps, values, result))
+    return max(found)
+
+
+def evaluate(driver: Driver, type: str, expressions: Sequence[str], inputs: dict[str, np.ndarray]) -> np.ndarray:
+    """A row of results for each expression of OpenCL C, in which the inputs go by their names."""
+    types = {name: type if values.dtype.kind == "f" else "int" for name, values in inputs.items()}
+    count, parameters = len(inputs["a"]), "".join(f", global {types[name]} *{name}s" for name in inputs)
+    source = "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n"
+    source += f"kernel void each(global {type} *out{parameters}) {{ size_t i = get_global_id(0);\n"
+    source += "".join(f"{types[name]} {name} = {name}s[i];\n" for name in inputs)
+    source += "".join(f"out[{row * count} + i] = {one};\n" for row, one in enumerate(expressions)) + "}"
+    module = spirvgen.compile(clang.emit_llvm(source), target=driver.target, validate=True, verify_each=True)
+    out = np.zeros((len(expressions), count), TYPES[type])
+    [[out, *_]] = driver.run(module, [Launch("each", [out, *inputs.values()], (count,), (_GROUP,))])
+    return out
+
+
+def sweep(driver: Driver, type: str, names: Sequence[str], count: int) -> dict[str, Worst]:
+    inputs = sample(TYPES[type], count)
+    functions = {name: FUNCTIONS[name] for name in names if type != "double" or FUNCTIONS[name].has_double}
+    calls = [f"{name}({', '.join(function.arguments)})" for name, function in functions.items()]
+    return {
+        name: worst(function, [inputs[one] for one in function.arguments], results)
+        for (name, function), results in zip(functions.items(), evaluate(driver, type, calls, inputs), strict=True)
+    }
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", default=list(FUNCTIONS), metavar="NAME")
+    parser.add_argument("--count", type=int, default=1_000_000, help="random arguments for each function")
+    parser.add_argument("--where", action="store_true", help="also print the worst arguments")
+    options = parser.parse_args()
+    with Driver(VULKAN) as driver:
+        columns = [sweep(driver, type, options.names, options.count) for type in ("float", "double")]
+    print("| Function | OpenCL's bound | float | double |\n| --- | --- | --- | --- |")
+    failures = 0
+    for name in options.names:
+        bound, found = FUNCTIONS[name].bound, [column.get(name) for column in columns]
+        cells = [f"{one.ulps:,.2f}" + f" at {one.arguments}" * options.where if one else "" for one in found]
+        print(f"| `{name}` | {bound if bound < math.inf else 'none'} | {' | '.join(cells)} |")
+        failures += sum(one.ulps > bound for one in found if one)
+    return int(failures > 0)
+
+
+if __name__ == "__main__":
+    raise SystemExit(main())

@@ -1,0 +1,225 @@
+"""Run kernels on an OpenCL driver or on lavapipe. Drivers crash and hang, so each one lives in a child process."""
+
+from __future__ import annotations
+
+import os
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass
+from multiprocessing.connection import Connection
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from spirvgen import Reflection, Result, Target
+from tools import toolchain
+
+# Each OpenCL driver, and a part of the name of its OpenCL platform.
+PLATFORM_NAMES = {"pocl": "Portable Computing Language", "intel": "Intel"}
+DRIVERS = tuple(PLATFORM_NAMES)
+VULKAN = "vulkan"  # lavapipe
+ALL_DRIVERS = (*DRIVERS, VULKAN)
+
+LAYER_LOG = "validation.log"  # in the working directory of a process that has `LAYERS_ON` in its environment
+LAYERS_ON = {
+    "VK_INSTANCE_LAYERS": "VK_LAYER_KHRONOS_validation",
+    "VK_KHRONOS_VALIDATION_LOG_FILENAME": LAYER_LOG,
+    "VK_KHRONOS_VALIDATION_REPORT_FLAGS": "error",
+    "VK_KHRONOS_VALIDATION_ENABLE_MESSAGE_LIMIT": "false",
+    "VK_KHRONOS_VALIDATION_CHECK_SHADERS_CACHING": "false",
+}
+_PRINTING_ON = {"VK_KHRONOS_VALIDATION_PRINTF_ENABLE": "true", "VK_KHRONOS_VALIDATION_PRINTF_TO_STDOUT": "true"}
+
+_ROOT = Path(__file__).resolve().parents[2]
+_QUOTED_OUTPUT = 4000  # characters of a driver's last words that an error repeats
+
+
+class DriverError(Exception):
+    """The driver refused a program or a launch, died, or took too long."""
+
+
+@dataclass(frozen=True)
+class Local:
+    """A `local` pointer argument of this many bytes."""
+
+    size: int
+
+
+@dataclass(frozen=True, eq=False)
+class Image:
+    """An image argument. The last axis of `pixels` is the channel: a 2D image is (height, width, channels).
+
+    The strings are OpenCL's constants without their prefix. The order follows from the number of channels and the
+    channel type from the dtype, unless they are given.
+    """
+
+    pixels: np.ndarray
+    kind: str = "IMAGE2D"
+    order: str | None = None
+    channel_type: str | None = None
+
+
+@dataclass(frozen=True)
+class Sampler:
+    """A sampler argument. The strings are OpenCL's constants without their prefix."""
+
+    normalized: bool = False
+    addressing: str = "CLAMP_TO_EDGE"
+    filter: str = "NEAREST"
+
+
+@dataclass(frozen=True)
+class Pipe:
+    """A pipe argument. Equal ones are the same pipe throughout a `run`, so that one launch can feed the next."""
+
+    packet_size: int
+    capacity: int
+
+
+# An array is a buffer, a numpy scalar or bytes go by value, and None is a null pointer.
+Argument = np.ndarray | np.generic | bytes | Local | Image | Sampler | Pipe | None
+
+
+@dataclass(frozen=True, eq=False)
+class Launch:
+    """One run of one kernel. It works on copies of its arguments, so launches don't see each other."""
+
+    kernel: str
+    arguments: Sequence[Argument]
+    global_size: Sequence[int] = (1,)
+    local_size: Sequence[int] | None = None
+    offset: Sequence[int] | None = None
+    enqueues: bool = False  # whether the kernel needs a default queue on the device
+
+    def __post_init__(self) -> None:
+        for argument in self.arguments:
+            if not isinstance(argument, Argument):
+                raise TypeError(f"{argument!r} is no kernel argument; a number needs a numpy type, such as np.int32")
+
+
+def target_of(driver: str, extensions: Sequence[str] = ()) -> Target:
+    """What to compile for, to run on the driver of this name."""
+    return Target("vulkan1.3" if driver == VULKAN else "opencl", extensions=extensions)
+
+
+class Driver:
+    """One driver in one long-lived child process, which is started on first use and again after it dies.
+
+    `printed` holds what the kernels of the latest `run` wrote with printf. `target` is what to compile for. On Vulkan
+    any error from the validation layers fails the run; `layers=False` saves their time. They also carry out printf
+    there, if `printing` is on; that has them enable features by themselves, so it is off by default.
+
+        with Driver("pocl") as driver:
+            result = spirvgen.compile(source, driver.target)
+            [[out, _]] = driver.run(result, [Launch("fill", [np.zeros(64, np.int32), np.int32(7)], (64,))])
+    """
+
+    def __init__(self, name: str, layers: bool = True, printing: bool = False) -> None:
+        self.name = name
+        self.target = target_of(name)
+        self.printed = ""
+        self._environment = toolchain.driver_environment(name)
+        if name == VULKAN and layers:
+            self._environment |= LAYERS_ON | (_PRINTING_ON if printing else {})
+        self._child: Child | None = None
+
+    def __enter__(self) -> Driver:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        if self._child:
+            self._child.stop()
+            self._child = None
+
+    def run(
+        self,
+        program: Result | bytes | str,
+        launches: Sequence[Launch],
+        build_options: str = "",
+        timeout: float = 120,
+        reflection: Reflection | None = None,
+    ) -> list[list[Any]]:
+        """Build SPIR-V or OpenCL C (str) once, and return each launch's arguments as the kernel left them.
+
+        Vulkan takes a `Result`, or bytes and their `reflection`. `timeout` is in seconds, for the build and all
+        launches together.
+        """
+        if isinstance(program, Result):
+            program, reflection = program.binary, program.reflection
+        if self.name == VULKAN and not (isinstance(program, bytes) and reflection):
+            raise TypeError("Vulkan takes the result of spirvgen.compile, or a module and its reflection")
+        details = reflection if self.name == VULKAN else build_options
+        child = self._child = self._child or Child(self.name, self._environment)
+        try:
+            reply = child.ask((program, list(launches), details), timeout)
+        except BaseException:
+            # Also on Ctrl-C: a late reply must not pass for the answer to the next request.
+            self.close()
+            raise
+        finally:
+            self.printed = child.printed
+        if isinstance(reply, str):
+            raise DriverError(f"{self.name}: {reply}\n{child.complaints}".rstrip())
+        return reply
+
+
+class Child:
+    """The process of a driver. Requests have a socket of their own, which printf can't disturb."""
+
+    def __init__(self, name: str, environment: dict[str, str], module: str = "tools.drivers.process") -> None:
+        self.name = name
+        self.printed = self.complaints = ""
+        self._scratch = tempfile.TemporaryDirectory(prefix=f"spirvgen-{name}-", ignore_cleanup_errors=True)
+        scratch = Path(self._scratch.name)
+        self._stdout, self._stderr = scratch / "stdout", scratch / "stderr"
+        # Whatever a driver writes goes with the scratch folder; with its cache off, PoCL also tidies as it goes.
+        no_litter = {"POCL_CACHE_DIR": str(scratch / "pocl"), "POCL_KERNEL_CACHE": "0", "PYOPENCL_NO_CACHE": "1"}
+        no_litter |= {"MESA_SHADER_CACHE_DISABLE": "true"}
+        import_path = os.pathsep.join(filter(None, [str(_ROOT), os.environ.get("PYTHONPATH")]))
+        ours, theirs = socket.socketpair()
+        with theirs, self._stdout.open("ab") as stdout, self._stderr.open("ab") as stderr:
+            self._process = subprocess.Popen(
+                [sys.executable, "-m", module, name, str(theirs.fileno())],
+                cwd=scratch,
+                env={**os.environ, **environment, **no_litter, "TMPDIR": str(scratch), "PYTHONPATH": import_path},
+                stdin=subprocess.DEVNULL,
+                stdout=stdout,
+                stderr=stderr,
+                pass_fds=[theirs.fileno()],
+            )
+        self._connection = Connection(ours.detach())
+
+    def ask(self, request: tuple[object, ...], timeout: float) -> list[list[Any]] | str:
+        """Return the results, or the driver's refusal as text. After an exception the process is of no more use."""
+        try:
+            self._connection.send((timeout, request))
+            if self._connection.poll(timeout):
+                return self._connection.recv()
+            failure = f"timed out after {timeout:g} s"
+        except (EOFError, ConnectionError):
+            status = self._process.wait()
+            failure = f"died of {signal.Signals(-status).name}" if status < 0 else f"exited with status {status}"
+        finally:
+            self.printed = _drain(self._stdout)
+            self.complaints = _drain(self._stderr)[-_QUOTED_OUTPUT:]
+        raise DriverError(f"{self.name}: {failure}\n{self.complaints}".rstrip())
+
+    def stop(self) -> None:
+        self._process.kill()
+        self._process.wait()
+        self._connection.close()
+        self._scratch.cleanup()
+
+
+def _drain(log: Path) -> str:
+    text = log.read_text(errors="replace")
+    os.truncate(log, 0)
+    return text
