@@ -1,4 +1,4 @@
-"""The kernels of `tests/kernels` go through clang, spirvgen and each driver, and must match numpy.
+"""The kernels of `examples/kernels` go through clang, spirvgen and each driver, and must match numpy.
 
 The floats are small whole numbers. Their sums and products are exact however a driver orders or fuses them, so no
 comparison needs a tolerance.
@@ -13,7 +13,7 @@ from numpy.testing import assert_array_equal
 from tests.support import compile_opencl
 from tools.drivers import Image, Launch, Local, Sampler
 
-KERNELS = Path(__file__).parent / "kernels"
+KERNELS = Path(__file__).parents[1] / "examples/kernels"
 
 
 @pytest.fixture(params=["O0", "O2"])

@@ -9,12 +9,10 @@ from pathlib import Path
 import pytest
 
 from tests.support import compile_ir
-from tools import clang, toolchain
+from tools import builds, clang, toolchain
 
 ROOT = Path(__file__).parent.parent
 SAXPY = ROOT / "examples/saxpy.ll"
-PIP = (sys.executable, "-m", "pip")
-OFFLINE = ("--no-deps", "--no-index")
 
 
 def run(*command, **options):
@@ -27,18 +25,12 @@ def files_in(package):
     return {path.relative_to(package) for path in package.rglob("*.*") if path.suffix != ".pyc"}
 
 
-def install(folder, wheel_tag, **variables):
+def install(folder, kind, wheel_tag):
     """Returns where the package is, and the options with which a process imports it from there."""
     pytest.importorskip("setuptools", minversion="70.1")  # the first that makes a wheel with no download
-    source, site = folder / "source", folder / "site"
-    for name in ("spirvgen", "tools"):  # a copy, as a build leaves litter
-        shutil.copytree(ROOT / name, source / name, ignore=shutil.ignore_patterns("__pycache__"))
-    for name in ("pyproject.toml", "setup.py", "README.md"):
-        shutil.copy(ROOT / name, source)
-    options = ("--no-build-isolation", "--no-cache-dir", "--wheel-dir", folder)
-    run(*PIP, "wheel", *OFFLINE, *options, source, env=os.environ | variables)
-    [wheel] = folder.glob(f"spirvgen-*-{wheel_tag}.whl")
-    run(*PIP, "install", *OFFLINE, "--no-compile", "--target", site, wheel)
+    site, wheel = folder / "site", builds.make_wheel(kind, folder)
+    assert wheel.match(f"spirvgen-*-{wheel_tag}.whl")
+    run(sys.executable, "-m", "pip", "install", "--no-deps", "--no-index", "--no-compile", "--target", site, wheel)
     return site, {"cwd": folder, "env": os.environ | {"PYTHONPATH": str(site)}}
 
 
@@ -46,24 +38,27 @@ def file_of(module, **options):
     return Path(run(sys.executable, "-c", f"import {module}; print({module}.__file__)", **options).decode().strip())
 
 
-def test_the_plain_wheel_needs_no_c_compiler(tmp_path):
-    site, elsewhere = install(tmp_path, "py3-none-any", SPIRVGEN_MYPYC="", CC="false")
+def test_the_plain_wheel_needs_no_c_compiler(tmp_path, monkeypatch):
+    monkeypatch.setenv("CC", "false")
+    shutil.copytree(ROOT / "tools", tmp_path / "source/tools")  # which the wheel must leave out
+    site, elsewhere = install(tmp_path, builds.PURE, "py3-none-any")
     assert files_in(site / "spirvgen") == files_in(ROOT / "spirvgen")
     assert not (site / "tools").exists()
     assert file_of("spirvgen", **elsewhere).is_relative_to(site)
     assert run(site / "bin/spirvgen", SAXPY, "-o", "-", **elsewhere) == compile_ir(SAXPY).binary
 
 
-def test_the_compiled_wheel_gives_the_same_bytes(tmp_path):
+def test_the_compiled_wheel_gives_the_same_bytes(tmp_path, monkeypatch):
     toolchain.find("gcc")
-    site, elsewhere = install(tmp_path, "cp*", SPIRVGEN_MYPYC="1", MYPYC_OPT_LEVEL="0")  # a third of the time
+    monkeypatch.setenv("MYPYC_OPT_LEVEL", "0")  # a third of the time
+    site, elsewhere = install(tmp_path, builds.COMPILED, "cp*")
     hot = file_of("spirvgen.frontend.llvm.bodies", **elsewhere)
     assert hot.is_relative_to(site)
     assert hot.suffix != ".py"
 
     from_clang = tmp_path / "from-clang"
     from_clang.mkdir()
-    for number, path in enumerate([*ROOT.glob("examples/*.cl"), *ROOT.glob("tests/kernels/*.cl")]):
+    for number, path in enumerate(ROOT.glob("examples/**/*.cl")):
         for level, options in (("O0", ["-g"]), ("O2", [])):
             text = clang.emit_llvm(path.read_text(), level=level, options=["-cl-std=CL2.0", *options])
             (from_clang / f"{number}-{level}.ll").write_bytes(text)

@@ -14,7 +14,7 @@ import subprocess
 import sys
 import tempfile
 import venv
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib import machinery, metadata
 from pathlib import Path
@@ -71,7 +71,7 @@ def install(kind: str, root: Path = ROOT) -> Build:
         if not stamp.exists() or stamp.read_text() != digest:
             print(f"installing the {kind} build into {build.folder}", file=sys.stderr)
             with tempfile.TemporaryDirectory(prefix="spirvgen-build-") as scratch:
-                wheel = _make_wheel(sources | _read(root, _PROSE), kind, Path(scratch))
+                wheel = make_wheel(kind, Path(scratch), root)
                 if stamp.exists():
                     stamp.unlink()
                     _pip("--python", build.python, "uninstall", "--yes", "spirvgen")
@@ -89,10 +89,10 @@ def _read(root: Path, patterns: Sequence[str]) -> dict[str, bytes]:
     return {path.relative_to(root).as_posix(): path.read_bytes() for path in wanted}
 
 
-def _make_wheel(files: Mapping[str, bytes], kind: str, scratch: Path) -> Path:
-    """From a copy, as a build leaves litter."""
+def make_wheel(kind: str, scratch: Path, root: Path = ROOT) -> Path:
+    """From a copy in `scratch`, as a build leaves litter. Files that are there already stay."""
     source = scratch / "source"
-    for name, contents in files.items():
+    for name, contents in _read(root, _SOURCES + _PROSE).items():
         (source / name).parent.mkdir(parents=True, exist_ok=True)
         (source / name).write_bytes(contents)
     options = ["--no-deps", "--no-index", "--no-build-isolation", "--no-cache-dir"]

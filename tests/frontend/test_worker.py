@@ -139,4 +139,4 @@ def test_beside_numba(expected):
 
 
 def test_a_slice_of_the_soak():
-    assert soak.soak(calls=100, threads=4).faults == []
+    assert soak.soak(calls=100, threads=4, paths=sorted(Path(__file__).parent.glob("releases/clang-*"))).faults == []

@@ -8,10 +8,10 @@ from collections.abc import Sequence
 
 from tools import benchmark, builds, clang, corpus, toolchain
 from tools.benchmark import batch, cold, run_time, scaling, size, warm
-from tools.benchmark.children import ChildFailed
 from tools.benchmark.report import print_targets
 from tools.benchmark.settings import Settings
 from tools.benchmark.shapes import SHAPES
+from tools.children import ChildFailed
 from tools.drivers import DRIVERS
 
 # Each prints its details, and returns its rows of the table of targets.

@@ -49,12 +49,12 @@ def time_llvm_floor(text: str) -> float:
 def hold(text: str) -> list[int]:
     """Keep the input for `cost_of_compiling`. Returns this process and its worker."""
     _held.append(text)
-    return [os.getpid(), *_children()]
+    return [os.getpid(), *child_processes()]
 
 
 def cost_of_compiling(environment: str) -> dict[str, Any]:
     """Most fields of a `scaling.Cost`. A peak can't be taken back, so a process serves for one input."""
-    ours, workers = os.getpid(), _children()
+    ours, workers = os.getpid(), child_processes()
     resident = {process: memory_of(process, "VmRSS") for process in (ours, *workers)}
     collections: list[float] = []  # when each starts, and when it stops
     gc.callbacks.append(lambda phase, details: collections.append(time.process_time()))
@@ -71,7 +71,7 @@ def cost_of_compiling(environment: str) -> dict[str, Any]:
     }
 
 
-def _children() -> list[int]:
+def child_processes() -> list[int]:
     return [int(child) for file in Path("/proc/self/task").glob("*/children") for child in file.read_text().split()]
 
 

@@ -10,10 +10,11 @@ import numpy as np
 import spirvgen
 from tools import builds, toolchain
 from tools.benchmark import launch_jobs
-from tools.benchmark.children import Child, ChildFailed
+from tools.benchmark.children import Child
 from tools.benchmark.report import Row, compare, milliseconds, print_table
 from tools.benchmark.settings import Settings
 from tools.benchmark.turns import llc_command, output_of
+from tools.children import ChildFailed
 from tools.corpus.cases import CASES, Frame
 
 _FRAME = Frame(scale=5)  # most launches then take milliseconds: long enough to time, and often undisturbed

@@ -14,10 +14,11 @@ from typing import NamedTuple
 
 from tools import builds
 from tools.benchmark import compile_jobs
-from tools.benchmark.children import Child, ChildFailed
+from tools.benchmark.children import Child
 from tools.benchmark.report import Row, print_table
 from tools.benchmark.settings import Settings
 from tools.benchmark.shapes import SHAPES, Shape
+from tools.children import ChildFailed
 from tools.drivers import VULKAN, target_of
 
 FACTOR = 10

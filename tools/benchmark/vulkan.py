@@ -1,4 +1,4 @@
-"""Time kernels of `tests/kernels` on Vulkan beside the same kernels in GLSL, built by glslang.
+"""Time kernels of `examples/kernels` on Vulkan beside the same kernels in GLSL, built by glslang.
 
 Each GLSL kernel is built twice: with its buffers as device addresses, which is our interface, and as storage buffers,
 which is how GLSL is usually written. The contenders take turns, and each one's best time counts.
@@ -32,7 +32,7 @@ from spirvgen.runtime.vulkan.descriptors import Descriptors
 from spirvgen.runtime.vulkan.programs import Program
 from tools import clang, toolchain
 
-KERNELS = Path(__file__).parents[2] / "tests/kernels"
+KERNELS = Path(__file__).parents[2] / "examples/kernels"
 _GLSL_TYPES = {"float": "float", "int": "int", "uint": "uint", "long": "int64_t"}
 _STORAGE_BUFFER = 7
 _BufferInfo = structure("DescriptorBufferInfo", None, "buffer:u64 offset:u64 range:u64")

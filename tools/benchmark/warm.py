@@ -10,11 +10,12 @@ from functools import partial
 
 from tools import builds, toolchain
 from tools.benchmark import compile_jobs
-from tools.benchmark.children import Child, ChildFailed
+from tools.benchmark.children import Child
 from tools.benchmark.report import Row, compare, milliseconds, print_table
 from tools.benchmark.settings import Settings
 from tools.benchmark.turns import Contender, best_times, llc_command, time_process
 from tools.builds import COMPILED, PURE
+from tools.children import ChildFailed
 from tools.drivers import VULKAN, target_of
 
 TARGET = "llvmlite's SPIR-V target, O0"

@@ -3,14 +3,9 @@
 from __future__ import annotations
 
 import os
-import signal
-import socket
-import subprocess
 import sys
-import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
-from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +13,7 @@ import numpy as np
 
 from spirvgen import Reflection, Result, Target
 from tools import toolchain
+from tools.children import ChildFailed, Process
 
 # Each OpenCL driver, and a part of the name of its OpenCL platform.
 PLATFORM_NAMES = {"pocl": "Portable Computing Language", "intel": "Intel"}
@@ -36,7 +32,13 @@ LAYERS_ON = {
 _PRINTING_ON = {"VK_KHRONOS_VALIDATION_PRINTF_ENABLE": "true", "VK_KHRONOS_VALIDATION_PRINTF_TO_STDOUT": "true"}
 
 _ROOT = Path(__file__).resolve().parents[2]
-_QUOTED_OUTPUT = 4000  # characters of a driver's last words that an error repeats
+# Whatever a driver writes goes with its working directory; with its cache off, PoCL also tidies as it goes.
+_NO_LITTER = {
+    "POCL_CACHE_DIR": "pocl",
+    "POCL_KERNEL_CACHE": "0",
+    "PYOPENCL_NO_CACHE": "1",
+    "MESA_SHADER_CACHE_DISABLE": "true",
+}
 
 
 class DriverError(Exception):
@@ -171,55 +173,18 @@ class Driver:
         return reply
 
 
-class Child:
-    """The process of a driver. Requests have a socket of their own, which printf can't disturb."""
+class Child(Process):
+    """The process of a driver. `module` is its program, which calls `tools.drivers.process.serve`."""
 
     def __init__(self, name: str, environment: dict[str, str], module: str = "tools.drivers.process") -> None:
         self.name = name
-        self.printed = self.complaints = ""
-        self._scratch = tempfile.TemporaryDirectory(prefix=f"spirvgen-{name}-", ignore_cleanup_errors=True)
-        scratch = Path(self._scratch.name)
-        self._stdout, self._stderr = scratch / "stdout", scratch / "stderr"
-        # Whatever a driver writes goes with the scratch folder; with its cache off, PoCL also tidies as it goes.
-        no_litter = {"POCL_CACHE_DIR": str(scratch / "pocl"), "POCL_KERNEL_CACHE": "0", "PYOPENCL_NO_CACHE": "1"}
-        no_litter |= {"MESA_SHADER_CACHE_DISABLE": "true"}
         import_path = os.pathsep.join(filter(None, [str(_ROOT), os.environ.get("PYTHONPATH")]))
-        ours, theirs = socket.socketpair()
-        with theirs, self._stdout.open("ab") as stdout, self._stderr.open("ab") as stderr:
-            self._process = subprocess.Popen(
-                [sys.executable, "-m", module, name, str(theirs.fileno())],
-                cwd=scratch,
-                env={**os.environ, **environment, **no_litter, "TMPDIR": str(scratch), "PYTHONPATH": import_path},
-                stdin=subprocess.DEVNULL,
-                stdout=stdout,
-                stderr=stderr,
-                pass_fds=[theirs.fileno()],
-            )
-        self._connection = Connection(ours.detach())
+        variables = {**os.environ, **environment, **_NO_LITTER, "PYTHONPATH": import_path}
+        super().__init__([sys.executable, "-m", module, name], variables)
 
     def ask(self, request: tuple[object, ...], timeout: float) -> list[list[Any]] | str:
         """Return the results, or the driver's refusal as text. After an exception the process is of no more use."""
         try:
-            self._connection.send((timeout, request))
-            if self._connection.poll(timeout):
-                return self._connection.recv()
-            failure = f"timed out after {timeout:g} s"
-        except (EOFError, ConnectionError):
-            status = self._process.wait()
-            failure = f"died of {signal.Signals(-status).name}" if status < 0 else f"exited with status {status}"
-        finally:
-            self.printed = _drain(self._stdout)
-            self.complaints = _drain(self._stderr)[-_QUOTED_OUTPUT:]
-        raise DriverError(f"{self.name}: {failure}\n{self.complaints}".rstrip())
-
-    def stop(self) -> None:
-        self._process.kill()
-        self._process.wait()
-        self._connection.close()
-        self._scratch.cleanup()
-
-
-def _drain(log: Path) -> str:
-    text = log.read_text(errors="replace")
-    os.truncate(log, 0)
-    return text
+            return self.exchange((timeout, request), timeout)
+        except ChildFailed as failure:
+            raise DriverError(f"{self.name}: {failure}") from None

@@ -7,18 +7,22 @@ from __future__ import annotations
 
 import argparse
 import gc
+import os
 import random
 import sys
 import time
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import spirvgen
+from tools import fingerprints
+from tools.benchmark.compile_jobs import child_processes, memory_of
 
-_FILES = Path(__file__).parents[2] / "tests/frontend/releases"
-_BITCODE = (_FILES / "clang-19.bc").read_bytes()
+_EXAMPLES = Path(__file__).parents[2] / "examples"
+_BITCODE = Path(__file__).with_name("soak_seed.bc").read_bytes()  # a small OpenCL kernel, from clang 19
 _KERNEL = "define spir_kernel void @k(ptr addrspace(1) %p) {{\n{}\nret void\n}}\n"
 _WITH_DEBUG_INFO = '!llvm.module.flags = !{!0}\n!0 = !{i32 2, !"Debug Info Version", i32 3}\n'
 _ALLOWED_GROWTH_MIB = 8
@@ -41,9 +45,9 @@ class Report(NamedTuple):
     memory: list[tuple[float, float]]  # MiB of this process and of the worker, after each tenth of the calls
 
 
-def _calls() -> tuple[list[Call], list[int]]:
+def _calls(paths: Sequence[Path]) -> tuple[list[Call], list[int]]:
     """The calls, and how often to make each: a killer costs a new worker."""
-    real: list[str | bytes] = [path.read_bytes() for path in sorted(_FILES.glob("clang-*"))]
+    real: list[str | bytes] = [_BITCODE, *(path.read_bytes() for path in fingerprints.files(paths))]
     small = [
         _KERNEL.format(
             f"%x = load {type}, ptr addrspace(1) %p\n%y = mul {type} %x, %x\nstore {type} %y, ptr addrspace(1) %p"
@@ -65,22 +69,18 @@ def _outcome(call: Call) -> object:
         return failure.diagnostics
 
 
-def _resident_mib(process: str) -> float:
-    with suppress(OSError, IndexError):
-        return int(Path(f"/proc/{process}/status").read_text().split("VmRSS:")[1].split()[0]) / 1024
-    return 0
-
-
 def _memory() -> tuple[float, float]:
     gc.collect()
-    with suppress(OSError):
-        children = [pid for path in Path("/proc/self/task").glob("*/children") for pid in path.read_text().split()]
-        return _resident_mib("self"), max(map(_resident_mib, children), default=0)
-    return 0, 0
+    sizes = []
+    for process in (os.getpid(), *child_processes()):
+        sizes.append(0.0)
+        with suppress(OSError, ValueError):  # there is no /proc, or the worker has just died
+            sizes[-1] = memory_of(process, "VmRSS") / 2**20
+    return sizes[0], max(sizes[1:], default=0)
 
 
-def soak(calls: int, threads: int) -> Report:
-    kinds, weights = _calls()
+def soak(calls: int, threads: int, paths: Sequence[Path] = (_EXAMPLES,)) -> Report:
+    kinds, weights = _calls(paths)
     order = random.Random(0).choices(range(len(kinds)), weights, k=calls)
     first: dict[int, object] = {}
     report, tenth = Report([], []), -(-calls // 10)
@@ -96,10 +96,13 @@ def soak(calls: int, threads: int) -> Report:
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m tools.fuzzers.soak", description=__doc__)
+    parser.add_argument(
+        "paths", nargs="*", type=Path, default=[_EXAMPLES], help="files of IR, and folders with .ll files"
+    )
     parser.add_argument("--calls", type=int, default=5000)
     parser.add_argument("--threads", type=int, default=4)
     arguments, start = parser.parse_args(), time.monotonic()
-    faults, memory = soak(arguments.calls, arguments.threads)
+    faults, memory = soak(arguments.calls, arguments.threads, arguments.paths)
     if memory[-1][0] - memory[len(memory) // 5][0] > _ALLOWED_GROWTH_MIB:
         faults.append("this process has grown")
     if max(worker for _, worker in memory) > _WORKER_CEILING_MIB:

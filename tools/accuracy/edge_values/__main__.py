@@ -1,3 +1,5 @@
+"""The command line."""
+
 import argparse
 import re
 from pathlib import Path

@@ -78,7 +78,7 @@ def interpret(function: Function, seed: int) -> tuple[int, list[Block]]:
 
 def _taken(branch: Instruction, operands: list[int]) -> Block:
     if branch.op == "switch":
-        return dict(zip(branch.detail, branch.blocks[1:], strict=True)).get(operands[0], branch.blocks[0])
+        return dict(zip(branch.literals, branch.blocks[1:], strict=True)).get(operands[0], branch.blocks[0])
     return branch.blocks[operands == [0]]
 
 

@@ -18,7 +18,7 @@ from tools.toolchain import MissingTool
 
 from . import campaign
 from .campaign import HOST, Settings, Tally
-from .compilers import COMPILERS, TESTED_BY_FILE, all_expansions
+from .compilers import COMPILERS, OUT_OF_REACH, all_expansions
 from .program import NAMES, Menu, Module, generate
 from .runner import LEVELS
 from .verdicts import Verdict
@@ -72,8 +72,7 @@ def _report(tally: Tally) -> None:
     if tally.expansions:
         counts = ", ".join(f"{name}={tally.expansions[name]}" for name in all_expansions())
         print(textwrap.fill(f"expansions: {counts}", 120, subsequent_indent="  ", break_on_hyphens=False))
-        for name, path in TESTED_BY_FILE.items():
-            print(f"{name} is out of reach of these programs: {path} tests it")
+        print("out of reach of these programs:", *sorted(OUT_OF_REACH))
     print(f"{tally.programs} programs of {tally.instructions} instructions in all, {seconds:.0f} CPU-seconds")
     print(f"{tally.programs - tally.failing} pass", *(f"{tally.verdicts[name]} {name}" for name in Verdict), sep=", ")
 

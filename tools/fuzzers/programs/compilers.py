@@ -22,15 +22,14 @@ from .verdicts import Fault, Verdict
 Compiler = Callable[[str, int], bytes | spirvgen.Result]  # from the text and the optimization level
 TIMEOUT_S = 120
 EXPANSIONS: Counter[str] = Counter()  # how often each of spirvgen's rules has fired in this process
-# The rules that no program of plain IR can fire, and the file test of each.
-TESTED_BY_FILE = {
-    "bounded.bounded": "tests/expand/test_bounded.py",
-    "division.correctly_rounded": "tests/expand/test_division.py",
-    "bfloat.opencl_through_float": "tests/files/expand/opencl-function-of-bfloat.ll",
-    **dict.fromkeys(
-        ["optional.as_intrinsic", "optional.bit_field", "optional.integer_dot"],
-        "tests/files/friendly/optional-instructions.ll",
-    ),
+# The rules that no program of plain IR can fire.
+OUT_OF_REACH = {
+    "bounded.bounded",
+    "division.correctly_rounded",
+    "bfloat.opencl_through_float",
+    "optional.as_intrinsic",
+    "optional.bit_field",
+    "optional.integer_dot",
 }
 
 

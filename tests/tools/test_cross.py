@@ -13,7 +13,7 @@ from tools.fuzzers.cross.subjects import Subject
 from tools.fuzzers.cross.trials import Verdict
 from tools.fuzzers.programs.layouts import LAYOUTS, SEEDS_FOR_EACH_LAYOUT
 
-FILES = Path(__file__).parent / "files"
+FILES = Path(__file__).parents[1] / "files"
 NAMES = [path.relative_to(FILES).as_posix() for path in sorted(FILES.rglob("*.ll"))]
 DRIVERS = ("intel", "vulkan")  # PoCL takes a second for each module
 

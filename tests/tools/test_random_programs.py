@@ -19,7 +19,7 @@ from tools.fuzzers.programs import oracle
 from tools.fuzzers.programs.__main__ import main
 from tools.fuzzers.programs.compilers import (
     EXPANSIONS,
-    TESTED_BY_FILE,
+    OUT_OF_REACH,
     all_expansions,
     compile_with_llc,
     compile_with_spirvgen,
@@ -32,7 +32,7 @@ from tools.fuzzers.programs.shrinker import reproducer, shrink
 from tools.fuzzers.programs.verdicts import Fault, Verdict, narrowed
 from tools.fuzzers.programs.writer import Side
 
-ROOT = Path(__file__).parent.parent
+ROOT = Path(__file__).parents[2]
 FIRST_SEEDS = {layout: index * SEEDS_FOR_EACH_LAYOUT for index, layout in enumerate(LAYOUTS)}
 
 
@@ -194,6 +194,5 @@ def test_every_expansion_fires_and_is_valid_with_extensions():
     programs += [generate(seed, Menu.of(names.split())) for names in rare for seed in range(1, 4)]
     EXPANSIONS.clear()
     compile_with_spirvgen(Module(programs).text(), 0)
-    assert set(all_expansions()) - set(EXPANSIONS) == set(TESTED_BY_FILE)
-    assert all((ROOT / path).exists() for path in TESTED_BY_FILE.values())
+    assert set(all_expansions()) - set(EXPANSIONS) == OUT_OF_REACH
     compile_with_spirvgen(Module(programs).text(), 0, extensions="all")

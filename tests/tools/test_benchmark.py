@@ -8,9 +8,10 @@ import pytest
 import spirvgen
 from tools import builds, module_checks
 from tools.benchmark import compile_jobs, report, scaling, size
-from tools.benchmark.children import Child, ChildFailed
+from tools.benchmark.children import Child
 from tools.benchmark.shapes import SHAPES
 from tools.benchmark.turns import best_times
+from tools.children import ChildFailed
 
 SAXPY = builds.ROOT / "examples/saxpy.ll"
 
@@ -49,7 +50,7 @@ def test_a_cost_holds_the_memory_of_both_processes(child):
 def test_a_child_reports_an_error_and_outlives_a_crash(child):
     with pytest.raises(ChildFailed, match="CompileError"):
         child.call(compile_jobs.time_spirvgen, "no IR", "opencl")
-    with pytest.raises(ChildFailed, match="ended with status 3"):
+    with pytest.raises(ChildFailed, match="exited with status 3"):
         child.call(exit_with, 3)
     assert isinstance(child.call(compile_jobs.time_llvm_floor, SAXPY.read_text()), float)
 
