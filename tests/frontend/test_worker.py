@@ -82,7 +82,7 @@ def test_ctrl_c_leaves_no_answer_for_the_next_call(expected, endless):
 
 def test_a_busy_worker_ends_with_its_parent(endless):
     done = run_python(
-        f"from spirvgen.frontend import isolation, launch, worker\nlaunch.SCRIPT = {str(endless)!r}\n"
+        f"from spirvgen.frontend.llvm import isolation, launch, worker\nlaunch.SCRIPT = {str(endless)!r}\n"
         "isolation.WORKER.start()\nprocess = isolation.WORKER._process\nprocess._await_greeting()\n"
         "worker.send(process._requests, (60, 1 << 32, [b''], 0, ''))\n"
         "print(process._process.pid, flush=True)\nos.kill(os.getpid(), 9)"

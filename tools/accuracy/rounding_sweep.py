@@ -98,7 +98,11 @@ def wrong_results(driver: Driver, type: str, count: int) -> dict[str, list[tuple
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        prog="python -m tools.accuracy.rounding_sweep",
+        description=__doc__,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
     parser.add_argument("drivers", nargs="*", default=ALL_DRIVERS, metavar="DRIVER")
     parser.add_argument("--count", type=int, default=500_000, help="operands of each of the six random kinds")
     parser.add_argument("--ulps", type=int, default=16)

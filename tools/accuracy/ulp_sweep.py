@@ -218,7 +218,7 @@ def sweep(driver: Driver, type: str, names: Sequence[str], count: int) -> dict[s
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(prog="python -m tools.accuracy.ulp_sweep", description=__doc__)
     parser.add_argument("names", nargs="*", default=list(FUNCTIONS), metavar="NAME")
     parser.add_argument("--count", type=int, default=1_000_000, help="random arguments for each function")
     parser.add_argument("--where", action="store_true", help="also print the worst arguments")

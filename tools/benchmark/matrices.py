@@ -105,7 +105,7 @@ def best_times(driver: str, modules: dict[str, bytes], size: int, elements: int,
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(prog="python -m tools.benchmark.matrices", description=__doc__)
     parser.add_argument("--driver", choices=DRIVERS, default=DRIVERS[0])
     parser.add_argument("--sizes", type=int, nargs="+", default=[4, 8, 16])
     parser.add_argument("--contract", action="store_true", help="let every contender use fused multiply-add")

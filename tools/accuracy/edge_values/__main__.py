@@ -21,7 +21,11 @@ def is_refused(case: cases.Case, driver: Driver) -> bool:
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=edge_values.__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = argparse.ArgumentParser(
+        prog="python -m tools.accuracy.edge_values",
+        description=edge_values.__doc__,
+        formatter_class=argparse.RawTextHelpFormatter,
+    )
     parser.add_argument("drivers", nargs="*", default=ALL_DRIVERS, metavar="DRIVER")
     parser.add_argument("--libdevice", type=Path)
     parser.add_argument("--match", default="", metavar="REGEX")
