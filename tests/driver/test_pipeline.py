@@ -11,7 +11,7 @@ from spirvgen.driver.profiles import profile_for
 from spirvgen.ir.values import Instruction
 from tools import fingerprints
 
-TESTS = Path(__file__).parent
+TESTS = Path(__file__).parents[1]
 # These make no sense without what they wait for, or on every target.
 ON_REQUEST = ("choose-entries", "detach-debug-records", "describe-source", "connect-host")
 WITH_POINTERS = ("expose-pointers", "infer-address-spaces", "legalize-space-casts", "place-loop-hints")

@@ -1,0 +1,64 @@
+"""Each workaround for a driver does something, and the module is valid without it."""
+
+import pytest
+
+from spirvgen import Target
+from spirvgen.driver.profile import Quirk
+from spirvgen.driver.profiles import profile_for
+from tests.passes import listing, run
+from tests.samples import kernel
+
+LOAD = "%i = load i32, ptr addrspace(1) %p\n%c = icmp eq i32 %i, 0\n"
+STORE = "\nstore i32 %r, ptr addrspace(1) %p"
+TABLE = ", ".join(f"i32 {number * number}" for number in range(5000))
+
+INPUTS = {
+    Quirk.AGGREGATE_PHIS: kernel(
+        LOAD + "br i1 %c, label %a, label %b\na: %s = load {i32, i32}, ptr addrspace(1) %p\nbr label %b\n"
+        "b: %r = phi {i32, i32} [%s, %a], [zeroinitializer, %0]\nstore {i32, i32} %r, ptr addrspace(1) %p"
+    ),
+    Quirk.SMALL_BYVAL_HALVES: "define spir_kernel void @k(ptr byval({half, i32}) %s) { ret void }",
+    Quirk.BYVAL_NUMBERS: "define spir_kernel void @k(ptr byval(i32) %s) { ret void }",
+    Quirk.LINEAR_IDS: kernel(
+        "%r = call spir_func i64 @_Z20get_global_linear_idv()\nstore i64 %r, ptr addrspace(1) %p",
+        "declare spir_func i64 @_Z20get_global_linear_idv()",
+    ),
+    Quirk.INITIALIZER_MODE: """
+        @v = addrspace(1) global i32 0
+        @llvm.global_ctors = appending global [1 x {i32, ptr, ptr}] [{i32, ptr, ptr} {i32 1, ptr @start, ptr null}]
+        declare spir_func i32 @unknown()
+        define internal spir_func void @start() {
+          %r = call spir_func i32 @unknown()
+          store i32 %r, ptr addrspace(1) @v
+          ret void
+        }""",
+    Quirk.UNDEFINED_CONSTANTS: "@v = addrspace(2) constant i32 undef",
+    Quirk.SHARED_NAMES: kernel("call spir_func void @f()", "define internal spir_func void @f() { ret void }"),
+    Quirk.INITIALIZER_ALIGNMENT: "@v = addrspace(1) global i64 1, align 1",
+    Quirk.EXITS_BEFORE_BARRIERS: kernel(
+        LOAD + "br i1 %c, label %a, label %b\na: call void @llvm.trap()\nunreachable\n"
+        "b: call spir_func void @_Z7barrierj(i32 1)\nstore i32 1, ptr addrspace(1) %p",
+        "declare spir_func void @_Z7barrierj(i32)",
+    ),
+    Quirk.SPECULATED_LOADS: kernel(
+        LOAD + "%near = addrspacecast ptr addrspace(3) @v to ptr addrspace(4)\n"
+        "%far = addrspacecast ptr addrspace(1) %p to ptr addrspace(4)\n"
+        "%either = select i1 %c, ptr addrspace(4) %near, ptr addrspace(4) %far\n"
+        "%r = load i32, ptr addrspace(4) %either" + STORE,
+        "@v = internal addrspace(3) global i32 undef",
+    ),
+    Quirk.SLOW_TABLES: kernel(
+        LOAD + "%e = getelementptr i32, ptr addrspace(2) @t, i32 %i\n%r = load i32, ptr addrspace(2) %e" + STORE,
+        f"@t = internal addrspace(2) constant [5000 x i32] [{TABLE}]",
+    ),
+}
+
+
+@pytest.mark.parametrize("quirk", Quirk, ids=lambda quirk: quirk.name)
+def test_a_quirk_changes_the_module(quirk):
+    assert quirk in INPUTS, "a new quirk needs an input that shows it"
+    targets = [one for one in map(Target, ("opencl", "vulkan1.3")) if quirk in profile_for(one).quirks]
+    assert targets, "no profile avoids it"
+    for target in targets:
+        avoiding, plain = (listing(run(INPUTS[quirk], target=target, without=off)) for off in ((), [quirk]))
+        assert avoiding != plain
