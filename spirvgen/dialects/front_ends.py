@@ -10,12 +10,7 @@ from spirvgen.driver.job import Job
 from spirvgen.driver.passes import module_pass
 from spirvgen.ir.retype import map_address_spaces
 from spirvgen.ir.rewrite import globals_used_by
-from spirvgen.ir.types import (
-    CONSTANT,
-    GENERIC,
-    GLOBAL,
-    LOCAL,
-)
+from spirvgen.ir.types import CONSTANT, GENERIC, GLOBAL, LOCAL
 from spirvgen.ir.values import Function, Module, Scalar
 from spirvgen.tablegen_data import front_ends
 from spirvgen.tablegen_data.amdgpu_packets import PACKETS
@@ -38,7 +33,7 @@ def adopt_front_end(job: Job) -> None:
     from spirvgen.dialects.cuda_hip.waves import settle_wave_widths
     from spirvgen.dialects.narrow_pointers import widen_pointers  # SPIR's IR needs none of these
 
-    job.module.has_flat_pointers = True
+    module.has_flat_pointers = True
     for function in module.functions:
         if function.convention in front_end.conventions:
             _adopt_kernel(function)
@@ -103,7 +98,7 @@ def _check_host_ir(job: Job) -> None:
     if "opencl.ocl.version" in job.module.metadata.texts:
         message = f"this is OpenCL C compiled for {job.module.triple}, where clang drops its address spaces"
         raise error("host-opencl", message, "give clang -target spirv64")
-    if not any(function.is_kernel for function in job.module.functions):
+    if not job.module.kernels():
         job.warn("no-kernel", "host IR marks no kernel, so the module is a library", "name one with --entry")
 
 
@@ -111,11 +106,8 @@ def _settle_variables(job: Job) -> None:
     module = job.module
     users = (*module.functions, *(variable for variable in module.variables if not variable.name.startswith("llvm.")))
     used = {one for user in users for one in globals_used_by(user)}
-    module.variables = [
-        variable
-        for variable in module.variables
-        if variable in used or not variable.name.startswith((*front_ends.BOOKKEEPING, "llvm.used", "llvm.compiler."))
-    ]
+    dropped = (*front_ends.BOOKKEEPING, "llvm.used", "llvm.compiler.")
+    module.variables = [one for one in module.variables if one in used or not one.name.startswith(dropped)]
     for variable in module.variables:
         if variable.name in front_ends.LIBRARY_CONSTANTS and variable.value_type.bits:
             variable.initializer = Scalar(variable.value_type, front_ends.LIBRARY_CONSTANTS[variable.name])

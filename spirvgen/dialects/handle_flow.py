@@ -120,11 +120,8 @@ class _Flow:
 
     def assign(self) -> None:
         functions = [function for function in self.job.module.functions if function not in self.builtins]
-        stated = [
-            ((function, *function.arguments)[claim.position], claim)
-            for function in functions
-            for claim in self.claims.get(function, ())
-        ]
+        claims = [(function, claim) for function in functions for claim in self.claims.get(function, ())]
+        stated = [((function, *function.arguments)[claim.position], claim) for function, claim in claims]
         for node, claim in sorted([*stated, *self.seeds], key=lambda seed: seed[1].rank):
             self.types.setdefault(self.root(node), claim.type)
         for node in list(self.parents):

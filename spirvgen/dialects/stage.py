@@ -20,7 +20,7 @@ from spirvgen.tablegen_data.spirv_friendly import KERNEL_HINTS
 
 
 def _states_modes(job: Job) -> bool:
-    kernels = {kind for function in job.module.functions if function.is_kernel for kind in function.attachments}
+    kernels = {kind for kernel in job.module.kernels() for kind in kernel.attachments}
     return "spirv.ExecutionMode" in job.module.metadata.texts or any(kind in kernels for kind in KERNEL_HINTS)
 
 
@@ -67,9 +67,8 @@ def read_decorations(job: Job) -> None:
 def _check(job: Job, function: Function) -> None:
     """No intrinsic is still a call."""
     for call in function.instructions():
-        require(
-            call.op != "call" or not call.operands[0].name.startswith("llvm."), "an intrinsic is still a call", call
-        )
+        is_intrinsic = call.op == "call" and call.operands[0].name.startswith("llvm.")
+        require(not is_intrinsic, "an intrinsic is still a call", call)
 
 
 DIALECTS: Final = Stage(

@@ -150,10 +150,9 @@ class _Deduction:
             function.annotation = function_type(result.annotation, [one.annotation for one in function.arguments])
 
     def _alloca(self, instruction: Instruction) -> None:
-        if (
-            self.suggest(instruction, instruction.value_type).type is not instruction.value_type
-        ):  # a phi got there first
-            self.fixed[instruction] = instruction.value_type
+        allocated = instruction.value_type
+        if self.suggest(instruction, allocated).type is not allocated:  # a phi got there first
+            self.fixed[instruction] = allocated
 
     def _getelementptr(self, instruction: Instruction) -> None:
         if instruction.value_type is not I8:  # an offset in bytes says nothing of what is there
@@ -170,9 +169,8 @@ class _Deduction:
         callee, *arguments = instruction.operands
         if not isinstance(callee, Function):
             return
-        for parameter, argument in zip(
-            (self.results[callee], *callee.arguments), (instruction, *arguments), strict=True
-        ):
+        parameters = (self.results[callee], *callee.arguments)
+        for parameter, argument in zip(parameters, (instruction, *arguments), strict=True):
             if isinstance(parameter.type, PointerType):
                 _unify(self.class_of(parameter), self.class_of(argument))
 

@@ -82,9 +82,8 @@ class _Word:
 
     def emit(self, name: str, ordering: str, *operands: Value) -> Value:
         arguments = (self.pointer, scope_of(self.access), semantics_of(ordering), *operands)
-        return self.x.op(
-            f"spirv.Atomic{name}", VOID if name == "Store" else self.type, *arguments, payload={0: self.type}
-        )
+        result = VOID if name == "Store" else self.type
+        return self.x.op(f"spirv.Atomic{name}", result, *arguments, payload={0: self.type})
 
     def encode(self, value: Value) -> Value:
         bits = self.x.cast("ptrtoint" if isinstance(value.type, PointerType) else "bitcast", value, self.field)
@@ -103,14 +102,13 @@ class _Word:
         x = self.x
         others = x.not_(x.shl(constant(self.type, (1 << self.field.bits) - 1), self.shift))
 
-        def turn(state: list[Value]) -> tuple[list[Value], Value]:
+        def iteration(state: list[Value]) -> tuple[list[Value], Value]:
             (expected,) = state
-            seen = self.exchange_if(
-                expected, x.or_(x.and_(expected, others), self.encode(update(self.decode(expected))))
-            )
+            desired = x.or_(x.and_(expected, others), self.encode(update(self.decode(expected))))
+            seen = self.exchange_if(expected, desired)
             return [seen], x.icmp("ne", seen, expected)
 
-        return self.decode(x.repeat([self.emit("Load", "monotonic")], turn)[0])
+        return self.decode(x.repeat([self.emit("Load", "monotonic")], iteration)[0])
 
 
 def _is_unshared(pointer: Value) -> bool:

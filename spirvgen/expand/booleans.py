@@ -29,9 +29,8 @@ def from_boolean(x: Expander, cast: Instruction) -> Value | None:
     if cast.op == "inttoptr":
         return x.cast("inttoptr", x.resize(value, I32), type)
     true = -1 if cast.op[0] == "s" else 1
-    return x.select(
-        value, float_constant(type, true) if isinstance(type.scalar, FloatType) else constant(type, true), 0
-    )
+    make = float_constant if isinstance(type.scalar, FloatType) else constant
+    return x.select(value, make(type, true), 0)
 
 
 def to_boolean(x: Expander, cast: Instruction) -> Value | None:

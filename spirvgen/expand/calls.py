@@ -7,7 +7,6 @@ from typing import Final
 from spirvgen.driver.profile import Quirk
 from spirvgen.expand.expander import Expander
 from spirvgen.expand.legality import Legality, container
-from spirvgen.ir.cfg import postorder
 from spirvgen.ir.types import (
     HALF,
     I1,
@@ -18,9 +17,9 @@ from spirvgen.ir.types import (
     Type,
     array_type,
     is_aggregate,
-    member_types,
     pointer_type,
     struct_type,
+    types_within,
 )
 from spirvgen.ir.values import Argument, Function, Instruction, Scalar, Value
 
@@ -35,9 +34,8 @@ def passed_type(legality: Legality, type: Type) -> Type:
 
 def _pack(x: Expander, value: Value) -> Value:
     leaves = x.leaves(value) or [Scalar(I8, 0)]
-    return (
-        leaves[0] if len(leaves) == 1 else x.keep(Instruction("compose", passed_type(x.legality, value.type), leaves))
-    )
+    type = passed_type(x.legality, value.type)
+    return leaves[0] if len(leaves) == 1 else x.keep(Instruction("compose", type, leaves))
 
 
 def _unpack(x: Expander, type: Type, packed: Value) -> Value:
@@ -74,11 +72,8 @@ def legalize_signature(legality: Legality, function: Function) -> list[Argument]
 def _suit_drivers(legality: Legality, argument: Argument, of_kernel: bool) -> None:
     type = argument.attributes["byval"]
     size = legality.layout.size(type)
-    if (
-        Quirk.SMALL_BYVAL_HALVES in legality.quirks
-        and size <= _MOST_IN_REGISTERS
-        and HALF in postorder([type], lambda one: member_types(one) if is_aggregate(one) else ())
-    ):
+    is_at_risk = Quirk.SMALL_BYVAL_HALVES in legality.quirks and size <= _MOST_IN_REGISTERS
+    if is_at_risk and HALF in types_within([type]):
         argument.attributes = {"align": legality.layout.align(type)} | argument.attributes
         type = array_type(I8, size)
     if Quirk.BYVAL_NUMBERS in legality.quirks and of_kernel and not isinstance(type, StructType):

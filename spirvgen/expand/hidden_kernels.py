@@ -36,7 +36,7 @@ def connect_host(job: Job) -> None:
     module, host = job.module, job.host
     defined = [*module.definitions(), *(one for one in module.variables if one.initializer and not one.is_internal)]
     mark = f"{crc32(ascii([symbol.name for symbol in defined]).encode()):08x}"
-    has_kernels = any(function.is_kernel for function in module.functions)
+    has_kernels = bool(module.kernels())
     host.variables = {one: host.variables[one] for one in module.variables if one in host.variables and has_kernels}
     guard_lifetime_kernels(job)
     if not job.census().ops.isdisjoint(TRAPS):

@@ -83,11 +83,8 @@ class Legality:
                 return LEGAL
             return ODD if type.bits % LIMB_BITS else WIDE
         if isinstance(type, VectorType):
-            is_whole = (
-                type.count in VECTOR_CAPABILITIES
-                and type.count <= self.longest_vector
-                and self._may_be_lane(type.element)
-            )
+            has_length = type.count in VECTOR_CAPABILITIES and type.count <= self.longest_vector
+            is_whole = has_length and self._may_be_lane(type.element)
             return self.kind(type.element) if is_whole else VECTOR
         if isinstance(type, (ArrayType, StructType)):
             return LEGAL if self.is_native(type) else AGGREGATE

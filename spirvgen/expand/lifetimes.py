@@ -17,7 +17,7 @@ _FINALIZER: Final = ("Finalizer",)
 
 def guard_lifetime_kernels(job: Job) -> None:
     """A driver may run such a kernel by itself, and a host can't tell whether it did. So a second run does nothing."""
-    host, kernels = job.host, [function for function in job.module.functions if function.is_kernel]
+    host, kernels = job.host, job.module.kernels()
     guarded = [one for one in kernels if (_INITIALIZER in one.modes or _FINALIZER in one.modes) and not one.arguments]
     for kernel in guarded:
         (host.constructors if _INITIALIZER in kernel.modes else host.destructors).append(kernel.name)

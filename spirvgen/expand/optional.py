@@ -27,11 +27,8 @@ def _is_there(x: Expander, instruction: Instruction) -> bool:
 
 
 def as_intrinsic(x: Expander, instruction: Instruction) -> Value | None:
-    return (
-        None
-        if _is_there(x, instruction)
-        else x.op(_INTRINSICS[instruction.op], instruction.type, *instruction.operands)
-    )
+    op = _INTRINSICS[instruction.op]
+    return None if _is_there(x, instruction) else x.op(op, instruction.type, *instruction.operands)
 
 
 def bit_field(x: Expander, instruction: Instruction) -> Value | None:
@@ -47,13 +44,11 @@ def bit_field(x: Expander, instruction: Instruction) -> Value | None:
     is_field, spare = x.icmp("ne", count, 0), amount(x.negate(count))
     if inserted:
         mask = x.shl(x.lshr(constant(type, -1), spare), amount(offset))
-        return x.select(
-            is_field, x.or_(x.and_(base, x.not_(mask)), x.and_(x.shl(inserted[0], amount(offset)), mask)), base
-        )
+        kept = x.and_(base, x.not_(mask))
+        return x.select(is_field, x.or_(kept, x.and_(x.shl(inserted[0], amount(offset)), mask)), base)
     at_top = x.shl(base, amount(x.negate(x.add(offset, x.resize(count, offset.type)))))
-    return x.select(
-        is_field, x.binary("ashr" if instruction.op == "spirv.BitFieldSExtract" else "lshr", at_top, spare), 0
-    )
+    shift = "ashr" if instruction.op == "spirv.BitFieldSExtract" else "lshr"
+    return x.select(is_field, x.binary(shift, at_top, spare), 0)
 
 
 def integer_dot(x: Expander, instruction: Instruction) -> Value | None:
@@ -61,10 +56,8 @@ def integer_dot(x: Expander, instruction: Instruction) -> Value | None:
     if _is_there(x, instruction):
         return None
     signs, _, accumulates = OPS[instruction.op].name.partition("Dot")
-    factors = [
-        one if isinstance(one.type, VectorType) else x.bitcast(one, vector_type(I8, 4))
-        for one in instruction.operands[:2]
-    ]
+    given = instruction.operands[:2]
+    factors = [one if isinstance(one.type, VectorType) else x.bitcast(one, vector_type(I8, 4)) for one in given]
     left, right = (
         x.resize(factor, factor.type.with_scalar(instruction.type), signed=sign == "S")
         for factor, sign in zip(factors, (signs[0], signs[-1]), strict=True)

@@ -15,12 +15,8 @@ _MOST_BYTES: Final = 256
 
 
 def is_small_aggregate(legality: Legality, type: Type) -> bool:
-    return (
-        Quirk.AGGREGATE_PHIS in legality.quirks
-        and is_aggregate(type)
-        and legality.is_legal(type)
-        and legality.layout.size(type) <= _MOST_BYTES
-    )
+    is_at_risk = Quirk.AGGREGATE_PHIS in legality.quirks and is_aggregate(type)
+    return is_at_risk and legality.is_legal(type) and legality.layout.size(type) <= _MOST_BYTES
 
 
 def split_aggregate_phis(legality: Legality, function: Function) -> None:

@@ -28,18 +28,13 @@ def _check(job: Job, function: Function) -> None:
 
     for instruction in function.instructions():
         op = instruction.op
-        require(
-            op in job.profile.selections or (op not in CORE and OPS[op].family != "llvm"),
-            "the operation is illegal",
-            instruction,
-        )
-        require(
-            all(is_legal(one.type) for one in (instruction, *instruction.operands)), "a type is illegal", instruction
-        )
+        has_rule = op in job.profile.selections or (op not in CORE and OPS[op].family != "llvm")
+        require(has_rule, "the operation is illegal", instruction)
+        has_legal_types = all(is_legal(one.type) for one in (instruction, *instruction.operands))
+        require(has_legal_types, "a type is illegal", instruction)
         in_memory = _type_in_memory(instruction) if job.profile.has_pointers else None
-        is_allowed = (
-            in_memory is None or legality.is_native(in_memory) or (op in ("load", "store") and in_memory.bits > 1)
-        )
+        is_number = in_memory is not None and op in ("load", "store") and in_memory.bits > 1
+        is_allowed = in_memory is None or legality.is_native(in_memory) or is_number
         require(is_allowed, "the type can't be in memory", instruction)
 
 

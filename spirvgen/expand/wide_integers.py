@@ -57,10 +57,10 @@ def long_multiply(x: Expander, instruction: Instruction) -> Value:
 
 
 def long_divide(x: Expander, instruction: Instruction) -> Value:
-    """One bit a turn. The dividend shifts out of the quotient's register as the quotient shifts in."""
+    """One bit in each iteration. The dividend shifts out of the quotient's register as the quotient shifts in."""
     (dividend, divisor), type = instruction.operands, instruction.type
 
-    def turn(state: list[Value]) -> tuple[list[Value], Value]:
+    def iteration(state: list[Value]) -> tuple[list[Value], Value]:
         left, quotient, remainder = state
         shifted = x.or_(x.shl(remainder, 1), x.lshr(quotient, type.bits - 1))
         fits = x.or_(x.icmp("slt", remainder, 0), x.icmp("uge", shifted, divisor))
@@ -68,7 +68,7 @@ def long_divide(x: Expander, instruction: Instruction) -> Value:
         left = x.sub(left, 1)
         return [left, quotient, x.select(fits, x.sub(shifted, divisor), shifted)], x.icmp("ne", left, 0)
 
-    _, quotient, remainder = x.repeat([i32(type.bits), dividend, zero(type)], turn)
+    _, quotient, remainder = x.repeat([i32(type.bits), dividend, zero(type)], iteration)
     return quotient if instruction.op == "udiv" else remainder
 
 

@@ -42,3 +42,10 @@ def constant_at(pointer: Value) -> Variable | None:
             return None
         pointer = pointer.operands[0]
     return pointer if isinstance(pointer, Variable) and pointer.is_constant and pointer.initializer else None
+
+
+def alternatives(value: Value) -> list[Value]:
+    """What a phi or a select chooses from. Any other value has none."""
+    if isinstance(value, Instruction) and value.op in ("phi", "select"):
+        return value.operands[1:] if value.op == "select" else value.operands
+    return []

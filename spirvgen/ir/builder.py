@@ -225,14 +225,14 @@ class Builder:
         return self.merge(join, [(skipped, head), (value, self.jump(join))])
 
     def repeat(
-        self, initial: Sequence[Value], turn: Callable[[list[Value]], tuple[Sequence[Value], Value]]
+        self, initial: Sequence[Value], iteration: Callable[[list[Value]], tuple[Sequence[Value], Value]]
     ) -> Sequence[Value]:
-        """A do-while loop. `turn` maps the state to the next state and whether to go on. Returns the last state."""
+        """A do-while loop. `iteration` maps the state to the next one and whether to go on. Returns the last state."""
         body, after = Block(), Block()
         before = self.jump(body)
         self.enter(body)
         phis = [self.phi(value.type) for value in initial]
-        state, again = turn(phis)
+        state, again = iteration(phis)
         latch = self.branch(again, body, after)
         for phi, first, later in zip(phis, initial, state, strict=True):
             self.add_incoming(phi, first, before)
@@ -243,12 +243,12 @@ class Builder:
     def for_each(self, count: Value, body: Callable[[Value], object]) -> Value:
         """Run `body` on each index from 0 up to `count`, which may be 0."""
 
-        def turn(state: list[Value]) -> tuple[list[Value], Value]:
+        def iteration(state: list[Value]) -> tuple[list[Value], Value]:
             body(state[0])
             following = self.add(state[0], 1)
             return [following], self.icmp("ult", following, count)
 
-        return self.when(self.icmp("ne", count, 0), lambda: self.repeat([constant(count.type, 0)], turn)[0])
+        return self.when(self.icmp("ne", count, 0), lambda: self.repeat([constant(count.type, 0)], iteration)[0])
 
 
 def forwarder(name: str, linkage: str, target: Function) -> Function:

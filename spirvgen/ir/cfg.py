@@ -47,9 +47,8 @@ def order_blocks(function: Function) -> None:
         reachable = set(ordered)
         for block in ordered:
             for phi in block.phis():
-                phi.operands = [
-                    value for value, parent in zip(phi.operands, phi.blocks, strict=True) if parent in reachable
-                ]
+                entries = zip(phi.operands, phi.blocks, strict=True)
+                phi.operands = [value for value, parent in entries if parent in reachable]
                 phi.blocks = [parent for parent in phi.blocks if parent in reachable]
     function.blocks = ordered
 

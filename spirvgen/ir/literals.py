@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import partial
 
-from spirvgen.ir.addresses import constant_at, traced_back
+from spirvgen.ir.addresses import alternatives, constant_at, traced_back
 from spirvgen.ir.builder import Builder
 from spirvgen.ir.cfg import postorder
 from spirvgen.ir.types import I8, ArrayType
-from spirvgen.ir.values import Bytes, Instruction, Null, Value, Variable
+from spirvgen.ir.values import Bytes, Null, Value, Variable
 
 
 def bytes_at(pointer: Value) -> bytes | None:
@@ -48,7 +48,4 @@ def for_the_literal_at(
 
 
 def _chosen_from(pointer: Value) -> list[Value]:
-    pointer = traced_back(pointer, "addrspacecast")
-    if isinstance(pointer, Instruction) and pointer.op in ("phi", "select"):
-        return pointer.operands[pointer.op == "select" :]
-    return []
+    return alternatives(traced_back(pointer, "addrspacecast"))

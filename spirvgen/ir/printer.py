@@ -45,15 +45,9 @@ class Printer:
 
     def function(self, function: Function) -> str:
         arguments = [f"{argument.annotation} {self.name(argument)}" for argument in function.arguments]
-        words = [
-            "define" if function.blocks else "declare",
-            function.linkage,
-            function.convention,
-            function.result.text,
-        ]
-        lines = [
-            f"{' '.join(filter(None, words))} @{function.name}({', '.join(arguments + ['...'] * function.variadic)})"
-        ]
+        keyword = "define" if function.blocks else "declare"
+        head = " ".join(filter(None, [keyword, function.linkage, function.convention, function.result.text]))
+        lines = [f"{head} @{function.name}({', '.join(arguments + ['...'] * function.variadic)})"]
         if not function.blocks:
             return lines[0]
         lines[0] = f"\n{lines[0]} {{"
@@ -83,9 +77,7 @@ class Printer:
         if isinstance(value, Scalar):
             return _scalar(value)
         if isinstance(value, Composite):
-            brackets = (
-                "{}" if isinstance(value.type, StructType) else "[]" if isinstance(value.type, ArrayType) else "<>"
-            )
+            brackets = {StructType: "{}", ArrayType: "[]"}.get(value.type.__class__, "<>")
             return brackets[0] + ", ".join(map(self.typed, value.operands)) + brackets[1]
         if isinstance(value, Expression):
             parts = [_payload(value.payload), *map(self.typed, value.operands)]
@@ -112,11 +104,8 @@ def _scalar(value: Scalar) -> str:
 def _payload(payload: Payload) -> str:
     if isinstance(payload, Atomic):
         return " ".join(filter(None, payload))
-    return (
-        ""
-        if payload is None or isinstance(payload, list)
-        else str(list(payload) if isinstance(payload, tuple) else payload)
-    )
+    shown = list(payload) if isinstance(payload, tuple) else payload
+    return "" if payload is None or isinstance(payload, list) else str(shown)
 
 
 def _notes(value: Value) -> str:

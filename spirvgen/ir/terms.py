@@ -215,12 +215,12 @@ class Term:
         return total
 
 
-def repeat(initial: Sequence[Term], turn: Callable[..., tuple[Sequence[Term], Term]]) -> list[Term]:
+def repeat(initial: Sequence[Term], iteration: Callable[..., tuple[Sequence[Term], Term]]) -> list[Term]:
     """`Builder.repeat` for terms."""
     x = initial[0].x
 
     def on_values(values: list[Value]) -> tuple[list[Value], Value]:
-        state, again = turn(*(Term(x, value) for value in values))
+        state, again = iteration(*(Term(x, value) for value in values))
         return [term.value for term in state], again.value
 
     return [Term(x, value) for value in x.repeat([term.value for term in initial], on_values)]

@@ -386,5 +386,14 @@ class Module:
     def symbols(self) -> list[Global]:
         return [*self.variables, *self.functions]
 
+    def kernels(self) -> list[Function]:
+        return [function for function in self.functions if function.is_kernel]
+
     def definitions(self) -> list[Function]:
         return [function for function in self.functions if function.blocks]
+
+
+def is_import(symbol: Value) -> bool:
+    if isinstance(symbol, Function):
+        return not symbol.blocks
+    return isinstance(symbol, Variable) and not symbol.initializer

@@ -7,12 +7,13 @@
    dominates the use. A debug record is no use.
 5. An instruction's operation has a row in `ops.py`, and its payload, operands and result fit that operation.
 
-Each stage adds what is legal after it: see the `check` column in `pipeline.py`.
+Each stage adds what is legal after it: see the check in its `stage.py`.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import reduce
 from typing import Final
 
 from spirvgen.ir.cfg import Dominators, predecessors, reverse_postorder
@@ -62,9 +63,8 @@ def verify_function(function: Function, known_globals: set[Value]) -> None:
                     verify_use(value, block, instruction)
             require(instruction not in home, "an instruction stands twice", instruction)
             home[instruction] = block
-            require(
-                isinstance(instruction.payload, OPS[instruction.op].payload), "the payload doesn't fit", instruction
-            )
+            row = OPS[instruction.op]
+            require(isinstance(instruction.payload, row.payload), "the payload doesn't fit", instruction)
             require(_is_well_typed(instruction, function), "the types don't fit", instruction)
     for block in function.blocks:
         for phi in block.phis():
@@ -101,12 +101,6 @@ def _cast(source: type[Type], result: type[Type], growth: int = 0) -> Callable[[
     )
 
 
-def _indexed(type: Type, indices: tuple[int, ...]) -> Type:
-    for index in indices:
-        type = member_type(type, index)
-    return type
-
-
 _TYPE_RULES: Final[dict[str, Callable[[Instruction, list[Type]], bool]]] = {
     **dict.fromkeys(INTEGER_BINARY, _uniform(IntType)),
     **dict.fromkeys([*FLOAT_BINARY, "fneg"], _uniform(FloatType)),
@@ -129,8 +123,8 @@ _TYPE_RULES: Final[dict[str, Callable[[Instruction, list[Type]], bool]]] = {
     "extractelement": lambda i, t: t[0].scalar is i.type,
     "insertelement": lambda i, t: t[0] is i.type and t[1] is i.type.scalar,
     "shufflevector": lambda i, t: t[0] is t[1] and t[0].scalar is i.type.scalar and len(i.literals) == i.type.lanes,
-    "extractvalue": lambda i, t: _indexed(t[0], i.literals) is i.type,
-    "insertvalue": lambda i, t: t[0] is i.type and _indexed(t[0], i.literals) is t[1],
+    "extractvalue": lambda i, t: reduce(member_type, i.literals, t[0]) is i.type,
+    "insertvalue": lambda i, t: t[0] is i.type and reduce(member_type, i.literals, t[0]) is t[1],
     "compose": lambda i, t: t == list(member_types(i.type)),
     "br": lambda i, t: t == [I1] * (len(i.blocks) - 1),
     "switch": lambda i, t: isinstance(t[0], IntType) and len(i.blocks) == len(i.literals) + 1,

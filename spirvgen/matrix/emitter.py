@@ -69,16 +69,16 @@ class Emitter(Rewriter):
 
     def in_steps(self, total: int, stride: int, step: Step, state: Sequence[Value] = ()) -> Sequence[Value]:
         """Cover `total` by a loop of whole strides, then the rest. The code of `step` is built at most twice."""
-        turns, rest = divmod(total, stride)
+        strides, rest = divmod(total, stride)
 
-        def turn(phis: list[Value]) -> tuple[list[Value], Value]:
+        def iteration(phis: list[Value]) -> tuple[list[Value], Value]:
             after = step(phis[0], stride, phis[1:])
             following = self.add(phis[0], stride)
-            return [following, *after], self.icmp("ult", following, turns * stride)
+            return [following, *after], self.icmp("ult", following, strides * stride)
 
-        if turns > 1:
-            with self.executed(turns):
-                state = self.repeat([self.index(0), *state], turn)[1:]
-        elif turns:
+        if strides > 1:
+            with self.executed(strides):
+                state = self.repeat([self.index(0), *state], iteration)[1:]
+        elif strides:
             state = step(self.index(0), stride, state)
-        return step(self.index(turns * stride), rest, state) if rest else state
+        return step(self.index(strides * stride), rest, state) if rest else state

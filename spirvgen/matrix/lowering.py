@@ -202,10 +202,8 @@ class _Lowering(Emitter):
             for value, source in sources.items():
                 sources[value] = in_buffer(self, source, source.by_rows) if isinstance(source, Matrix) else source
         # The operand that is the most work to turn stays as it is.
-        leader = max(
-            sources.values(),
-            key=lambda one: (not isinstance(one, Splat), len(one.parts()), one.by_rows == self._flat_order(shape)),
-        )
+        order = self._flat_order(shape)
+        leader = max(sources.values(), key=lambda x: (not isinstance(x, Splat), len(x.parts()), x.by_rows == order))
         operands = [sources[value] if isinstance(value.type, VectorType) else value for value in instruction.operands]
         return Lanewise(instruction.type.scalar, shape, leader.by_rows, instruction, operands)
 

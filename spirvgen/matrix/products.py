@@ -15,7 +15,7 @@ from spirvgen.matrix.shapes import Shape
 from spirvgen.matrix.values import Matrix, Source, Window
 
 _MOST_UNROLLED: Final = 128  # multiplications
-_DEPTH: Final = 4  # terms in each turn of the inner loop; PoCL is five times slower with one
+_DEPTH: Final = 4  # terms in each iteration of the inner loop; PoCL is five times slower with one
 _SHORTEST_DOT_PRODUCT: Final = 4
 
 

@@ -62,9 +62,8 @@ class _Forest:
         return remark.at(file=outermost[0].file or None, line=outermost[0].line or None) if outermost else remark
 
     def _total(self, instructions: list[Instruction]) -> str:
-        return ", ".join(
-            f"{sum(self.costs.get(one, Counter())[kind] for one in instructions)} {kind}" for kind in _KINDS
-        )
+        costs = [self.costs.get(one, Counter()) for one in instructions]
+        return ", ".join(f"{sum(cost[kind] for cost in costs)} {kind}" for kind in _KINDS)
 
     def _tree(self, root: Instruction) -> Iterator[str]:
         seen: set[Value] = set()

@@ -17,7 +17,7 @@ def promote_matrices(function: Function, layout: DataLayout) -> None:
     accessed: defaultdict[Value, set[Type | None]] = defaultdict(set)  # None is for any other use
     instructions = function.instructions()
     for instruction in instructions:
-        for place, operand in enumerate(instruction.operands if not _is_lifetime_marker(instruction) else ()):
+        for place, operand in enumerate(instruction.operands if instruction.op not in LIFETIME_MARKS else ()):
             accessed[operand].add(_type_accessed(instruction, place))
     variables: set[Value] = set()
     for alloca in instructions:
@@ -27,16 +27,11 @@ def promote_matrices(function: Function, layout: DataLayout) -> None:
                 alloca.payload = type
                 variables.add(alloca)
     if variables:
+        marks = {one for one in instructions if one.op in LIFETIME_MARKS and one.operands[-1] in variables}
         for block in function.blocks:
-            block.instructions = [
-                one for one in block.instructions if not (_is_lifetime_marker(one) and one.operands[-1] in variables)
-            ]
+            block.instructions = [one for one in block.instructions if one not in marks]
         promote_allocas(function)
         remove_dead_code(function)
-
-
-def _is_lifetime_marker(instruction: Instruction) -> bool:
-    return instruction.op in LIFETIME_MARKS
 
 
 def _type_accessed(instruction: Instruction, place: int) -> Type | None:

@@ -13,8 +13,9 @@ from spirvgen.ir.values import Function, Null, Undef, Variable
 @module_pass("bind-globals")
 def bind_globals(job: Job) -> None:
     """Variables are declared here, among the constants, since either may be made of the other."""
+    registry, sections = job.emission.registry, job.emission.sections
     for function in job.module.functions:  # first, since an initializer may point at one
-        function.id = job.emission.sections.new_id()
+        function.id = sections.new_id()
     for variable in job.module.variables:
         try:
             _declare_variable(job, variable)
@@ -23,12 +24,9 @@ def bind_globals(job: Job) -> None:
     for function in job.module.functions:
         job.function = function
         assert isinstance(function.annotation, FunctionType)
-        function.type_id = job.emission.registry.type(function.annotation.result)
+        function.type_id = registry.type(function.annotation.result)
         for argument in function.arguments:
-            argument.id, argument.type_id = (
-                job.emission.sections.new_id(),
-                job.emission.registry.type(argument.annotation),
-            )
+            argument.id, argument.type_id = sections.new_id(), registry.type(argument.annotation)
     job.function = None
 
 

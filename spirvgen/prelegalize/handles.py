@@ -39,7 +39,7 @@ def check_matrices(job: Job) -> None:
         if not is_private and not matrices.isdisjoint(types_within([variable.value_type])):
             raise blame(variable, unsupported("a cooperative matrix in a variable outside private memory"))
     if any(type.numbers[0] == grammar.mask_of("Scope", "Workgroup") for type in matrices):
-        for kernel in job.module.functions:
-            if kernel.is_kernel and all(mode[0] != "LocalSize" for mode in kernel.modes):
+        for kernel in job.module.kernels():
+            if all(mode[0] != "LocalSize" for mode in kernel.modes):
                 what = f"a workgroup's cooperative matrix in a module whose kernel @{kernel.name} has no fixed size"
                 raise unsupported(what, "give the kernel !reqd_work_group_size")

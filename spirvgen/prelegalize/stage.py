@@ -39,14 +39,12 @@ def _check(job: Job, function: Function) -> None:
     allocas = [instruction for instruction in instructions if instruction.op == "alloca"]
     require(instructions[: len(allocas)] == allocas, "an alloca is not at the top")
     for instruction in instructions:
-        require(
-            (instruction.id and instruction.type_id) or instruction.op == "words", "a value is not bound", instruction
-        )
+        is_bound = instruction.id and instruction.type_id
+        require(is_bound or instruction.op == "words", "a value is not bound", instruction)
         operands = instruction.operands
         if instruction.op in CORE and instruction.op not in ("extractelement", "insertelement"):
-            require(
-                all(one.id for one in operands if isinstance(one, Constant)), "a constant is not bound", instruction
-            )
+            constants = [one for one in operands if isinstance(one, Constant)]
+            require(all(one.id for one in constants), "a constant is not bound", instruction)
         if instruction.op == "phi":
             require(len(set(instruction.blocks)) == len(operands), "a parent has two entries", instruction)
             require(all(one.annotation is instruction.annotation for one in operands), "the types differ", instruction)

@@ -52,9 +52,7 @@ def _set_private_functions_apart(job: Job) -> None:
 
 
 def _matching(rows: dict[tuple[str, str | None], _Row], attributes: Attributes) -> list[_Row]:
-    return [
-        row for (name, argument), row in rows.items() if name in attributes and argument in (None, attributes[name])
-    ]
+    return [row for (key, wanted), row in rows.items() if key in attributes and wanted in (None, attributes[key])]
 
 
 def _select_function(selector: Selector, function: Function, section: array[int]) -> None:
@@ -101,9 +99,8 @@ def _describe_variable(job: Job, variable: Variable) -> None:
 def _describe_function(job: Job, function: Function) -> None:
     implied = [] if function.is_kernel else _linkage(job, function) if function.blocks else _imported(function)
     if function.result.bits > 1:
-        implied += [
-            PARAMETER_DECORATIONS[key, None] for key in ("zeroext", "signext") if key in function.result_attributes
-        ]
+        extensions = [key for key in ("zeroext", "signext") if key in function.result_attributes]
+        implied += [PARAMETER_DECORATIONS[key, None] for key in extensions]
     if "referenced-indirectly" in function.attributes and job.requirements.allows("Decoration", _FROM_OUTSIDE):
         implied.append((_FROM_OUTSIDE,))
     _decorate(job, function, implied)

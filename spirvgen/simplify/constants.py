@@ -28,9 +28,7 @@ def unfold_constants(job: Job, function: Function) -> None:
             return Null(value.type)  # clang spells every null pointer so, even for a target that has no generic ones
         if isinstance(value, Expression):
             computed.append(Instruction(value.op, value.type, operands, value.payload, value.flags))
-        elif isinstance(value, Composite) and (
-            operands != value.operands or any(isinstance(one, Global) for one in operands)
-        ):
+        elif operands != value.operands or _is_computed(value):
             computed.append(Instruction("compose", value.type, operands))
         else:
             return value

@@ -29,14 +29,11 @@ def _may_have_some(job: Job) -> bool:
 @module_pass("pass-dynamic-shared", when=_may_have_some)
 def pass_dynamic_shared_memory(job: Job) -> None:
     module = job.module
-    if job.module.has_flat_pointers:
+    if module.has_flat_pointers:
         sizes = (one for function in module.functions for one in function.instructions() if one.op == _SIZE)
         _pass_as_argument(module, set(sizes), _SIZE, I32)
-    arrays: set[Value] = {
-        variable
-        for variable in module.variables
-        if space_of(variable.type) == LOCAL and not variable.initializer and not module.layout.size(variable.value_type)
-    }
+    imported = [one for one in module.variables if space_of(one.type) == LOCAL and not one.initializer]
+    arrays: set[Value] = {one for one in imported if not module.layout.size(one.value_type)}
     if arrays:
         module.variables = [variable for variable in module.variables if variable not in arrays]
         if any(not arrays.isdisjoint(globals_used_by(variable)) for variable in module.variables):

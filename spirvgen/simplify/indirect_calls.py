@@ -11,13 +11,25 @@ from zlib import crc32
 from spirvgen.diagnostics import error, unsupported
 from spirvgen.driver.job import Job
 from spirvgen.driver.passes import module_pass
+from spirvgen.ir.blame import blame
 from spirvgen.ir.builder import Builder
 from spirvgen.ir.census import is_plain_call
 from spirvgen.ir.constants import leaves, substitute, zero
 from spirvgen.ir.ops import SPIRV
 from spirvgen.ir.printer import Printer
 from spirvgen.ir.rewrite import rewrite
-from spirvgen.ir.types import VOID, FunctionType, function_type
+from spirvgen.ir.types import (
+    INPUT,
+    LOCAL,
+    VOID,
+    FunctionType,
+    IntType,
+    PointerType,
+    Type,
+    function_type,
+    space_of,
+    types_within,
+)
 from spirvgen.ir.values import (
     ADDRESS_TAKEN,
     Argument,
@@ -26,12 +38,14 @@ from spirvgen.ir.values import (
     Constant,
     Expression,
     Function,
+    Global,
     Instruction,
+    Module,
     Scalar,
     Value,
+    Variable,
 )
 from spirvgen.reflection import Trap
-from spirvgen.simplify.boundaries import refuse_shared_function_pointers
 from spirvgen.simplify.callees import Callees, FunctionSets, is_indirect
 from spirvgen.simplify.symbols import drop_unused_symbols
 
@@ -39,6 +53,9 @@ _SPACING: Final = 16  # of the numbers, since an optimizer may count on a functi
 _FIRST_NUMBERS: Final = 1 << 26  # how many a module's first may be, so that each number fits in 31 bits
 _STRAY: Final = Trap("trap", "a call through a pointer found no function of this module with the call's type")
 _NEVER_CALLED: Final = ("__cxa_pure_virtual", "__cxa_deleted_virtual")
+_FIX: Final = "join the modules' IR with --link, or add --spirv-extensions=SPV_INTEL_function_pointers"
+# These never look into the memory that they are given. Every virtual destructor names one.
+_ALLOCATORS: Final = ("_Znw", "_Zna", "_Zdl", "_Zda")
 
 
 def has_function_pointers(job: Job) -> bool:
@@ -62,7 +79,7 @@ def dispatch_calls(job: Job) -> None:
         job.forget_census()
         drop_unused_symbols(job)  # a declaration that has only a number is no import
         if job.profile.has_linkage:
-            refuse_shared_function_pointers(job.module, dispatch.open_call)
+            _refuse_shared_function_pointers(job.module, dispatch.open_call)
 
 
 def _signature(call: Instruction) -> FunctionType:
@@ -151,15 +168,12 @@ class _Dispatch:
         if callee.variadic and not callee.blocks:
             raise unsupported(f"a call of the variadic function @{callee.name}")
         arguments = arguments[: len(callee.arguments)]  # the callee has no way to read any others
-        if (
-            call.type not in (VOID, callee.result)
-            or tuple(one.type for one in arguments) != callee.signature.parameters
-        ):
+        passed = tuple(one.type for one in arguments)
+        if call.type not in (VOID, callee.result) or passed != callee.signature.parameters:
             if has_function_pointers(self.job):
                 return b.emit(call.copy(call.type, [self._address(callee), *call.operands[1:]]))
-            raise error(
-                "call-type", f"@{callee.name} has the type {callee.signature}, but is called as {_signature(call)}"
-            )
+            message = f"@{callee.name} has the type {callee.signature}, but is called as {_signature(call)}"
+            raise error("call-type", message)
         return b.call(callee, arguments)
 
     def _dispatcher(self, signature: FunctionType, callees: int) -> Function:
@@ -183,3 +197,24 @@ class _Dispatch:
             b.terminate("ret", [] if signature.result is VOID else [result if target else zero(signature.result)])
         self.job.module.functions.append(dispatcher)
         return self.dispatchers.setdefault(targets, dispatcher)
+
+
+def _refuse_shared_function_pointers(module: Module, open_call: Instruction | None) -> None:
+    """A function's number must have no way to get to another module, or, as at `open_call`, to come from one."""
+    for symbol in module.symbols():
+        if _may_carry_an_address(module, symbol):
+            construct = f"a function pointer, in a module that may exchange it with the import @{symbol.name},"
+            raise blame(symbol, unsupported(construct, _FIX))
+    if open_call and not module.kernels():
+        raise blame(open_call, unsupported("a call through a pointer that may come from another module", _FIX))
+
+
+def _may_carry_an_address(module: Module, symbol: Global) -> bool:
+    passed: list[Type] = []
+    if isinstance(symbol, Function) and not symbol.blocks:
+        if not symbol.name.startswith(_ALLOCATORS) and symbol.name not in ("malloc", "free"):
+            passed = [symbol.result, *symbol.signature.parameters]
+    elif isinstance(symbol, Variable) and not symbol.initializer and space_of(symbol.type) not in (INPUT, LOCAL):
+        passed = [symbol.value_type]
+    lanes, bits = [type.scalar for type in types_within(passed)], module.layout.pointer_bits()
+    return any(isinstance(one, PointerType) or (isinstance(one, IntType) and one.bits >= bits) for one in lanes)

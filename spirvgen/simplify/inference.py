@@ -8,11 +8,14 @@ from __future__ import annotations
 from typing import Final
 
 from spirvgen.driver.job import Job
-from spirvgen.driver.passes import function_pass
+from spirvgen.driver.passes import function_pass, module_pass
 from spirvgen.ir.cfg import postorder
+from spirvgen.ir.cleanup import remove_dead_symbols
 from spirvgen.ir.ops import PASSES_POINTER
-from spirvgen.ir.types import GENERIC, GLOBAL, PointerType, pointer_type, space_of
+from spirvgen.ir.types import GENERIC, GLOBAL, PointerType, pointer_type, space_of, types_within
 from spirvgen.ir.values import Function, Instruction, Null, Undef, Value
+from spirvgen.simplify.inlining import inline_calls
+from spirvgen.simplify.splitting import promote_variables
 
 _GENERIC_POINTER: Final = pointer_type(GENERIC)
 _EXAMINING: Final = frozenset({"icmp", "ptrtoint", "addrspacecast"})
@@ -25,13 +28,16 @@ _ACCESSED: Final = {
     **dict.fromkeys(["ocl.fract", "ocl.frexp", "ocl.lgamma_r", "ocl.modf", "ocl.sincos", "ocl.vloada_halfn"], (1,)),
     **dict.fromkeys(["ocl.remquo", "ocl.vstoren", "ocl.vstore_half", "ocl.vstore_halfn", "ocl.vstorea_halfn"], (2,)),
 }
+# How many instructions inlining may copy: so many for each of the module's, and an allowance for small modules.
+_GROWTH: Final = 8
+_ALLOWANCE: Final = 20_000
 
 
-def has_generic_pointers(job: Job) -> bool:
+def _has_generic_pointers(job: Job) -> bool:
     return job.profile.has_pointers and (job.module.has_flat_pointers or _GENERIC_POINTER in job.census().types)
 
 
-@function_pass("infer-address-spaces", when=has_generic_pointers)
+@function_pass("infer-address-spaces", when=_has_generic_pointers)
 def infer_address_spaces(job: Job, function: Function) -> None:
     instructions = function.instructions()
     derived = [one for one in instructions if one.type is _GENERIC_POINTER and one.op in PASSES_POINTER]
@@ -45,13 +51,12 @@ def infer_address_spaces(job: Job, function: Function) -> None:
             instruction.operands = _examined(instruction, twins) or operands
         for index in range(len(operands)) if instruction.op == "ocl.printf" else _ACCESSED.get(instruction.op, ()):
             operands[index] = twins.get(operands[index], operands[index])
-    optional: set[Value] = {*spaces, *(twins[one] for one in spaces if one.op != "addrspacecast")}
+    copied = {one for one in spaces if one.op != "addrspacecast"}
+    optional: set[Value] = {*spaces, *(twins[one] for one in copied)}
     roots: list[Value] = [one for one in instructions if one not in optional]
     needed = set(postorder(roots, lambda value: value.operands if isinstance(value, Instruction) else ()))
     for block in function.blocks:
-        pairs = (
-            (one, twins[one]) if one in spaces and one.op != "addrspacecast" else (one,) for one in block.instructions
-        )
+        pairs = ((one, twins[one]) if one in copied else (one,) for one in block.instructions)
         block.instructions = [one for pair in pairs for one in pair if one in needed and isinstance(one, Instruction)]
 
 
@@ -110,3 +115,21 @@ def _make_twins(spaces: dict[Instruction, int]) -> dict[Value, Value]:
             is_neutral = operand.type is _GENERIC_POINTER and isinstance(operand, (Null, Undef))
             twin.operands.append(Null(twin.type) if is_neutral else twins.get(operand, operand))
     return twins
+
+
+@module_pass("expose-pointers", when=_has_generic_pointers)
+def expose_pointers(job: Job) -> None:
+    """Lay bare where flat pointers come from: inference can't follow one through a call or through memory."""
+    if not job.module.has_flat_pointers and job.requirements.allows("Capability", "GenericPointer"):
+        return
+    module = job.module
+    size = sum(len(block.instructions) for function in module.functions for block in function.blocks)
+    inline_calls(module, _passes_flat_pointers, _GROWTH * size + _ALLOWANCE)
+    remove_dead_symbols(module)
+    job.for_each_function(lambda function: promote_variables(job, function))
+    remove_dead_symbols(module)
+
+
+def _passes_flat_pointers(function: Function) -> bool:
+    passed = [argument.attributes.get("byval", argument.type) for argument in function.arguments]
+    return pointer_type(GENERIC) in types_within([function.result, *passed])

@@ -81,11 +81,8 @@ def _check(job: Job, uses: _Uses, function: Function) -> None:
     for alloca in _allocas_in_loops(function):
         search, start = _Search(uses, function), list[_Carrier]([(alloca, False)])
         # In SSA form, only a value from before the alloca can be in use when it runs.
-        older = (
-            value
-            for value, _ in postorder(start, search.carriers_after)
-            if value in uses.places and uses.places[value][0] is function and precedes(value, alloca)
-        )
+        carriers = [value for value, _ in postorder(start, search.carriers_after) if value in uses.places]
+        older = (value for value in carriers if uses.places[value][0] is function and precedes(value, alloca))
         if (any(older) or search.is_lost) and not is_freed(alloca):
             construct = "an alloca in a loop whose address may outlive its iteration"
             job.refuse(blame(alloca, unsupported(construct, _FIX)))
@@ -115,18 +112,14 @@ class _Search:
             self.is_lost |= value is operands[0] or op in SPIRV
         if user.type is VOID or op == "icmp":
             return []
-        is_read = op == "load" or op in _WRITES or (op not in CORE and op != "llvm.ptrmask" and _has_pointers(value))
-        return [(user, holds)] if holds or not is_read or (op not in CORE and _has_pointers(user)) else []
+        return [(user, holds)] if holds or not _only_reads_through(user, value) else []
 
     def _call(self, call: Instruction, value: Value, holds: bool) -> list[_Carrier]:
         callee = callee_of(call)
         indices = [index for index, argument in enumerate(call.operands[1:]) if argument is value]
         if callee and callee.blocks:
             return [(callee.arguments[index], holds) for index in indices]
-        stated = [
-            call.argument_attributes[index] | (callee.arguments[index].attributes if callee else {})
-            for index in indices
-        ]
+        stated = [call.argument_attributes[at] | (callee.arguments[at].attributes if callee else {}) for at in indices]
         self.is_lost |= holds or any(one.get("captures") != "none" and "byval" not in one for one in stated)
         return []
 
@@ -136,6 +129,13 @@ class _Search:
             return [(variable, True)]
         self.is_lost = True
         return []
+
+
+def _only_reads_through(user: Instruction, address: Value) -> bool:
+    """Whether its result comes from the memory there, and not from the address itself."""
+    if user.op in CORE:
+        return user.op == "load" or user.op in _WRITES
+    return user.op != "llvm.ptrmask" and _has_pointers(address) and not _has_pointers(user)
 
 
 def _has_pointers(value: Value) -> bool:

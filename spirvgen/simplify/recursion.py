@@ -49,9 +49,8 @@ class _Frame:
     def __init__(self, layout: DataLayout, function: Function) -> None:
         self.layout, self.size, self.align = layout, 4, 4
         self.result = self.reserve(I8 if function.result is VOID else function.result)
-        self.arguments = [
-            self.reserve(one.attributes.get("byval", one.type), one.extent(layout)[1]) for one in function.arguments
-        ]
+        passed = [(one.attributes.get("byval", one.type), one.extent(layout)[1]) for one in function.arguments]
+        self.arguments = [self.reserve(type, align) for type, align in passed]
 
     def reserve(self, type: Type, align: int = 1) -> int:
         align = max(align, self.layout.align(type))
@@ -142,9 +141,8 @@ class _Machine:
                     if value in homes and not dominators.dominates(homes[value], place):
                         if value not in offsets:
                             offsets[value] = owners[homes[value]].reserve(value.type)
-                        b = reloads.setdefault(
-                            user if user.op != "phi" else place.instructions[-1], Builder(self.function)
-                        )
+                        before = place.instructions[-1] if user.op == "phi" else user
+                        b = reloads.setdefault(before, Builder(self.function))
                         user.operands[index] = self.read(b, value.type, self.frame, offsets[value])
         b = Builder(self.function)
         for block in dominators.order:

@@ -34,9 +34,7 @@ def refuse_inexpressible(job: Job) -> None:
     census = job.census()
     is_foreign = any(isinstance(one, Foreign) and one.kind not in allowed for one in census.constants)
     is_suspect = is_foreign or not census.ops.isdisjoint(_CONSTRUCTS)
-    job.for_each_function(
-        lambda function: _check(job, function, function.instructions() if is_suspect else [], allowed)
-    )
+    job.for_each_function(lambda one: _check(job, one, one.instructions() if is_suspect else [], allowed))
 
 
 def _check(job: Job, function: Function, instructions: list[Instruction], allowed: tuple[str, ...]) -> None:

@@ -7,6 +7,7 @@ become generic; `inference` wins back what it can.
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from itertools import chain
 from typing import Final
 
@@ -14,12 +15,15 @@ from spirvgen.diagnostics import unsupported
 from spirvgen.driver.job import Job
 from spirvgen.driver.passes import module_pass
 from spirvgen.ir.blame import blame
-from spirvgen.ir.builder import copy_bytes
+from spirvgen.ir.builder import Builder, copy_bytes
 from spirvgen.ir.call_graph import callee_of
+from spirvgen.ir.cfg import postorder
+from spirvgen.ir.constants import i32
 from spirvgen.ir.retype import map_address_spaces
-from spirvgen.ir.rewrite import Rewriter, replace_constants
-from spirvgen.ir.types import CONSTANT, GENERIC, GLOBAL, LOCAL, PRIVATE, PointerType, pointer_type, space_of
-from spirvgen.ir.values import Argument, Expression, Function, Instruction, Undef, Value, Variable
+from spirvgen.ir.rewrite import Rewriter, globals_used_by, replace_constants
+from spirvgen.ir.types import CONSTANT, GENERIC, GLOBAL, LOCAL, PRIVATE, VOID, PointerType, pointer_type, space_of
+from spirvgen.ir.values import Argument, Expression, Function, Instruction, Module, Undef, Value, Variable
+from spirvgen.spirv import grammar
 
 # Where one of these gives a generic pointer, it gave a private one before all of those became generic.
 _GIVING_PRIVATE: Final = ("alloca", "spirv.GenericCastToPtr", "spirv.GenericCastToPtrExplicit")
@@ -28,29 +32,29 @@ _TAKING_ANY_SPACE: Final = ("load", "getelementptr", "addrspacecast", "llvm.memc
 
 def _may_have_misplaced_memory(job: Job) -> bool:
     module, homeless = job.module, (pointer_type(PRIVATE), pointer_type(GENERIC))
-    arguments = [one for function in module.functions if function.is_kernel for one in function.arguments]
-    if job.module.has_flat_pointers or any(one.type in homeless for one in (*module.variables, *arguments)):
-        return True
-    if "addrspacecast" in job.census().ops:
-        return True
-    if any("byval" in one.attributes and space_of(one.type) != PRIVATE for one in arguments):
-        return True
-    return any(space_of(one.type) == LOCAL and not isinstance(one.initializer, Undef) for one in module.variables)
+    arguments = [one for kernel in module.kernels() for one in kernel.arguments]
+    return (
+        module.has_flat_pointers
+        or "addrspacecast" in job.census().ops
+        or any(one.type in homeless for one in (*module.variables, *arguments))
+        or any("byval" in one.attributes and space_of(one.type) != PRIVATE for one in arguments)
+        or any(space_of(one.type) == LOCAL and not isinstance(one.initializer, Undef) for one in module.variables)
+    )
 
 
 @module_pass("relocate", when=_may_have_misplaced_memory)
 def relocate(job: Job) -> None:
     module = job.module
-    kernels = [function for function in module.functions if function.is_kernel]
+    kernels = module.kernels()
     job.for_each_function(_make_copies_private)
     spaces = {space_of(argument.type) for kernel in kernels for argument in kernel.arguments if _is_buffer(argument)}
-    job.module.has_flat_pointers |= PRIVATE in spaces or GENERIC in spaces
+    module.has_flat_pointers |= PRIVATE in spaces or GENERIC in spaces
     spaces |= {space_of(variable.type) for variable in module.variables}
     if "addrspacecast" in job.census().ops and _casts_shared_memory_to_private(job):
         spaces.add(PRIVATE)
     if PRIVATE in spaces:
         map_address_spaces(module, {PRIVATE: GENERIC})
-    if job.module.has_flat_pointers or PRIVATE in spaces or GENERIC in spaces:
+    if module.has_flat_pointers or PRIVATE in spaces or GENERIC in spaces:
         casts: dict[Value, Value] = {}
         for variable in module.variables:
             if space_of(variable.type) == GENERIC:
@@ -62,19 +66,15 @@ def relocate(job: Job) -> None:
                 _move(argument, PRIVATE)
         job.for_each_function(lambda function: _Anchoring(job, function).run())
     if initialized := list(filter(_is_initialized_local, module.variables)):
-        from spirvgen.simplify.local_initializers import initialize_in_kernels  # which few modules need
-
-        initialize_in_kernels(module, kernels, initialized)
+        _initialize_in_kernels(module, kernels, initialized)
 
 
 def _casts_shared_memory_to_private(job: Job) -> bool:
     """That makes sense only in code for which address space 0 is flat, as in a library that was made for NVPTX."""
     values = chain(job.census().constants, *(function.instructions() for function in job.module.functions))
     casts = (one for one in values if isinstance(one, (Instruction, Expression)) and one.op == "addrspacecast")
-    return any(
-        space_of(cast.type) == PRIVATE and space_of(cast.operands[0].type) in (GLOBAL, CONSTANT, LOCAL)
-        for cast in casts
-    )
+    sources = {space_of(cast.operands[0].type) for cast in casts if space_of(cast.type) == PRIVATE}
+    return not sources.isdisjoint((GLOBAL, CONSTANT, LOCAL))
 
 
 def _make_copies_private(function: Function) -> None:
@@ -86,9 +86,8 @@ def _make_copies_private(function: Function) -> None:
         if instruction.op == "getelementptr" and instruction.operands[0] in moved:
             moved.add(instruction)
     for user in instructions:
-        if user.op not in _TAKING_ANY_SPACE and not moved.isdisjoint(
-            user.operands[: 1 if user.op == "store" else None]
-        ):
+        passed_on = user.operands[: 1 if user.op == "store" else None]
+        if user.op not in _TAKING_ANY_SPACE and not moved.isdisjoint(passed_on):
             construct = "passing on the address of a `byval` kernel argument that is outside address space 0"
             raise blame(user, unsupported(construct, "declare the argument as `ptr byval`"))
     for pointer in moved:
@@ -137,3 +136,23 @@ class _Anchoring(Rewriter):
                 copy_bytes(self, copy, instruction.operands[index], self.layout.size(type), (align, align))
                 instruction.operands[index] = copy
         return self.emit(instruction)
+
+
+def _initialize_in_kernels(module: Module, kernels: Sequence[Function], variables: Sequence[Variable]) -> None:
+    """Local memory starts undefined, so each kernel that may see an initialized variable fills it from a constant."""
+    reached: dict[Value, list[Value]] = {kernel: postorder([kernel], globals_used_by) for kernel in kernels}
+    images: dict[Value, Variable] = {}
+    for variable in variables:
+        image = images[variable] = Variable(f"{variable.name}.initial", variable.value_type, CONSTANT)
+        image.initializer, image.is_constant = variable.initializer, True
+        variable.initializer, variable.is_constant = Undef(variable.value_type), False
+        module.variables.append(image)
+    for kernel in kernels:
+        b = Builder(kernel)
+        for symbol in filter(images.__contains__, reached[kernel]):  # every work-item writes the same bytes
+            copy_bytes(b, symbol, images[symbol], module.layout.size(images[symbol].value_type))
+        if b.block.instructions:
+            scope = i32(grammar.mask_of("Scope", "Workgroup"))
+            semantics = i32(grammar.mask_of("MemorySemantics", "SequentiallyConsistent", "WorkgroupMemory"))
+            b.op("spirv.ControlBarrier", VOID, scope, scope, semantics)
+            kernel.blocks[0].instructions[:0] = b.block.instructions

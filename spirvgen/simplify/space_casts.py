@@ -80,9 +80,8 @@ class _Casts:
             return value if operands == value.operands else Composite(value.type, operands)
         if not _is_illegal(value):
             return Expression(value.op, value.type, operands, value.payload, value.flags)
-        pointer = (
-            self._constant_in_global_memory(operands[0]) if space_of(operands[0].type) == CONSTANT else operands[0]
-        )
+        (source,) = operands
+        pointer = self._constant_in_global_memory(source) if space_of(source.type) == CONSTANT else source
         if space_of(value.type) == CONSTANT:
             raise unsupported("a cast into the constant address space")
         for type in (pointer_type(GENERIC), value.type) if pointer.type is not value.type else ():

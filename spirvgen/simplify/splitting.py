@@ -8,6 +8,7 @@ apart just after they were put together, as that is how a pointer mostly travels
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import reduce
 from typing import Final, NamedTuple
 
 from spirvgen.driver.job import Job
@@ -89,10 +90,8 @@ class _Plan:
         elif one.op in _CASTS and one.operands[0] in self.places:
             self.places[one] = self.places[one.operands[0]]
         elif one.op == "getelementptr" and one.operands[0] in self.places and isinstance(one.type, PointerType):
-            base, step = (
-                self.places[one.operands[0]],
-                byte_offset(scratch, self.layout, one.value_type, one.operands[1:]),
-            )
+            base = self.places[one.operands[0]]
+            step = byte_offset(scratch, self.layout, one.value_type, one.operands[1:])
             if isinstance(step, Scalar):
                 self.places[one] = _Place(base.alloca, base.offset + step.signed)
 
@@ -144,9 +143,8 @@ class _Plan:
         if one is other or {one, other} == _SAME_ADDRESSES:
             return True
         is_address = {one.__class__, other.__class__} == {IntType, PointerType}
-        return bool(is_address or (one.bits and other.bits)) and self.layout.bit_size(one) == self.layout.bit_size(
-            other
-        )
+        is_number = one.bits > 0 and other.bits > 0
+        return (is_address or is_number) and self.layout.bit_size(one) == self.layout.bit_size(other)
 
 
 class _Splitter(Rewriter):
@@ -229,10 +227,7 @@ class _Splitter(Rewriter):
         if op in _CASTS and operands[0].type is instruction.type:
             return operands[0]
         if op == "extractvalue" and _is_spelled_out(operands[0]):
-            value = operands[0]
-            for index in instruction.literals:
-                value = self.member(value, index)
-            return value
+            return reduce(self.member, instruction.literals, operands[0])
         if op == "insertvalue" and self.plan.scalars(instruction.type):
             return self._inserted(operands[0], instruction.literals, operands[1])
         if op == "inttoptr" and isinstance(number := operands[0], Instruction) and number.op == "ptrtoint":

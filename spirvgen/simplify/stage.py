@@ -12,9 +12,8 @@ from spirvgen.ir.values import Expression, Function, Global
 from spirvgen.ir.verifier import require
 from spirvgen.simplify.constants import unfold_constants
 from spirvgen.simplify.dynamic_shared import pass_dynamic_shared_memory
-from spirvgen.simplify.flat_pointers import expose_pointers
 from spirvgen.simplify.indirect_calls import dispatch_calls, has_function_pointers
-from spirvgen.simplify.inference import infer_address_spaces
+from spirvgen.simplify.inference import expose_pointers, infer_address_spaces
 from spirvgen.simplify.loop_allocas import check_loop_allocas
 from spirvgen.simplify.recursion import remove_recursion
 from spirvgen.simplify.refusals import refuse_inexpressible

@@ -13,7 +13,6 @@ from spirvgen.ir.constants import leaves, substitute
 from spirvgen.ir.ops import SPIRV
 from spirvgen.ir.rewrite import replace_constants
 from spirvgen.ir.values import Alias, Compound, Function, Module, Value, Variable
-from spirvgen.simplify.constructors import resolve_constructors
 
 
 def _has_special_symbols(job: Job) -> bool:
@@ -28,7 +27,10 @@ def resolve_symbols(job: Job) -> None:
         raise unsupported("module-level inline assembly")
     if module.aliases:
         _resolve_aliases(job)
-    resolve_constructors(job)
+    if any(variable.name in ("llvm.global_ctors", "llvm.global_dtors") for variable in module.variables):
+        from spirvgen.simplify.constructors import resolve_constructors  # its interpreter is slow to load
+
+        resolve_constructors(job)
     module.variables = [variable for variable in module.variables if not variable.name.startswith("llvm.")]
 
 

@@ -25,9 +25,8 @@ def resolve_weak_symbols(job: Job) -> None:
     for function in module.functions:
         for one in function.instructions():
             seen.update(leaves(x for index, x in enumerate(one.operands) if index != _REACHED_THROUGH.get(one.op)))
-    absent: dict[Value, Value] = {
-        symbol: Null(symbol.type) for symbol in module.symbols() if symbol.linkage == "extern_weak" and symbol in seen
-    }
+    weak = [symbol for symbol in module.symbols() if symbol.linkage == "extern_weak"]
+    absent: dict[Value, Value] = {symbol: Null(symbol.type) for symbol in weak if symbol in seen}
 
     def trap_on_use(b: Builder, one: Instruction) -> Value | None:
         if one.op not in _REACHED_THROUGH or one.operands[_REACHED_THROUGH[one.op]] not in absent:

@@ -23,11 +23,8 @@ def disassemble(binary: bytes) -> str:
     instructions = [(grammar.get("Op", one.opcode), list(one.operands)) for one in module.instructions]
     extensions = {_take_string(words[::-1]) for entry, words in instructions if entry.name == "OpExtension"}
     disassembler = _Disassembler(extensions)
-    header = [
-        "; SPIR-V",
-        f"; Version: {grammar.version_text(module.header.version)}",
-        f"; Bound: {module.header.bound}",
-    ]
+    version = grammar.version_text(module.header.version)
+    header = ["; SPIR-V", f"; Version: {version}", f"; Bound: {module.header.bound}"]
     return "\n".join([*header, *(disassembler.line(entry, words) for entry, words in instructions), ""])
 
 
@@ -55,10 +52,8 @@ class _Disassembler:
         if entry.name == "OpExtInstImport":
             self.instruction_sets[words[0]] = _take_string(words[:0:-1])
         elif entry.name in ("OpTypeInt", "OpTypeFloat"):
-            self.numbers[words[0]] = (
-                words[1],
-                _FLOAT_FORMATS.get(tuple(words[1:])) if entry.name == "OpTypeFloat" else None,
-            )
+            format = _FLOAT_FORMATS.get(tuple(words[1:])) if entry.name == "OpTypeFloat" else None
+            self.numbers[words[0]] = words[1], format
         elif entry.operands[:1] == ("IdResultType",) and words[0] in self.numbers:
             self.numbers[words[1]] = self.numbers[words[0]]
 

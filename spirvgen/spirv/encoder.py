@@ -24,14 +24,8 @@ def encode(sections: Sections) -> bytes:
             sections.annotations.fromlist([word for id in ids for word in (head, id, decoration)])
     for id, name, inputs, others in sections.kernels:
         interface = inputs + others if requirements.version >= _LISTS_ALL_VARIABLES else inputs
-        sections.emit(
-            sections.entry_points,
-            "OpEntryPoint",
-            "GLCompute" if requirements.limits.is_shader else "Kernel",
-            id,
-            name,
-            *interface,
-        )
+        model = "GLCompute" if requirements.limits.is_shader else "Kernel"
+        sections.emit(sections.entry_points, "OpEntryPoint", model, id, name, *interface)
     declarations = requirements.settle()
     for capability in declarations.capabilities:
         append(sections.capabilities, grammar.opcode("OpCapability"), [capability.number])

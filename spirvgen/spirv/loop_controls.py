@@ -23,6 +23,7 @@ _CONTROLS: Final = {
     "llvm.loop.intel.speculated.iterations.count": ("SpeculatedIterationsINTEL",),
     "llvm.loop.fusion.disable": ("NoFusionINTEL",),
 }
+_OVERRULED_BY: Final = {"Unroll": "DontUnroll", "PartialCount": "DontUnroll", "DependencyInfinite": "DependencyLength"}
 
 
 def loop_controls(metadata: MetadataTable, requirements: Requirements, latch: Block) -> tuple[int, ...]:
@@ -38,11 +39,7 @@ def loop_controls(metadata: MetadataTable, requirements: Requirements, latch: Bl
             if len(numbers) >= len(entry.operands) and requirements.allows("LoopControl", entry.name):
                 chosen[entry.number] = numbers[: len(entry.operands)]
                 break
-    for stronger, weaker in (
-        ("DontUnroll", "Unroll"),
-        ("DontUnroll", "PartialCount"),
-        ("DependencyLength", "DependencyInfinite"),
-    ):
+    for weaker, stronger in _OVERRULED_BY.items():
         if grammar.mask_of("LoopControl", stronger) in chosen:
             chosen.pop(grammar.mask_of("LoopControl", weaker), None)
     return (sum(chosen), *(number for bit in sorted(chosen) for number in chosen[bit])) if chosen else ()

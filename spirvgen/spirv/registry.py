@@ -81,9 +81,8 @@ class Registry:
         assert isinstance(assembly.type, FunctionType)
         result, signature = self.type(assembly.type.result), self.type(assembly.type)
         target, id = self._declare("OpAsmTargetINTEL", None, self.triple), self.sections.new_id()
-        self.sections.emit(
-            self.sections.globals, "OpAsmINTEL", result, id, signature, target, assembly.text, assembly.constraints
-        )
+        operands = signature, target, assembly.text, assembly.constraints
+        self.sections.emit(self.sections.globals, "OpAsmINTEL", result, id, *operands)
         if assembly.has_side_effects:
             self.sections.decorate(id, "SideEffectsINTEL")
         return id
@@ -109,9 +108,8 @@ class Registry:
             self.requirements.capability(spirv_types.FLOAT_CAPABILITIES[type.text], f"the type {type}")
             return "OpTypeFloat", type.bits
         if type.text in spirv_types.FLOAT_ENCODINGS:
-            encoding = self.requirements.require(
-                "FPEncoding", spirv_types.FLOAT_ENCODINGS[type.text], f"the type {type}"
-            )
+            name = spirv_types.FLOAT_ENCODINGS[type.text]
+            encoding = self.requirements.require("FPEncoding", name, f"the type {type}")
             return "OpTypeFloat", type.bits, encoding.name
         if isinstance(type, VectorType) and type.count in spirv_types.VECTOR_CAPABILITIES:
             self.requirements.capability(spirv_types.VECTOR_CAPABILITIES[type.count], f"the type {type}")
@@ -163,9 +161,8 @@ class Registry:
         if name == "Image" and not self.requirements.limits.is_shader:
             self.requirements.capability("ImageBasic", "an image")
             if type.numbers[4] == 2:  # it is said to be a storage image
-                self.requirements.capability(
-                    spirv_types.STORAGE_CAPABILITIES.get(grammar.get("Dim", type.numbers[0]).name)
-                )
+                dimension = grammar.get("Dim", type.numbers[0]).name
+                self.requirements.capability(spirv_types.STORAGE_CAPABILITIES.get(dimension))
             if type.numbers[6:] == (grammar.get("AccessQualifier", "ReadWrite").number,):
                 self.requirements.capability("ImageReadWrite", "a read_write image")
         if name == "CooperativeMatrixKHR":
@@ -232,9 +229,8 @@ class Registry:
         key = ("SpecId", spec_id, type, default)
         if key not in self._declared:
             name = "OpSpecConstant" + (str(bool(default)) if type is I1 else "")
-            self._declared[key] = self._append(
-                name, self.type(type), [] if type is I1 else number_words(default, type.bits)
-            )
+            words = [] if type is I1 else number_words(default, type.bits)
+            self._declared[key] = self._append(name, self.type(type), words)
             self.sections.decorate(self._declared[key], "SpecId", spec_id)
         return self._declared[key]
 

@@ -64,11 +64,11 @@ def _within_element(
     def field(element: Value) -> Value:
         return x.bitcast(x.resize(x.lshr(element, shift), bits_type(type)), type)
 
-    def turn(state: list[Value]) -> tuple[list[Value], Value]:
+    def iteration(state: list[Value]) -> tuple[list[Value], Value]:
         new = x.resize(x.bitcast(_updated(x, name, field(state[0]), values), bits_type(type)), word)
         desired = x.or_(x.and_(state[0], others), x.shl(new, shift))
         seen = _emit(x, atomic, "CompareExchange", memory.pointer(place, word), word, [desired, state[0]])
         return [seen], x.icmp("ne", seen, state[0])
 
     first = _emit(x, atomic, "Load", memory.pointer(place, word), word, [])
-    return field(first if name == "Load" else x.repeat([first], turn)[0])
+    return field(first if name == "Load" else x.repeat([first], iteration)[0])

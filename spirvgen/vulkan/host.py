@@ -30,7 +30,7 @@ _READING: Final = {("load", 0), ("llvm.memcpy", 1), ("llvm.memmove", 1), ("icmp"
 def connect_host(job: Job) -> None:
     module, host = job.module, job.host
     guard_lifetime_kernels(job)
-    kernels = [function for function in module.functions if function.is_kernel]
+    kernels = module.kernels()
     for kernel in kernels:
         job.function = kernel
         if any(instruction.op in REPORTING for instruction in kernel.instructions()):
@@ -54,11 +54,10 @@ def _add_defaults(job: Job, kernels: list[Function], settable: list[Variable]) -
     pointed_at = {one for variable in job.module.variables for one in globals_used_by(variable)}
     written, not_just_loaded = written | pointed_at, not_just_loaded | pointed_at
     for variable in settable:
+        is_small = job.module.layout.size(variable.value_type) <= _LARGEST_DEFAULT
         if isinstance(variable.initializer, (Null, Undef)) and variable not in not_just_loaded:
             defaults[variable] = Null(variable.type)
-        elif job.module.layout.size(variable.value_type) <= _LARGEST_DEFAULT and (
-            variable in job.host.constants or variable not in written
-        ):
+        elif is_small and (variable in job.host.constants or variable not in written):
             defaults[variable] = default = Variable(f"{variable.name}.default", variable.value_type, GLOBAL)
             default.initializer, default.align, default.is_constant = variable.initializer, variable.align, True
             job.module.variables.append(default)

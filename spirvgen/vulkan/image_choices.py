@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import partial
 
+from spirvgen.ir.addresses import alternatives
 from spirvgen.ir.cfg import postorder
 from spirvgen.ir.constants import i32, zero
 from spirvgen.ir.rewrite import Rewriter
@@ -12,15 +13,9 @@ from spirvgen.ir.types import I32, VOID
 from spirvgen.ir.values import Function, Instruction, Null, Undef, Value
 
 
-def _alternatives(value: Value) -> Sequence[Value]:
-    if not isinstance(value, Instruction):
-        return ()
-    return {"phi": value.operands, "select": value.operands[1:]}.get(value.op, ())
-
-
 def branch_on_choices(kernel: Function, handles: Sequence[Instruction]) -> None:
     """`handles` are the instructions that give an image or a sampler."""
-    if choices := [one for one in handles if _alternatives(one)]:
+    if choices := [one for one in handles if alternatives(one)]:
         _Choices(kernel, choices).run()
 
 
@@ -29,7 +24,7 @@ def _candidates(choices: Sequence[Instruction]) -> dict[Value, list[Value]]:
     found: dict[Value, list[Value]] = {choice: [] for choice in choices}
     users: dict[Value, list[Instruction]] = {}
     for choice in choices:
-        for one in _alternatives(choice):
+        for one in alternatives(choice):
             users.setdefault(one, []).append(choice)
     for end in (one for one in users if one not in found and not isinstance(one, (Undef, Null))):
         for choice in postorder(users[end], lambda value: users.get(value, ())):

@@ -122,18 +122,16 @@ class _Images(Rewriter):
             if multisampled:
                 raise unsupported("a multisampled image that is not read-only")
         numbers = [dimension, 0, arrayed, multisampled, _SAMPLED if _is_sampled(image) else _STORAGE, 0]
-        return self._descriptor(
-            self.interface.bindings[image], target_type("spirv.Image", [scalar], numbers), image.name
-        )
+        type = target_type("spirv.Image", [scalar], numbers)
+        return self._descriptor(self.interface.bindings[image], type, image.name)
 
     def _sampler(self, sampler: Value, must_normalize: bool) -> Value:
         if isinstance(sampler, Argument):
             return self._descriptor(self.interface.bindings[sampler], _SAMPLER, sampler.name)
         addressing, normalized, filter = _state(sampler)
         samplers, state = self.interface.samplers, (addressing, normalized or int(must_normalize), filter)
-        binding = next(
-            (at for at, one in samplers.items() if one == state), len(self.interface.bindings) + len(samplers)
-        )
+        unused = len(self.interface.bindings) + len(samplers)
+        binding = next((at for at, one in samplers.items() if one == state), unused)
         samplers[binding] = state
         return self._descriptor(binding, _SAMPLER, "sampler")
 

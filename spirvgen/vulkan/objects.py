@@ -88,16 +88,14 @@ class Objects:
 
     def _make_pools(self, pooled: dict[int, list[Value]], groups: list[Group]) -> None:
         def accesses_in(home: int) -> list[Access]:
-            return [
-                one for group in groups if group.is_unknown or home in self._homes_of[group] for one in group.accesses
-            ]
+            reaching = [group for group in groups if group.is_unknown or home in self._homes_of[group]]
+            return [access for group in reaching for access in group.accesses]
 
         for home, roots in pooled.items():
             if roots:
                 self.pools[home] = self._allocate(roots, accesses_in(home))
-                self.starts.update(
-                    {root: self.x.or_(self.x.resize(self.starts[root], I64), TAGS[home] << 32) for root in roots}
-                )
+                for root in roots:
+                    self.starts[root] = self.x.or_(self.x.resize(self.starts[root], I64), TAGS[home] << 32)
         if self.placement.pool and (accesses := accesses_in(CONSTANT)):
             self.pools[CONSTANT] = self._table(None, accesses)
 

@@ -102,11 +102,9 @@ class Placement:
         if isinstance(value, Variable):
             if space_of(value.type) == LOCAL:
                 raise unsupported("the address of local memory in an initializer")
-            return (
-                (self.in_buffer[value], 1)
-                if value in self.in_buffer
-                else (TAGS[CONSTANT] << 32 | self.in_pool[value], 0)
-            )
+            if value in self.in_buffer:
+                return self.in_buffer[value], 1
+            return TAGS[CONSTANT] << 32 | self.in_pool[value], 0
         if not isinstance(value, Expression):
             return value.bits if isinstance(value, Scalar) else 0, 0
         (number, bases), *rest = map(self._evaluate, value.operands)
@@ -124,9 +122,8 @@ def _array_of(element: Type, size: int, image: bytearray) -> Value:
     elements = [_from_bytes(element, image[at : at + size]) for at in range(0, len(image), size)]
     if len(elements) > _MOST_ELEMENTS:
         elements += elements[-1:] * (-len(elements) % _ROW)
-        elements = [
-            Composite(array_type(element, _ROW), elements[at : at + _ROW]) for at in range(0, len(elements), _ROW)
-        ]
+        row = array_type(element, _ROW)
+        elements = [Composite(row, elements[at : at + _ROW]) for at in range(0, len(elements), _ROW)]
     return Composite(array_type(elements[0].type, len(elements)), elements)
 
 

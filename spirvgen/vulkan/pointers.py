@@ -103,9 +103,8 @@ class _Lowering(Expander):
         self.arguments: tuple[Memory, Value] = self.objects.device, Undef(I64)  # their block: none yet
         self.job.module.variables += self.objects.variables
         self.replaced.update(self.objects.starts)
-        self.replaced.update(
-            {one: Scalar(I64, 0) for one in self.constants if isinstance(one, (Null, Undef)) and is_memory_pointer(one)}
-        )
+        nulls = [one for one in self.constants if isinstance(one, (Null, Undef)) and is_memory_pointer(one)]
+        self.replaced.update({one: Scalar(I64, 0) for one in nulls})
         if self.function.is_kernel:
             interface.local_memory = self.objects.local_memory
             self._receive_arguments()
@@ -114,9 +113,8 @@ class _Lowering(Expander):
 
     def _receive_arguments(self) -> None:
         interface, in_buffer = self.interface, [one for one in self.constants if one in self.placement.in_buffer]
-        hidden = {
-            HIDDEN_ARGUMENT_OF.get(builtin_name(one) or "", "") for one in self.constants if isinstance(one, Variable)
-        }
+        builtins = [builtin_name(one) for one in self.constants if isinstance(one, Variable)]
+        hidden = {HIDDEN_ARGUMENT_OF.get(name or "", "") for name in builtins}
         optional = set(interface.hidden_parameters.values())
         if in_buffer:
             (optional if self.job.host.dispensable.issuperset(in_buffer) else hidden).add("globals")
@@ -202,14 +200,12 @@ class _Lowering(Expander):
         address, space = cast.operands[0], space_of(cast.type)
         if space in (PRIVATE, LOCAL):
             return self.select(self._is_in(address, space), address, 0)
-        return self.select(
-            self.or_(self._is_in(address, PRIVATE), self._is_in(address, LOCAL)), Scalar(I64, 0), address
-        )
+        is_elsewhere = self.or_(self._is_in(address, PRIVATE), self._is_in(address, LOCAL))
+        return self.select(is_elsewhere, Scalar(I64, 0), address)
 
     def _memory_kind(self, query: Instruction) -> Value:
-        local, device = (
-            i32(grammar.mask_of("MemorySemantics", one)) for one in ("WorkgroupMemory", "CrossWorkgroupMemory")
-        )
+        local = i32(grammar.mask_of("MemorySemantics", "WorkgroupMemory"))
+        device = i32(grammar.mask_of("MemorySemantics", "CrossWorkgroupMemory"))
         return self.select(self._is_in(query.operands[0], LOCAL), local, device)
 
     def _access(self, access: Instruction, pointer: Value, address: Value) -> Value:
@@ -239,10 +235,10 @@ class _Lowering(Expander):
         """Lavapipe runs a short branch even if no work-item takes it, and would load from a tag. It skips one that
         holds a loop, so here is a loop that runs once."""
 
-        def turn(_: list[Value]) -> tuple[list[Value], Value]:
+        def iteration(_: list[Value]) -> tuple[list[Value], Value]:
             return [self._access_in(self.objects.device, load, address)], self.icmp("eq", address, -1)
 
-        return self.repeat([Undef(I64 if isinstance(load.type, PointerType) else load.type)], turn)[0]
+        return self.repeat([Undef(I64 if isinstance(load.type, PointerType) else load.type)], iteration)[0]
 
     def _access_in(self, memory: Memory, access: Instruction, address: Value) -> Value:
         place = self.resize(address, I32) if isinstance(memory, ArrayMemory) else address

@@ -11,7 +11,7 @@ from spirvgen.ir.cleanup import keep_reached
 from spirvgen.ir.ops import SPIRV, TRAPS
 from spirvgen.ir.rewrite import globals_used_by
 from spirvgen.ir.types import INPUT, VOID, Type, space_of, types_within
-from spirvgen.ir.values import Function, Instruction, Value, Variable
+from spirvgen.ir.values import Function, Instruction, Value, is_import
 from spirvgen.simplify.inlining import inline_calls
 from spirvgen.simplify.splitting import promote_variables
 from spirvgen.vulkan.provenance import is_of_unknown_origin
@@ -22,9 +22,9 @@ _MOST_INLINED: Final = 1_000_000  # instructions
 @module_pass("inline")
 def inline_into_kernels(job: Job) -> None:
     module = job.module
-    if job.module.size_type.bits != 64:
+    if module.size_type.bits != 64:
         raise error("pointer-width", "Vulkan needs IR with 64-bit pointers", "make the IR for spirv64 or spir64")
-    kernels = [function for function in module.functions if function.is_kernel]
+    kernels = module.kernels()
     if not kernels:
         raise error("entry", "a Vulkan module needs a kernel, and this one has none", "name one with --entry")
     plain: set[Value] = set()
@@ -52,18 +52,14 @@ def inline_into_kernels(job: Job) -> None:
 
 def _keep_reached(job: Job, kernels: list[Function]) -> list[Value]:
     """Nothing links to a shader, so what its kernels don't reach goes. Returns the rest, each after what it uses."""
-    module = job.module
-    reached = keep_reached(module, kernels)
-    for symbol in module.symbols():
+    reached = keep_reached(job.module, kernels)
+    for symbol in job.module.symbols():
         symbol.linkage = "internal"
     return reached
 
 
 def _refuse_import(symbol: Value) -> None:
-    is_declared = (
-        not symbol.blocks if isinstance(symbol, Function) else isinstance(symbol, Variable) and not symbol.initializer
-    )
-    if is_declared and space_of(symbol.type) != INPUT:
+    if is_import(symbol) and space_of(symbol.type) != INPUT:
         raise unsupported(f"the import @{symbol.name}", "give its definition with --link")
 
 

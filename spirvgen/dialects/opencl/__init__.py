@@ -19,7 +19,7 @@ Row = tuple[Any, ...]  # without its names
 # The modules with forms. Each is imported only when a form is in none before it, so the rare ones come last.
 _FAMILIES: Final = (
     *("work_items", "arithmetic", "synchronization", "conversions", "atomics", "images", "printing"),
-    *("data_movement", "groups", "integers", "intel_groups", "enqueue"),
+    *("data_movement", "groups", "intel_groups", "enqueue"),
 )
 _LITERAL_START: Final = re.compile(r"\w*(?![?*])")
 

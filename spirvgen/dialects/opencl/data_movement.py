@@ -34,11 +34,11 @@ def _chain(call: Call, count: Value, event: Value, copy: Callable[[Value, Value]
     """`copy` for each index below `count`. Each is given the event of the one before, so they all share one."""
     b = call.builder
 
-    def turn(state: list[Value]) -> tuple[list[Value], Value]:
+    def iteration(state: list[Value]) -> tuple[list[Value], Value]:
         following = b.add(state[0], 1)
         return [following, copy(*state)], b.icmp("ult", following, count)
 
-    return b.when(b.icmp("ne", count, 0), lambda: b.repeat([constant(count.type, 0), event], turn)[1], event)
+    return b.when(b.icmp("ne", count, 0), lambda: b.repeat([constant(count.type, 0), event], iteration)[1], event)
 
 
 def _copy_box(call: Call, lines: Value, planes: Value, source: list[Value], target: list[Value]) -> Value:
@@ -59,9 +59,8 @@ def _copy_box(call: Call, lines: Value, planes: Value, source: list[Value], targ
 def async_copy_lines(call: Call) -> Value:
     *_, lines, source_length, target_length, _ = call.arguments
     one = constant(lines.type, 1)
-    return _copy_box(
-        call, lines, one, [*call.arguments[2:4], source_length, one], [*call.arguments[:2], target_length, one]
-    )
+    source, target = [*call.arguments[2:4], source_length, one], [*call.arguments[:2], target_length, one]
+    return _copy_box(call, lines, one, source, target)
 
 
 def async_copy_planes(call: Call) -> Value:

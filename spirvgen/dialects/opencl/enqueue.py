@@ -42,9 +42,8 @@ def build_range(call: Call, dimensions: int) -> Value:
     """It takes the global sizes; or those and the local sizes; or offsets and then both."""
     b, (result, *given), size_type = call.builder, call.arguments, call.job.module.size_type
     align = size_type.bits // 8
-    sizes = [
-        b.load(array_type(size_type, dimensions), one, align) if dimensions > 1 else call.size(one) for one in given
-    ]
+    array = array_type(size_type, dimensions)
+    sizes = [b.load(array, one, align) if dimensions > 1 else call.size(one) for one in given]
     operands = [*sizes[1:], sizes[0]] if len(sizes) == 3 else [*sizes, *[zero(sizes[0].type)] * 2][:3]
     return b.store(call.emit("spirv.BuildNDRange", operands, _range_type(call)), result, align)
 
@@ -76,9 +75,8 @@ def enqueue(call: Call) -> Value:
     operands = [queue, flags, ndrange, *_events(call, count, awaited, returned)]
     operands += [*_block(call, kernel, literal), *(_local_sizes(call, *sizes) if len(sizes) == 2 else ())]
     size_pointees: dict[int, Type] = dict.fromkeys(range(10, len(operands)), call.job.module.size_type)
-    return call.emit(
-        "spirv.EnqueueKernel", operands, pointees={2: _range_type(call), 4: _EVENT, 5: _EVENT, **size_pointees}
-    )
+    pointees = {2: _range_type(call), 4: _EVENT, 5: _EVENT, **size_pointees}
+    return call.emit("spirv.EnqueueKernel", operands, pointees=pointees)
 
 
 def enqueue_without_events(call: Call) -> Value:

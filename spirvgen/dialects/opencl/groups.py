@@ -1,4 +1,4 @@
-"""Work-group and sub-group functions. A name says which group, and for a scan which operation."""
+"""Workgroup and subgroup functions. A name says which group, and for a scan which operation."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from spirvgen.ir.types import I1, I32, FloatType, Type, vector_type
 from spirvgen.ir.values import Value
 
 _SCANS: Final = {"clustered": "ClusteredReduce", "inclusive": "InclusiveScan", "exclusive": "ExclusiveScan"}
-# What a work-group can do only with an extension: LLVM's operation, and the value that changes nothing.
+# What a workgroup can do only with an extension: LLVM's operation, and the value that changes nothing.
 _FOLDS: Final = {
     **{"IMul": ("mul", 1), "BitwiseAnd": ("and", -1), "BitwiseOr": ("or", 0), "BitwiseXor": ("xor", 0)},
     **{"FMul": ("fmul", 1), "LogicalAnd": ("and", 1), "LogicalOr": ("or", 0), "LogicalXor": ("xor", 0)},
@@ -75,9 +75,8 @@ def _scanned(call: Call) -> Value:
 
 def _scan(call: Call, instruction: str, *cluster: Value) -> Value:
     value = _scanned(call)
-    return _as_result(
-        call, collective(call, instruction, [enumerant("GroupOperation", _extent(call)), value, *cluster], value.type)
-    )
+    operands = [enumerant("GroupOperation", _extent(call)), value, *cluster]
+    return _as_result(call, collective(call, instruction, operands, value.type))
 
 
 def _as_result(call: Call, value: Value) -> Value:
@@ -88,9 +87,7 @@ def scan(call: Call) -> Value:
     arithmetic = _arithmetic(call)
     if arithmetic not in _FOLDS:
         return _scan(call, f"Group{arithmetic}")
-    if not call.job.profile.has_opencl_library or call.has(
-        f"Group{arithmetic}KHR"
-    ):  # the Vulkan stage expands all of these
+    if not call.job.profile.has_opencl_library or call.has(f"Group{arithmetic}KHR"):  # Vulkan expands all of these
         return _scan(call, f"Group{arithmetic}KHR")
     return _scan_by_broadcasts(call, *_FOLDS[arithmetic])
 
@@ -103,7 +100,7 @@ def _scan_by_broadcasts(call: Call, op: str, identity: int) -> Value:
     count = b.mul(b.mul(width, height), depth)
     end = count if extent == "Reduce" else call.read_input("LocalInvocationIndex", size_type)
 
-    def turn(state: list[Value]) -> tuple[list[Value], Value]:
+    def iteration(state: list[Value]) -> tuple[list[Value], Value]:
         index, total = state
         row, following = b.binary("udiv", index, width), b.add(index, 1)
         place = b.binary("urem", index, width), b.binary("urem", row, height), b.binary("udiv", row, height)
@@ -112,7 +109,7 @@ def _scan_by_broadcasts(call: Call, op: str, identity: int) -> Value:
         return [following, b.select(counts, combined, total)], b.icmp("ult", following, count)
 
     first = (float_constant if op == "fmul" else constant)(call.type, identity)
-    return b.repeat([constant(size_type, 0), first], turn)[1]
+    return b.repeat([constant(size_type, 0), first], iteration)[1]
 
 
 def _cluster_size(call: Call, position: int) -> list[Value]:

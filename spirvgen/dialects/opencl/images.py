@@ -9,6 +9,7 @@ from spirvgen.diagnostics import unsupported
 from spirvgen.dialects.call import Call, enumerant
 from spirvgen.dialects.opencl.signatures import SAMPLER
 from spirvgen.driver.profile import Api
+from spirvgen.ir.addresses import alternatives
 from spirvgen.ir.builder import Builder
 from spirvgen.ir.cfg import postorder
 from spirvgen.ir.constants import float_constant, i32, known_bits, zero
@@ -47,11 +48,10 @@ def _constant_sampler(state: int) -> Value:
 
 def _sources(state: Value) -> Sequence[Value]:
     """The values of which this is always one."""
-    if not isinstance(state, Instruction):
-        return ()
-    if state.op == "load" and isinstance(variable := state.operands[0], Variable) and variable.is_constant:
+    variable = state.operands[0] if isinstance(state, Instruction) and state.op == "load" else None
+    if isinstance(variable, Variable) and variable.is_constant:
         return [variable.initializer] if isinstance(variable.initializer, Scalar) else ()
-    return {"phi": state.operands, "select": state.operands[1:]}.get(state.op, ())
+    return alternatives(state)
 
 
 def sampler_of(b: Builder, state: Value) -> Value:

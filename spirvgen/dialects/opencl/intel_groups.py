@@ -1,4 +1,4 @@
-"""Intel's sub-group functions. Without their extensions they are core shuffles, loads and stores."""
+"""Intel's subgroup functions. Without their extensions they are core shuffles, loads and stores."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ def _shuffle(call: Call, kind: str, value: Value, source: Value) -> Value:
 
 
 def _place(call: Call) -> tuple[Value, Value]:
-    """The work-item's index in its sub-group, and the size of a full one."""
+    """The work-item's index in its subgroup, and the size of a full one."""
     return call.read_input("SubgroupLocalInvocationId", I32), call.read_input("SubgroupMaxSize", I32)
 
 
@@ -31,7 +31,7 @@ def intel_shuffle(call: Call, kind: str) -> Value:
 
 
 def intel_shift(call: Call, direction: str) -> Value:
-    """The two values of all work-items make one row of twice the sub-group's size, in which each looks up or down."""
+    """The two values of all work-items make one row of twice the subgroup's size, in which each looks up or down."""
     if call.has(f"SubgroupShuffle{direction}INTEL"):
         return call.emit(f"spirv.SubgroupShuffle{direction}INTEL", call.arguments)
     b, (first, second, distance), (own, size) = call.builder, call.arguments, _place(call)
@@ -50,9 +50,8 @@ def block_read(call: Call) -> Value:
     element = call.type.scalar
     if call.has("SubgroupBlockReadINTEL"):
         return call.emit("spirv.SubgroupBlockReadINTEL", call.arguments, pointees={0: element})
-    return _joined(
-        call, [call.builder.load(element, one, element.bits // 8) for one in _block_addresses(call, call.type)]
-    )
+    addresses = _block_addresses(call, call.type)
+    return _joined(call, [call.builder.load(element, one, element.bits // 8) for one in addresses])
 
 
 def block_write(call: Call) -> Value:
@@ -70,9 +69,8 @@ def block_prefetch(call: Call) -> Value:
     if not call.has("SubgroupBlockPrefetchINTEL") or space_of(pointer.type) != GLOBAL:
         return Undef(VOID)
     lanes = int(call.name[len(call.name.rstrip("0123456789")) :] or 1)
-    return call.emit(
-        "spirv.SubgroupBlockPrefetchINTEL", [pointer, i32(lanes * element.bits // 8)], pointees={0: element}
-    )
+    size = i32(lanes * element.bits // 8)
+    return call.emit("spirv.SubgroupBlockPrefetchINTEL", [pointer, size], pointees={0: element})
 
 
 def image_block(call: Call, instruction: str, *order: int) -> Value:

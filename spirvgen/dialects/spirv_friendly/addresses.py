@@ -49,7 +49,8 @@ def member_at(type: Type, index: int | None) -> Type:
 def access_chain(use: Operands, pointees: dict[int, Type]) -> Value:
     """A getelementptr, and one step more for the element of a cooperative matrix, which LLVM can't index."""
     b, (pointer, *indices), whole = use.call.builder, use.values, pointees[0]
-    matrix = _matrix_at_start(whole) if len(indices) == 1 and "Ptr" not in use.name else None
+    # SYCL's `joint_matrix` is a class with one member, and an optimizer drops the step into that.
+    matrix = unwrapped(whole) if len(indices) == 1 and "Ptr" not in use.name and is_matrix(unwrapped(whole)) else None
     type = whole = matrix or whole
     steps = [indices.pop(0) if "Ptr" in use.name else i32(0)]
     last: list[Value] = []
@@ -68,8 +69,8 @@ def access_chain(use: Operands, pointees: dict[int, Type]) -> Value:
     return use.call.emit("spirv.AccessChain", [pointer, *last], pointees={0: matrix, RESULT: type})
 
 
-def _matrix_at_start(type: Type) -> Type | None:
-    """SYCL's `joint_matrix` is a class with one member, and an optimizer drops the step into that."""
+def unwrapped(type: Type) -> Type:
+    """A class with one member, such as SYCL's `half`, stands for that member."""
     while isinstance(type, StructType) and len(type.fields) == 1:
         type = type.fields[0]
-    return type if is_matrix(type) else None
+    return type

@@ -2,20 +2,18 @@
 
 from __future__ import annotations
 
+from spirvgen.dialects.spirv_friendly.addresses import unwrapped
 from spirvgen.driver.job import Job
 from spirvgen.ir.builder import Builder
 from spirvgen.ir.rewrite import rewrite
-from spirvgen.ir.types import StructType, Type
+from spirvgen.ir.types import Type
 from spirvgen.ir.values import Argument, Function, Instruction, Value
 
 
 def pass_by_value(job: Job) -> None:
     module = job.module
-    direct: dict[Value, Function] = {
-        function: _without_memory(function)
-        for function in module.functions
-        if not function.blocks and "__spirv_" in function.name[:16] and any(map(_in_memory, function.arguments))
-    }
+    builtins = [one for one in module.functions if not one.blocks and "__spirv_" in one.name[:16]]
+    direct = {one: _without_memory(one) for one in builtins if any(map(_in_memory, one.arguments))}
     if not direct:
         return
     module.functions += direct.values()
@@ -38,11 +36,8 @@ def pass_by_value(job: Job) -> None:
 
 
 def _in_memory(parameter: Argument) -> Type | None:
-    """A class with one member, such as SYCL's `half`, stands for that member."""
     type: Type | None = parameter.attributes.get("byval") or parameter.attributes.get("sret")
-    while isinstance(type, StructType) and len(type.fields) == 1:
-        type = type.fields[0]
-    return type
+    return unwrapped(type) if type else None
 
 
 def _without_memory(function: Function) -> Function:

@@ -30,11 +30,8 @@ def read(call: Call, name: str, suffixes: Sequence[str]) -> Value:
     if suffixes and suffixes[0] in ("x", "y", "z"):
         call.arguments = [i32("xyz".index(suffixes[0]))]
     if call.arguments:
-        if (
-            lanes != 3
-            or len(call.arguments) > 1
-            or not all(fits("int", one, {}) for one in (type, call.arguments[0].type))
-        ):
+        are_integers = all(fits("int", one, {}) for one in (type, call.arguments[0].type))
+        if lanes != 3 or len(call.arguments) > 1 or not are_integers:
             raise error("operands", f"the builtin {name} has no overload of these types")
         return dimension(call, name, int(name in EXTENT_INPUTS))
     wanted = vector_type(type.element, type.count) if isinstance(type, ArrayType) else type
@@ -53,11 +50,10 @@ def read_variables(job: Job) -> None:
     variables = [one for one in module.variables if one.name.startswith(_PREFIX) and one.initializer is None]
     if not variables:
         return
-    start = zero(job.module.size_type)
-    places: dict[Value, _Place] = {
-        one: (Function(one.name, one.value_type, [], "external"), start) for one in variables
-    }
-    module.functions += [reader for reader, _ in places.values()]
+    start = zero(module.size_type)
+    readers = [Function(one.name, one.value_type, [], "external") for one in variables]
+    places: dict[Value, _Place] = {one: (reader, start) for one, reader in zip(variables, readers, strict=True)}
+    module.functions += readers
     loads = _Loads(job, places)
     job.for_each_function(lambda one: None if places.keys().isdisjoint(globals_used_by(one)) else loads.run(one))
 

@@ -36,9 +36,9 @@ def read_modes(job: Job) -> None:
         if not (isinstance(number, Scalar) and all(isinstance(operand, Constant) for operand in operands)):
             raise error("operands", "an entry of !spirv.ExecutionMode must be a kernel, a mode's number and constants")
         _add(job, kernel, number.bits, list(filter(None, operands)))
-    for kernel in job.module.functions:
+    for kernel in job.module.kernels():
         job.function = kernel
-        for kind, mode in KERNEL_HINTS.items() if kernel.is_kernel else ():
+        for kind, mode in KERNEL_HINTS.items():
             if node := metadata.resolve(kernel.attachments.get(kind)):
                 numbers = [item for item in metadata.items(node) if isinstance(item, Scalar)]
                 count = len(grammar.get("ExecutionMode", mode).operands)
@@ -59,17 +59,16 @@ def _add(job: Job, kernel: Function, key: int | str, values: Sequence[Value]) ->
         mode: Decoration = (entry.name, *[Undef(one.type) for one in values[:1]], *values[1:])
         obstacle = _defaults_misfit(job, values)
     else:
-        mode = (entry.name, *[one.bits if _is_number(one) and isinstance(one, Scalar) else one for one in values])
+        mode = (
+            entry.name,
+            *[one.bits if isinstance(one, Scalar) and isinstance(one.type, IntType) else one for one in values],
+        )
         obstacle = misfit(job, entry, mode[1:]) or _number_misfit(kernel, mode)
     obstacle = _lack(job, entry, is_hint) or obstacle or _rival(kernel, mode)
     if obstacle:
         give_up(job, f"execution mode {entry.name}", obstacle, is_hint)
     else:
         kernel.modes.append(mode)
-
-
-def _is_number(value: Value) -> bool:
-    return isinstance(value.type, IntType)
 
 
 def _lack(job: Job, entry: grammar.Entry, is_hint: bool) -> Obstacle | None:

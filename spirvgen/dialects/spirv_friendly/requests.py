@@ -67,10 +67,8 @@ def misfit(job: Job, entry: grammar.Entry, operands: Sequence[object]) -> Obstac
 
 
 def fast_math_misfit(mask: int, has_defaults: bool) -> Obstacle | None:
-    fast, transform, needed = (
-        grammar.mask_of("FPFastMathMode", *names.split())
-        for names in ("Fast", "AllowTransform", "AllowContract AllowReassoc")
-    )
+    fast, transform = grammar.mask_of("FPFastMathMode", "Fast"), grammar.mask_of("FPFastMathMode", "AllowTransform")
+    needed = grammar.mask_of("FPFastMathMode", "AllowContract", "AllowReassoc")
     if mask & transform and mask & needed != needed:
         return Obstacle("AllowTransform needs AllowContract and AllowReassoc")
     return Obstacle("FPFastMathDefault rules out Fast") if mask & fast and has_defaults else None

@@ -32,9 +32,7 @@ def merge_address_spaces(job: Job) -> None:
     if module.triple and not module.triple.startswith("spir"):
         return
     merged = _SHARED_MEMORY | ({} if requirements.allows("StorageClass", "CodeSectionINTEL") else {_CODE: PRIVATE})
-    kernels = [
-        one for one in module.functions if one.is_kernel and requirements.allows("StorageClass", "HostOnlyINTEL")
-    ]
+    kernels = module.kernels() if requirements.allows("StorageClass", "HostOnlyINTEL") else []
     stated = {kernel: [argument.type for argument in kernel.arguments] for kernel in kernels}
     map_address_spaces(module, merged)
     for kernel, argument_types in stated.items():

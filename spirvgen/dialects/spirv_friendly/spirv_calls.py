@@ -41,10 +41,8 @@ def _asked_by(use: Operands, suffixes: Sequence[str]) -> list[Decoration]:
     use.demand("sat" not in suffixes or use.name in SATURATED or is_saturating, "can't saturate")
     use.demand(len(modes) <= (use.name in ROUNDED | SATURATED or is_saturating), "can't have this rounding mode")
     is_plain = not modes and "sat" not in suffixes
-    use.demand(
-        is_plain or not (use.call.job.profile.api is Api.VULKAN and is_matrix(use.type)),
-        "takes no suffix for matrices on Vulkan",
-    )
+    is_vulkan_matrix = use.call.job.profile.api is Api.VULKAN and is_matrix(use.type)
+    use.demand(is_plain or not is_vulkan_matrix, "takes no suffix for matrices on Vulkan")
     saturation: list[Decoration] = [("SaturatedConversion",)] * ("sat" in suffixes and not is_saturating)
     return [*saturation, *(("FPRoundingMode", mode) for mode in modes if use.name in ROUNDED)]
 
@@ -62,6 +60,5 @@ def extended(call: Call, entry: grammar.Entry, suffixes: Sequence[str]) -> Value
         operands = [call.builder.splat(one, call.type) if one.type.bits else one for one in operands]
     use = Operands(call, entry, operands)
     pointees = check(use, rows_for(entry))
-    return (
-        printf(call) if entry.name == "printf" else call.emit(f"ocl.{entry.name}", use.values, None, pointees or None)
-    )
+    op = f"ocl.{entry.name}"
+    return printf(call) if op == "ocl.printf" else call.emit(op, use.values, None, pointees or None)

@@ -31,6 +31,7 @@ from spirvgen.ir.values import (
     Instruction,
     Value,
     Variable,
+    is_import,
 )
 from spirvgen.spirv import grammar
 from spirvgen.tablegen_data.selected_opcodes import OPERATIONS
@@ -209,10 +210,7 @@ def _parameter_attribute(job: Job, value: Value, decoration: Decoration) -> Obst
 def _linkage(job: Job, symbol: Value, decoration: Decoration) -> Obstacle | None:
     """A shader links with nothing, and a kernel is found by its name."""
     assert isinstance(symbol, Global)
-    is_defined = bool(
-        symbol.blocks if isinstance(symbol, Function) else isinstance(symbol, Variable) and symbol.initializer
-    )
-    if (decoration[2:] == (grammar.mask_of("LinkageType", "Import"),)) == is_defined:
+    if (decoration[2:] == (grammar.mask_of("LinkageType", "Import"),)) != is_import(symbol):
         return Obstacle("a declaration is imported, and a definition is not")
     if decoration[1:2] == (symbol.name,) and (not job.profile.has_linkage or not symbol.is_internal):
         return None  # its own linkage says as much

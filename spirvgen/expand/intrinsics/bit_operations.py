@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import reduce
 from typing import Final
 
 from spirvgen.expand.bits import from_limbs, limbs, standard_parts
@@ -14,10 +15,8 @@ from spirvgen.ir.values import Instruction, Value
 
 
 def count_ones(x: Expander, instruction: Instruction) -> Value:
-    total, *others = (x.apply("ocl.popcount", part) for part in standard_parts(x, instruction.operands[0]))
-    for other in others:
-        total = x.add(total, other)
-    return x.resize(total, instruction.type)
+    counts = [x.apply("ocl.popcount", part) for part in standard_parts(x, instruction.operands[0])]
+    return x.resize(reduce(x.add, counts), instruction.type)
 
 
 def count_leading_zeros(x: Expander, instruction: Instruction) -> Value:
@@ -86,13 +85,13 @@ def funnel_shift(x: Expander, instruction: Instruction) -> Value:
 
 
 def carryless_multiply(x: Expander, instruction: Instruction) -> Value:
-    def turn(state: list[Value]) -> tuple[list[Value], Value]:
+    def iteration(state: list[Value]) -> tuple[list[Value], Value]:
         left, product, addend, bits = state
         product = x.xor(product, x.and_(addend, x.negate(x.and_(bits, 1))))
         left = x.sub(left, 1)
         return [left, product, x.add(addend, addend), x.lshr(bits, 1)], x.icmp("ne", left, 0)
 
-    return x.repeat([constant(I32, instruction.type.bits), zero(instruction.type), *instruction.operands], turn)[1]
+    return x.repeat([constant(I32, instruction.type.bits), zero(instruction.type), *instruction.operands], iteration)[1]
 
 
 def mask_pointer(x: Expander, instruction: Instruction) -> Value:

@@ -57,9 +57,8 @@ def _within(x: Expander, name: str, bound: float, operands: list[Value], flags: 
         decorated.decorations = ((_DECORATION, *struct.unpack("<I", struct.pack("<f", bound))),)
         return x.keep(decorated)
     if not is_precise_enough and (type.scalar is DOUBLE or bound < _ROUNDED_FROM_WIDER):
-        fix = f"allow {ULPS[name]} ulp" + (
-            "" if x.job.profile.api is Api.VULKAN else ", or enable SPV_INTEL_fp_max_error"
-        )
+        alternative = "" if x.job.profile.api is Api.VULKAN else ", or enable SPV_INTEL_fp_max_error"
+        fix = f"allow {ULPS[name]} ulp{alternative}"
         raise unsupported(f"`{name}` of a {type.scalar} with an error of at most {bound:g} ulp", fix)
     wide = type.with_scalar(FLOAT) if type.bits == 16 else type if is_precise_enough else type.with_scalar(DOUBLE)
     widened = [x.resize_float(operand, wide) for operand in operands]

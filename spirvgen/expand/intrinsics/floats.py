@@ -99,9 +99,8 @@ def classify(x: Expander, instruction: Instruction) -> Value:
     for sign, mask_bits in ((0, (6, 7, 8, 9, 0, 1)), (format.sign_bit, (5, 4, 3, 2, 0, 1))):
         for bit, start, end in zip(mask_bits, starts, starts[1:], strict=False):
             if wanted >> bit & 1:
-                ranges.append(
-                    [ranges.pop()[0] if ranges and ranges[-1][1] == sign + start else sign + start, sign + end]
-                )
+                adjoins = ranges and ranges[-1][1] == sign + start
+                ranges.append([ranges.pop()[0] if adjoins else sign + start, sign + end])
     bits, result = x.bitcast(value, bits_type(value.type)), constant(instruction.type, 0)
     for start, end in ranges:
         result = x.or_(result, x.icmp("ule", x.sub(bits, start), end - start - 1))
@@ -109,9 +108,8 @@ def classify(x: Expander, instruction: Instruction) -> Value:
 
 
 def round_to_integer(x: Expander, instruction: Instruction) -> Value:
-    rounded = x.apply(
-        "llvm.round" if instruction.op in ("llvm.lround", "llvm.llround") else "llvm.rint", instruction.operands[0]
-    )
+    rounding = "llvm.round" if instruction.op in ("llvm.lround", "llvm.llround") else "llvm.rint"
+    rounded = x.apply(rounding, instruction.operands[0])
     return x.cast("fptosi", rounded, instruction.type)
 
 
@@ -150,9 +148,8 @@ def split_fraction(x: Expander, instruction: Instruction) -> Value:
 
 
 def sine_and_cosine(suffix: str, x: Expander, instruction: Instruction) -> Value:
-    return x.compose(
-        instruction.type, [_opencl_math(x, name + suffix, *instruction.operands) for name in ("sin", "cos")]
-    )
+    results = [_opencl_math(x, name + suffix, *instruction.operands) for name in ("sin", "cos")]
+    return x.compose(instruction.type, results)
 
 
 def canonicalize(x: Expander, instruction: Instruction) -> Value:

@@ -12,11 +12,6 @@ from spirvgen.ir.types import Type, int_type
 from spirvgen.ir.values import Instruction, Value
 
 
-def _sign_and_name(instruction: Instruction) -> tuple[str, str]:
-    """`llvm.sadd.sat` gives "s" and "add"."""
-    return _SIGNS_AND_NAMES[instruction.op]
-
-
 def bounds(bits: int, sign: str) -> tuple[int, int]:
     return (-(1 << bits - 1), (1 << bits - 1) - 1) if sign == "s" else (0, (1 << bits) - 1)
 
@@ -28,11 +23,9 @@ def _doubled(type: Type) -> Type:
 def _limit(x: Expander, model: Value, sign: str) -> Value:
     """The bound on the side of zero where `model` lies."""
     lowest, highest = bounds(model.type.bits, sign)
-    return (
-        x.select(x.icmp("slt", model, 0), constant(model.type, lowest), highest)
-        if sign == "s"
-        else constant(model.type, highest)
-    )
+    if sign == "u":
+        return constant(model.type, highest)
+    return x.select(x.icmp("slt", model, 0), constant(model.type, lowest), highest)
 
 
 def absolute(x: Expander, instruction: Instruction) -> Value:
@@ -42,14 +35,14 @@ def absolute(x: Expander, instruction: Instruction) -> Value:
 
 
 def extremum(x: Expander, instruction: Instruction) -> Value:
-    (sign, name), (left, right) = _sign_and_name(instruction), instruction.operands
+    (sign, name), (left, right) = _SIGNS_AND_NAMES[instruction.op], instruction.operands
     if is_standard(instruction.type):
         return x.apply(f"ocl.{sign}_{name}", left, right)
     return x.select(x.icmp(sign + ("lt" if name == "min" else "gt"), left, right), left, right)
 
 
 def three_way_compare(x: Expander, instruction: Instruction) -> Value:
-    sign, _ = _sign_and_name(instruction)
+    sign, _ = _SIGNS_AND_NAMES[instruction.op]
     above, below = (x.resize(x.icmp(sign + order, *instruction.operands), instruction.type) for order in ("gt", "lt"))
     return x.sub(above, below)
 
@@ -71,11 +64,11 @@ def overflowing(x: Expander, sign: str, op: str, left: Value, right: Value) -> t
 
 
 def with_overflow(x: Expander, instruction: Instruction) -> Value:
-    return x.compose(instruction.type, overflowing(x, *_sign_and_name(instruction), *instruction.operands))
+    return x.compose(instruction.type, overflowing(x, *_SIGNS_AND_NAMES[instruction.op], *instruction.operands))
 
 
 def saturating(x: Expander, instruction: Instruction) -> Value:
-    (sign, op), (left, right) = _sign_and_name(instruction), instruction.operands
+    (sign, op), (left, right) = _SIGNS_AND_NAMES[instruction.op], instruction.operands
     if is_standard(instruction.type):
         return x.apply(f"ocl.{sign}_{op}_sat", left, right)
     result, overflows = overflowing(x, sign, op, left, right)
@@ -83,7 +76,7 @@ def saturating(x: Expander, instruction: Instruction) -> Value:
 
 
 def saturating_shift(x: Expander, instruction: Instruction) -> Value:
-    (sign, _), (value, amount) = _sign_and_name(instruction), instruction.operands
+    (sign, _), (value, amount) = _SIGNS_AND_NAMES[instruction.op], instruction.operands
     shifted = x.shl(value, amount)
     restored = x.binary("ashr" if sign == "s" else "lshr", shifted, amount)
     return x.select(x.icmp("eq", restored, value), shifted, _limit(x, value, sign))
@@ -91,7 +84,11 @@ def saturating_shift(x: Expander, instruction: Instruction) -> Value:
 
 def fixed_point(saturates: bool, x: Expander, instruction: Instruction) -> Value:
     """In twice the width, rounding down."""
-    (sign, op), type, scale = _sign_and_name(instruction), instruction.type, known_bits(instruction.operands[2]) or 0
+    (sign, op), type, scale = (
+        _SIGNS_AND_NAMES[instruction.op],
+        instruction.type,
+        known_bits(instruction.operands[2]) or 0,
+    )
     left, right = (x.resize(one, _doubled(type), sign == "s") for one in instruction.operands[:2])
     if op == "mul":
         exact = x.binary("ashr" if sign == "s" else "lshr", x.mul(left, right), scale)
@@ -121,4 +118,5 @@ RULES: Final[dict[str, Rule]] = {
     **dict.fromkeys(_both_signs("mul.fix", "div.fix"), partial(fixed_point, False)),
     **dict.fromkeys(_both_signs("mul.fix.sat", "div.fix.sat"), partial(fixed_point, True)),
 }
+# `llvm.sadd.sat` gives "s" and "add".
 _SIGNS_AND_NAMES: Final = {f"llvm.{key}": (key[0], key[1:].partition(".")[0]) for key in RULES}

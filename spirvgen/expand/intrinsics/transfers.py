@@ -55,9 +55,8 @@ def copy_memory(x: Expander, instruction: Instruction) -> Value:
         return instruction
     access = grammar.mask_of("MemoryAccess", "Aligned", *["Volatile"] * bool(_flags(instruction)))
     align = min(stated_align(instruction, 0), stated_align(instruction, 1))
-    return x.op(
-        "spirv.CopyMemorySized", VOID, target, source, x.resize(length, x.job.module.size_type), i32(access), i32(align)
-    )
+    size = x.resize(length, x.job.module.size_type)
+    return x.op("spirv.CopyMemorySized", VOID, target, source, size, i32(access), i32(align))
 
 
 def move_memory(x: Expander, instruction: Instruction) -> Value:
@@ -74,7 +73,7 @@ def move_memory(x: Expander, instruction: Instruction) -> Value:
     common = pointer_type(max(spaces))  # generic, if either is
     is_forward = x.icmp("ule", *(x.cast("addrspacecast", pointer, common) for pointer in (target, source)))
     last, move_one = x.sub(count, 1), partial(copy_unit, x, target, source, unit, flags)
-    return x.for_each(count, lambda turn: move_one(x.select(is_forward, turn, x.sub(last, turn))))
+    return x.for_each(count, lambda index: move_one(x.select(is_forward, index, x.sub(last, index))))
 
 
 def _fill(x: Expander, instruction: Instruction, value: Value, count: Value) -> Value:

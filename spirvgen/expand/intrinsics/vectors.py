@@ -71,9 +71,8 @@ def interleave(x: Expander, instruction: Instruction) -> Value:
 
 def deinterleave(x: Expander, instruction: Instruction) -> Value:
     lanes, ways = x.lanes(instruction.operands[0]), len(member_types(instruction.type))
-    return x.compose(
-        instruction.type, [x.compose(member_type(instruction.type, 0), lanes[at::ways]) for at in range(ways)]
-    )
+    part = member_type(instruction.type, 0)
+    return x.compose(instruction.type, [x.compose(part, lanes[at::ways]) for at in range(ways)])
 
 
 def steps(x: Expander, instruction: Instruction) -> Value:

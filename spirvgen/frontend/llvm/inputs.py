@@ -94,6 +94,5 @@ def _as_utf8(data: bytes) -> bytes:
     try:
         return data.decode(json.detect_encoding(data), "surrogateescape").encode(errors="surrogateescape")
     except UnicodeDecodeError as failure:
-        raise error(
-            "not-ir", f"the input begins as {failure.encoding} text does, but is none: {failure.reason}"
-        ) from None
+        message = f"the input begins as {failure.encoding} text does, but is none: {failure.reason}"
+        raise error("not-ir", message) from None

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import sys
 from collections.abc import Callable
+from functools import reduce
 from typing import Final
 
 from spirvgen.frontend.llvm.operands import Local, OperandParser, Parsed
@@ -107,10 +108,7 @@ class InstructionParser(OperandParser):
 
     def _extractvalue(self, shape: Shape) -> Parsed:
         aggregate, indices = self.typed_value(), self._indices()
-        type = aggregate.type
-        for index in indices:
-            type = member_type(type, index)
-        return type, [aggregate], indices
+        return reduce(member_type, indices, aggregate.type), [aggregate], indices
 
     def _insertvalue(self, shape: Shape) -> Parsed:
         operands = [self.typed_value(), self.typed_value()]

@@ -126,9 +126,8 @@ class OperandParser(SyntaxParser):
             qualifiers = []
             while self.tokens[-1][0] != '"':
                 qualifiers.append(self.tokens.pop())
-            return Assembly(
-                type, string_of(self.tokens.pop()), string_of(self.tokens.pop()), "sideeffect" in qualifiers
-            )
+            template, constraints = string_of(self.tokens.pop()), string_of(self.tokens.pop())
+            return Assembly(type, template, constraints, "sideeffect" in qualifiers)
         if word in ("blockaddress", "ptrauth"):
             return Foreign(type, word, " ".join(self.bracketed()))
         flags = self.flags()
@@ -138,9 +137,8 @@ class OperandParser(SyntaxParser):
         op = "ptrtoint" if word == "ptrtoaddr" else word
         _, operands, payload = _EXPRESSIONS.get(op, OperandParser.like_first)(self)
         self.tokens.pop()
-        made = (
-            Composite(type, operands * type.lanes) if op == "splat" else Expression(op, type, operands, payload, flags)
-        )
+        is_splat = op == "splat"
+        made = Composite(type, operands * type.lanes) if is_splat else Expression(op, type, operands, payload, flags)
         return self._constants.setdefault((type, op, payload, flags, *operands), made)
 
     def _composite(self, type: Type, bracket: str) -> Value:

@@ -28,9 +28,8 @@ class Places:
     def __init__(
         self, given: str | bytes, printed: str, metadata: MetadataTable | None = None, is_optimized: bool = False
     ):
-        self._given = _outline(
-            given.removeprefix("\ufeff") if isinstance(given, str) else given.decode(errors="replace")
-        )
+        text = given.removeprefix("\ufeff") if isinstance(given, str) else given.decode(errors="replace")
+        self._given = _outline(text)
         self._printed = _outline(printed)
         self._metadata = metadata
         self._is_optimized = is_optimized

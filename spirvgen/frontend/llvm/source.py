@@ -30,13 +30,10 @@ _VALUE_LINE: Final = r"\s|$|[!%@;<\[{}#]|(ptr|label|i\d+|half|bfloat|float|doubl
 def parse_with_llvm(job: Job) -> None:
     handles = HandleSpaces()
     names = [source_name(library) or f"<library {count}>" for count, library in enumerate(job.options.link, 1)]
-    inputs = [
-        _Input(one, name) for one, name in zip((job.input.source, *job.options.link), (None, *names), strict=True)
-    ]
+    inputs = [_Input(job.input.source, None), *map(_Input, job.options.link, names)]
     triple = _statement(_TRIPLE, inputs[0].text)
-    layout = native_layout(
-        job.profile.target.pointer_bits_for(triple[1].decode(errors="replace") if triple else "") or 64
-    )
+    pointer_bits = job.profile.target.pointer_bits_for(triple[1].decode(errors="replace") if triple else "")
+    layout = native_layout(pointer_bits or 64)
     for one in inputs:
         one.prepare(layout, handles)
     while (answer := _ask_llvm(job.options, inputs, layout)).refused_by:
@@ -109,10 +106,7 @@ class _Input:
             yield Diagnostic("debug-info", message, severity="warning", file=self.name)
 
     def _edits(self, answer: Answer) -> Iterator[tuple[bytes, bytes, bool]]:
-        from spirvgen.frontend.llvm.compat import (
-            bitcode,
-            respelling,  # which most inputs never need
-        )
+        from spirvgen.frontend.llvm.compat import bitcode, respelling  # which most inputs never need
 
         if answer.refused_by == "linker":
             return

@@ -138,9 +138,8 @@ class SyntaxParser:
                 return inside[1:-1]
 
     def begins_type(self, word: str) -> bool:
-        return (
-            word in _SIMPLE_TYPES or word in ("ptr", "target") or word[0] in "%<[{" or bool(_INTEGER_TYPE.match(word))
-        )
+        is_keyword = word in _SIMPLE_TYPES or word in ("ptr", "target")
+        return is_keyword or word[0] in "%<[{" or bool(_INTEGER_TYPE.match(word))
 
     def type(self) -> Type:
         tokens = self.tokens

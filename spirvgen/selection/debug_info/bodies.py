@@ -115,9 +115,8 @@ class Scopes(Lines):
         writer = self.writer
         if self.line:
             file, line, column = self.line[0], writer.number(self.line[1]), writer.number(self.line[2])
-            writer.instruction(
-                self.words, "DebugLine", (writer.shared("DebugSource", file), line, line, column, column)
-            )
+            source = writer.shared("DebugSource", file)
+            writer.instruction(self.words, "DebugLine", (source, line, line, column, column))
         else:
             writer.instruction(self.words, "DebugNoLine", ())
 

@@ -61,27 +61,22 @@ def convert_float(x: Expander, cast: Instruction) -> Value | None:
     if op in ("fptoui", "fptosi"):
         whole = x.apply(_TO_INTEGRAL[mode], value) if mode in _TO_INTEGRAL else value
         return x.op(f"llvm.{op}.sat" if _saturates(cast) else op, cast.type, whole)
-    is_directed = mode is not None and mode != "RTE"
+    direction = None if mode == "RTE" else mode
     if op == "fptrunc":
         if is_double_to_half:  # drivers go through float too, but may round twice or overflow to NaN
             value = truncate_to_odd(x, value)
-        return (
-            truncate_directed(x, value, cast.type, mode) if mode and is_directed else x.resize_float(value, cast.type)
-        )
+        return truncate_directed(x, value, cast.type, direction) if direction else x.resize_float(value, cast.type)
     nearest = x.cast(op, value, cast.type)
-    if mode is None or not is_directed:
+    if direction is None:
         return nearest
     # Converting back saturates, which would hide a result past the integer's range.
     sign, wide = op[0], nearest if nearest.type.bits >= 32 else x.resize_float(nearest, nearest.type.with_scalar(FLOAT))
-    back, limit = (
-        x.op(f"llvm.fpto{sign}i.sat", value.type, wide),
-        float_constant(wide.type, 2.0 ** (value.type.bits - (sign == "s"))),
-    )
-    is_infinite = x.icmp(
-        "eq", x.bitcast(nearest, bits_type(nearest.type)), -1 << float_format(nearest.type).fraction_bits
-    )
+    back = x.op(f"llvm.fpto{sign}i.sat", value.type, wide)
+    limit = float_constant(wide.type, 2.0 ** (value.type.bits - (sign == "s")))
+    minus_infinity = -1 << float_format(nearest.type).fraction_bits
+    is_infinite = x.icmp("eq", x.bitcast(nearest, bits_type(nearest.type)), minus_infinity)
     is_above = x.or_(x.icmp(f"{sign}gt", back, value), x.fcmp("oge", wide, limit))
-    return _redirected(x, nearest, is_above, x.or_(x.icmp(f"{sign}lt", back, value), is_infinite), mode)
+    return _redirected(x, nearest, is_above, x.or_(x.icmp(f"{sign}lt", back, value), is_infinite), direction)
 
 
 def convert_integer(x: Expander, cast: Instruction) -> Value | None:

@@ -12,9 +12,8 @@ from spirvgen.ir.types import FLOAT, I32, I64, VOID, FloatType, PointerType
 from spirvgen.ir.values import Foreign, Instruction, Value
 
 DEBUG_EXTENSION: Final = "SPV_KHR_non_semantic_info"
-_CONVERSION: Final = re.compile(
-    r"%%|%[-+ #]*([0-9.]*)(?:v([0-9]+))?(?:hh|hl|h|l)?([a-zA-Z])"
-)  # the layers know no flags
+# The layers know no flags.
+_CONVERSION: Final = re.compile(r"%%|%[-+ #]*([0-9.]*)(?:v([0-9]+))?(?:hh|hl|h|l)?([a-zA-Z])")
 _LETTERS: Final = {"c": "u", "p": "x"}
 
 
@@ -37,9 +36,10 @@ def debug_printf(x: Expander, call: Instruction) -> Value:
         is_float, letter = isinstance(value.type.scalar, FloatType), _LETTERS.get(found[3], found[3])
         is_long = value.type.bits == 64 and not is_float
         for lane in x.lanes(value):
-            passed.append(
-                x.resize_float(lane, FLOAT) if is_float else lane if is_long else x.resize(lane, I32, letter in "di")
+            narrowed = (
+                x.resize_float(lane, FLOAT) if is_float else x.resize(lane, I64 if is_long else I32, letter in "di")
             )
+            passed.append(narrowed)
         return ",".join([f"%{found[1]}{'l' * is_long}{letter}"] * value.type.lanes)
 
     format = Foreign(VOID, "string", _CONVERSION.sub(convert, _literal(call.operands[0])))

@@ -86,12 +86,12 @@ def _divide(a: Term, b: Term, to_nearest: bool) -> tuple[Term, Term]:
     (dividend, high), (half_divisor, low) = unpack(a), unpack(b)
     divisor, places, room = half_divisor << 1, high - low + 1, a.format.bits - a.format.fraction_bits - 2
 
-    def turn(rest: Term, quotient: Term, left: Term) -> tuple[list[Term], Term]:
+    def iteration(rest: Term, quotient: Term, left: Term) -> tuple[list[Term], Term]:
         step = left.at_most(room)
         digit = (rest << step) / divisor
         return [(rest << step) - digit * divisor, (quotient << step) + digit, left - step], left > room
 
-    rest, quotient, _ = repeat([dividend, dividend.like(0), places.at_least(0)], turn)
+    rest, quotient, _ = repeat([dividend, dividend.like(0), places.at_least(0)], iteration)
     sign = a
     if to_nearest:
         is_over = rest + (quotient & 1) > half_divisor

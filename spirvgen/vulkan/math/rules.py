@@ -99,12 +99,9 @@ def _formula(instruction: Instruction) -> Callable[..., Any]:
 
 def _terms(x: Expander, instruction: Instruction, values: Sequence[Value]) -> list[Term]:
     """The 16-bit floats go through float."""
-    if OPS[instruction.op].name in _OF_THE_FORMAT:
-        return [Term(x, value) for value in values]
-    return [
-        Term(x, x.resize_float(value, value.type.with_scalar(FLOAT)) if value.type.scalar in (HALF, BFLOAT) else value)
-        for value in values
-    ]
+    short = () if OPS[instruction.op].name in _OF_THE_FORMAT else (HALF, BFLOAT)
+    wide = (x.resize_float(one, one.type.with_scalar(FLOAT)) if one.type.scalar in short else one for one in values)
+    return [Term(x, value) for value in wide]
 
 
 def _narrowed(term: Term, type: Type) -> Value:
@@ -142,11 +139,8 @@ def dot(x: Expander, instruction: Instruction) -> Value | None:
 
 def divide_doubles(x: Expander, division: Instruction) -> Value | None:
     """OpenCL rounds this correctly, whereas Vulkan promises only the precision of a float."""
-    return (
-        x.apply("ieee.fdiv", *division.operands)
-        if division.type.scalar is DOUBLE and not division.flags & AFN
-        else None
-    )
+    needs_help = division.type.scalar is DOUBLE and not division.flags & AFN
+    return x.apply("ieee.fdiv", *division.operands) if needs_help else None
 
 
 def quiet_nan(x: Expander, instruction: Instruction) -> Value:
