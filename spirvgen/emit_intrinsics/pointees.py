@@ -12,19 +12,9 @@ from typing import Final
 
 from spirvgen.driver.job import Job
 from spirvgen.driver.passes import module_pass
+from spirvgen.ir import values
 from spirvgen.ir.types import I8, PointerType, StructType, TargetType, Type, function_type, member_type, pointer_type
-from spirvgen.ir.values import (
-    ADDRESS_TAKEN,
-    Argument,
-    Constant,
-    Function,
-    Instruction,
-    Null,
-    Scalar,
-    Undef,
-    Value,
-    Variable,
-)
+from spirvgen.ir.values import Argument, Constant, Function, Instruction, Null, Scalar, Undef, Value, Variable
 from spirvgen.tablegen_data.selected_opcodes import RESULT
 
 _DEEPEST_CHAIN: Final = 6  # of pointers to pointers; it also cuts a pointer that points at itself
@@ -119,7 +109,7 @@ class _Deduction:
     def signature(self, function: Function) -> None:
         """What another module or a pointer may call has pointees that its declaration alone gives."""
         result = self.results[function] = Argument(function.result)
-        is_shared = ADDRESS_TAKEN in function.attributes or not (function.is_internal or function.is_kernel)
+        is_shared = values.ADDRESS_TAKEN in function.attributes or not (function.is_internal or function.is_kernel)
         for value in (result, *function.arguments):
             if isinstance(value.type, PointerType):
                 stated = next((value.attributes[key] for key in _STATED_POINTEES if key in value.attributes), None)

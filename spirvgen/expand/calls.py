@@ -7,20 +7,8 @@ from typing import Final
 from spirvgen.driver.profile import Quirk
 from spirvgen.expand.expander import Expander
 from spirvgen.expand.legality import Legality, container
-from spirvgen.ir.types import (
-    HALF,
-    I1,
-    I8,
-    PRIVATE,
-    IntType,
-    StructType,
-    Type,
-    array_type,
-    is_aggregate,
-    pointer_type,
-    struct_type,
-    types_within,
-)
+from spirvgen.ir import types
+from spirvgen.ir.types import IntType, StructType, Type
 from spirvgen.ir.values import Argument, Function, Instruction, Scalar, Value
 
 _EXTENSIONS: Final = ("signext", "zeroext")
@@ -28,21 +16,21 @@ _MOST_IN_REGISTERS: Final = 16  # bytes
 
 
 def passed_type(legality: Legality, type: Type) -> Type:
-    leaves = legality.leaf_types(type) or [I8]
-    return leaves[0] if len(leaves) == 1 else struct_type(leaves)
+    leaves = legality.leaf_types(type) or [types.I8]
+    return leaves[0] if len(leaves) == 1 else types.struct_type(leaves)
 
 
 def _pack(x: Expander, value: Value) -> Value:
-    leaves = x.leaves(value) or [Scalar(I8, 0)]
+    leaves = x.leaves(value) or [Scalar(types.I8, 0)]
     type = passed_type(x.legality, value.type)
     return leaves[0] if len(leaves) == 1 else x.keep(Instruction("compose", type, leaves))
 
 
 def _unpack(x: Expander, type: Type, packed: Value) -> Value:
-    types = x.legality.leaf_types(type)
-    if len(types) == 1:
+    leaf_types = x.legality.leaf_types(type)
+    if len(leaf_types) == 1:
         return x.from_leaves(type, iter([packed]))
-    leaves = [x.keep(Instruction("extractvalue", leaf, [packed], (index,))) for index, leaf in enumerate(types)]
+    leaves = [x.keep(Instruction("extractvalue", leaf, [packed], (index,))) for index, leaf in enumerate(leaf_types)]
     return x.from_leaves(type, iter(leaves))
 
 
@@ -73,30 +61,30 @@ def _suit_drivers(legality: Legality, argument: Argument, of_kernel: bool) -> No
     type = argument.attributes["byval"]
     size = legality.layout.size(type)
     is_at_risk = Quirk.SMALL_BYVAL_HALVES in legality.quirks and size <= _MOST_IN_REGISTERS
-    if is_at_risk and HALF in types_within([type]):
+    if is_at_risk and types.HALF in types.types_within([type]):
         argument.attributes = {"align": legality.layout.align(type)} | argument.attributes
-        type = array_type(I8, size)
+        type = types.array_type(types.I8, size)
     if Quirk.BYVAL_NUMBERS in legality.quirks and of_kernel and not isinstance(type, StructType):
-        type = struct_type([type])
+        type = types.struct_type([type])
     argument.attributes = argument.attributes | {"byval": type}
 
 
 def _legal_argument(legality: Legality, argument: Argument, of_kernel: bool) -> Argument:
     type, attributes = argument.type, argument.attributes
-    if of_kernel and (type.scalar is I1 or is_aggregate(type) or not legality.is_legal(type)):
+    if of_kernel and (type.scalar is types.I1 or types.is_aggregate(type) or not legality.is_legal(type)):
         # The host passes the bytes that the value has in memory.
         if isinstance(type, IntType) and type.bits <= 64:
             return Argument(container(type), argument.name)
-        if type.scalar is not type or isinstance(type, IntType) or is_aggregate(type):
+        if type.scalar is not type or isinstance(type, IntType) or types.is_aggregate(type):
             layout = {"byval": legality.in_memory(type), "align": legality.layout.align(type)}
-            return Argument(pointer_type(PRIVATE), argument.name, layout)
+            return Argument(types.pointer_type(types.PRIVATE), argument.name, layout)
     if not legality.is_legal(type):
         return Argument(passed_type(legality, type), argument.name)
     for key in ("byval", "sret", "elementtype"):
         if key in attributes and not legality.is_native(attributes[key]):
             align = {"align": legality.layout.align(attributes[key])} if key == "byval" else {}
             argument.attributes = align | attributes | {key: legality.in_memory(attributes[key])}
-    if type is I1:  # SPIR-V extends only integers, and a boolean is none
+    if type is types.I1:  # SPIR-V extends only integers, and a boolean is none
         argument.attributes = {key: value for key, value in attributes.items() if key not in _EXTENSIONS}
     return argument
 

@@ -10,26 +10,14 @@ from spirvgen.driver.job import Job
 from spirvgen.driver.passes import module_pass
 from spirvgen.driver.profile import Quirk
 from spirvgen.expand.legality import Legality
+from spirvgen.ir import types
 from spirvgen.ir.addresses import byte_offset
 from spirvgen.ir.blame import blame
 from spirvgen.ir.builder import Builder
 from spirvgen.ir.cfg import postorder
 from spirvgen.ir.ops import SPIRV
 from spirvgen.ir.rewrite import globals_used_by
-from spirvgen.ir.types import (
-    CONSTANT,
-    GENERIC,
-    GLOBAL,
-    I8,
-    INPUT,
-    VOID,
-    TargetType,
-    Type,
-    VectorType,
-    array_type,
-    space_of,
-    struct_type,
-)
+from spirvgen.ir.types import TargetType, Type, VectorType, array_type, space_of, struct_type
 from spirvgen.ir.values import Bytes, Composite, Compound, Expression, Function, Null, Scalar, Undef, Value, Variable
 
 _MOST_CONSTITUENTS: Final = 65_000  # a little under what one instruction holds
@@ -60,10 +48,10 @@ def legalize_variables(job: Job) -> None:
             if not declared.issuperset(_variables_used_by(variable)):
                 raise unsupported(f"a cycle of initializers, through @{variable.name},", "set the pointer in a kernel")
             declared.add(variable)
-            if space_of(variable.type) != INPUT:
+            if space_of(variable.type) != types.INPUT:
                 initializers.legalize(variable)
             elif variable.initializer and not isinstance(variable.initializer, Undef):
-                raise unsupported(f"an initializer in address space {INPUT}, which holds a kernel's inputs,")
+                raise unsupported(f"an initializer in address space {types.INPUT}, which holds a kernel's inputs,")
         except CompileError as failure:
             job.refuse(blame(variable, failure))
 
@@ -86,7 +74,7 @@ class _Initializers:
     def legalize(self, variable: Variable) -> None:
         type, initializer = variable.value_type, variable.initializer
         variable.align = variable.align or self.layout.align(type)
-        is_data = space_of(variable.type) == CONSTANT and not isinstance(type, TargetType)
+        is_data = space_of(variable.type) == types.CONSTANT and not isinstance(type, TargetType)
         if is_data and isinstance(initializer, Undef) and Quirk.UNDEFINED_CONSTANTS in self.legality.quirks:
             initializer = Null(type)
         if initializer is None or isinstance(initializer, (Null, Undef)):
@@ -96,7 +84,7 @@ class _Initializers:
             fits = self.legality.is_native(type) and not _is_too_long(initializer)
             variable.initializer = self._constant(initializer) if fits else self._as_bytes(initializer)
             variable.value_type = variable.initializer.type
-        is_mutable = initializer and space_of(variable.type) == GLOBAL and not variable.is_constant
+        is_mutable = initializer and space_of(variable.type) == types.GLOBAL and not variable.is_constant
         if is_mutable and Quirk.INITIALIZER_ALIGNMENT in self.legality.quirks:
             variable.align = max(variable.align, self.legality.native_layout.align(variable.value_type))
 
@@ -113,7 +101,7 @@ class _Initializers:
             return Expression("spirv.PtrAccessChain", value.type, [self._constant(value.operands[0]), offset])
         op = _OPERATIONS.get(value.op)
         if value.op == "addrspacecast":
-            op = "spirv.PtrCastToGeneric" if space_of(value.type) == GENERIC else "spirv.GenericCastToPtr"
+            op = "spirv.PtrCastToGeneric" if space_of(value.type) == types.GENERIC else "spirv.GenericCastToPtr"
         if op is None or not all(self.legality.is_native(one.type) for one in (value, *value.operands)):
             raise unsupported(f"a `{value.op}` of type {value.type} in an initializer")
         return Expression(op, value.type, [self._constant(operand) for operand in value.operands])
@@ -121,7 +109,7 @@ class _Initializers:
     def _offset(self, indexed: Type, indices: list[Value]) -> Value:
         if not all(isinstance(index, Scalar) for index in indices):
             raise unsupported("an index that depends on an address, in an initializer,")
-        return byte_offset(Builder(Function("", VOID, [])), self.layout, indexed, indices)
+        return byte_offset(Builder(Function("", types.VOID, [])), self.layout, indexed, indices)
 
     def _as_bytes(self, initializer: Value) -> Value:
         """A packed struct of runs of bytes, of long gaps, and of the addresses, which only a driver knows."""
@@ -131,7 +119,7 @@ class _Initializers:
             gap = offset - done if offset - done >= _SHORTEST_GAP else 0
             run += bytes(offset - done - gap)
             if gap or not isinstance(piece, bytes):
-                fields += [*_byte_arrays(run), *[Null(array_type(I8, gap))] * bool(gap)]
+                fields += [*_byte_arrays(run), *[Null(array_type(types.I8, gap))] * bool(gap)]
                 run.clear()
             if isinstance(piece, bytes):
                 run += piece
@@ -162,7 +150,7 @@ class _Initializers:
 def _byte_arrays(run: bytearray) -> Iterator[Value]:
     for start in range(0, len(run), _MOST_CONSTITUENTS):
         data = bytes(run[start : start + _MOST_CONSTITUENTS])
-        yield Bytes(array_type(I8, len(data)), data)
+        yield Bytes(array_type(types.I8, len(data)), data)
 
 
 def _side_by_side(fields: list[Value]) -> Value:

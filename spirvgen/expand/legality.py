@@ -7,25 +7,9 @@ from typing import Final
 
 from spirvgen.diagnostics import error, unsupported
 from spirvgen.driver.job import Job
+from spirvgen.ir import types
 from spirvgen.ir.layout import power_of_two_above, round_up
-from spirvgen.ir.types import (
-    BFLOAT,
-    I8,
-    I16,
-    I64,
-    WIDE_FLOATS,
-    ArrayType,
-    IntType,
-    PointerType,
-    StructType,
-    Type,
-    VectorType,
-    array_type,
-    int_type,
-    member_types,
-    target_type,
-    vector_type,
-)
+from spirvgen.ir.types import ArrayType, IntType, PointerType, StructType, Type, VectorType
 from spirvgen.tablegen_data.spirv_types import INTEGER_CAPABILITIES, VECTOR_CAPABILITIES, odd_integer_capabilities
 
 # The kinds of type. An instruction is expanded for the highest kind among its types.
@@ -39,7 +23,7 @@ AGGREGATE: Final = 6  # its members
 
 LIMB_BITS: Final = 64
 _PIECE_LENGTHS: Final = (16, 8, 4, 2, 1)  # not 3: a driver may store such a vector as four lanes
-_EVENT: Final = target_type("spirv.Event")
+_EVENT: Final = types.target_type("spirv.Event")
 _MOST_MEMBERS: Final = 16383  # SPIR-V's limit for a struct
 _MOST_PARTS: Final = 1 << 17  # of one value, at all levels
 
@@ -52,7 +36,7 @@ def is_standard(type: Type) -> bool:
 def container(type: Type) -> Type:
     """The next standard or wide integer, lane by lane."""
     bits = max(8, power_of_two_above(type.bits)) if type.bits <= LIMB_BITS else round_up(type.bits, LIMB_BITS)
-    return type.with_scalar(int_type(bits))
+    return type.with_scalar(types.int_type(bits))
 
 
 class Legality:
@@ -90,9 +74,9 @@ class Legality:
             return LEGAL if self.is_native(type) else AGGREGATE
         if type is _EVENT and not self.has_aggregates:  # a shader's copies are done at once, so an event holds nothing
             return AGGREGATE
-        if type in WIDE_FLOATS:
+        if type in types.WIDE_FLOATS:
             raise unsupported(f"the type {type}", "use double")
-        if type is BFLOAT:
+        if type is types.BFLOAT:
             return STORED if self._has(["BFloat16TypeKHR"]) else SOFT_FLOAT
         return LEGAL
 
@@ -119,7 +103,7 @@ class Legality:
                 for index, field in enumerate(type.fields)
             )
         self.check_in_memory(type)
-        return type not in WIDE_FLOATS and type.bits != 1 and self.is_legal(type)
+        return type not in types.WIDE_FLOATS and type.bits != 1 and self.is_legal(type)
 
     def check_in_memory(self, type: Type) -> None:
         if isinstance(type, PointerType) and self.layout.pointer_bits(type.space) != self.layout.pointer_bits():
@@ -127,7 +111,7 @@ class Legality:
 
     def in_memory(self, type: Type) -> Type:
         """The type of a variable that holds a `type`: itself, or as many bytes."""
-        return type if self.is_native(type) else array_type(I8, max(1, self.layout.size(type)))
+        return type if self.is_native(type) else types.array_type(types.I8, max(1, self.layout.size(type)))
 
     def part_types(self, type: Type) -> Sequence[Type]:
         if type not in self._part_types:
@@ -147,14 +131,14 @@ class Legality:
 
     def _split(self, type: Type) -> Sequence[Type]:
         if isinstance(type, IntType):
-            return [container(type)] if self.kind(type) == ODD else [I64] * (type.bits // LIMB_BITS)
+            return [container(type)] if self.kind(type) == ODD else [types.I64] * (type.bits // LIMB_BITS)
         if isinstance(type, VectorType) and self._may_be_lane(type.element):
             pieces, rest = [], type.count
             for length in _PIECE_LENGTHS[_PIECE_LENGTHS.index(self.longest_vector) :]:
                 count, rest = divmod(rest, length)
-                pieces += [vector_type(type.element, length) if length > 1 else type.element] * count
+                pieces += [types.vector_type(type.element, length) if length > 1 else type.element] * count
             return pieces
-        return [I16] if type is BFLOAT else [] if type is _EVENT else member_types(type)
+        return [types.I16] if type is types.BFLOAT else [] if type is _EVENT else types.member_types(type)
 
     def leaf_types(self, type: Type) -> list[Type]:
         """The legal types that a value comes to in the end."""

@@ -12,38 +12,16 @@ from typing import Final
 
 from spirvgen.driver.job import Job
 from spirvgen.driver.passes import module_pass
+from spirvgen.ir import types, values
 from spirvgen.ir.builder import Builder, transfer_bytes
 from spirvgen.ir.cfg import postorder
 from spirvgen.ir.constants import constant, i32, known_bits, substitute, zero
 from spirvgen.ir.ops import DERIVES_POINTER, LIFETIME_MARKS, PURE, TERMINATORS
 from spirvgen.ir.rewrite import rewrite
-from spirvgen.ir.types import (
-    GENERIC,
-    GLOBAL,
-    I8,
-    LOCAL,
-    PRIVATE,
-    PointerType,
-    TargetType,
-    pointer_type,
-    space_of,
-)
-from spirvgen.ir.values import (
-    ADDRESS_TAKEN,
-    INBOUNDS,
-    NINF,
-    NNAN,
-    NSW,
-    NUW,
-    VOLATILE,
-    Function,
-    Instruction,
-    Scalar,
-    Undef,
-    Value,
-)
+from spirvgen.ir.types import PointerType, TargetType, pointer_type, space_of
+from spirvgen.ir.values import Function, Instruction, Scalar, Undef, Value
 
-_POISONING_FLAGS: Final = NSW | NUW | INBOUNDS | NNAN | NINF
+_POISONING_FLAGS: Final = values.NSW | values.NUW | values.INBOUNDS | values.NNAN | values.NINF
 _SATURATING: Final = {"fptosi": "llvm.fptosi.sat", "fptoui": "llvm.fptoui.sat"}
 
 
@@ -64,8 +42,8 @@ def defuse_poison(job: Job) -> None:
             return replacement
         align = job.module.layout.align(instruction.type)
         variable = b.alloca(instruction.type, align)
-        b.store(instruction.operands[0], variable, align, VOLATILE)
-        return b.load(instruction.type, variable, align, VOLATILE)
+        b.store(instruction.operands[0], variable, align, values.VOLATILE)
+        return b.load(instruction.type, variable, align, values.VOLATILE)
 
     job.for_each_function(lambda one: None if feeding.isdisjoint(one.instructions()) else rewrite(one, defuse))
 
@@ -81,9 +59,9 @@ class _DataFlow:
         self.allocas: dict[Value, Value] = {}  # what each pointer is into
         self.escaped: dict[Value, None] = {}
         self.foreign: set[Value] = set()  # arguments that another module may give
-        self.spaces = {space: Value(pointer_type(space)) for space in (PRIVATE, GLOBAL, LOCAL)}
+        self.spaces = {space: Value(pointer_type(space)) for space in (types.PRIVATE, types.GLOBAL, types.LOCAL)}
         for function in functions:
-            if not function.is_kernel and (not function.is_internal or ADDRESS_TAKEN in function.attributes):
+            if not function.is_kernel and (not function.is_internal or values.ADDRESS_TAKEN in function.attributes):
                 self.foreign.update(one for one in function.arguments if "noundef" not in one.attributes)
             for instruction in function.instructions():
                 self._note(function, instruction)
@@ -94,7 +72,7 @@ class _DataFlow:
             for user in function.instructions():
                 for place in self._places(user) if user.op != "load" else ():
                     self.inflows.setdefault(place, []).append(user)
-        self.inflows.setdefault(self.spaces[PRIVATE], []).extend(self.escaped)
+        self.inflows.setdefault(self.spaces[types.PRIVATE], []).extend(self.escaped)
 
     def _note(self, function: Function, instruction: Instruction) -> None:
         op, operands = instruction.op, instruction.operands
@@ -115,9 +93,11 @@ class _DataFlow:
         places = []
         for pointer in access.operands[access.op == "store" :]:
             if pointer in self.allocas:
-                places.append(self.spaces[PRIVATE] if self.allocas[pointer] in self.escaped else self.allocas[pointer])
+                alloca = self.allocas[pointer]
+                places.append(self.spaces[types.PRIVATE] if alloca in self.escaped else alloca)
             elif isinstance(pointer.type.scalar, PointerType):
-                places += [place for space, place in self.spaces.items() if space_of(pointer.type) in (space, GENERIC)]
+                own = space_of(pointer.type)
+                places += [place for space, place in self.spaces.items() if own in (space, types.GENERIC)]
         return places
 
     def sources(self, value: Value) -> Iterable[Value]:
@@ -131,7 +111,7 @@ class _DataFlow:
         """Whether it may bring poison that `sources` doesn't lead to."""
         if isinstance(value, Instruction) and value.op == "call":
             return not (isinstance(value.operands[0], Function) and value.operands[0].blocks)
-        return value in self.foreign or value is self.spaces[LOCAL]
+        return value in self.foreign or value is self.spaces[types.LOCAL]
 
 
 def _defuse(job: Job, b: Builder, instruction: Instruction) -> Value | None:
@@ -151,7 +131,7 @@ def _defuse(job: Job, b: Builder, instruction: Instruction) -> Value | None:
         instruction.op = _SATURATING[op]
     elif op == "alloca" and all(isinstance(count, Scalar) for count in operands):
         size = job.module.layout.size(instruction.value_type) * (known_bits(operands[0]) or 0 if operands else 1)
-        transfer_bytes(b, "llvm.memset", b.emit(instruction), constant(I8, 0), i32(size), (instruction.align, 1))
+        transfer_bytes(b, "llvm.memset", b.emit(instruction), constant(types.I8, 0), i32(size), (instruction.align, 1))
         return instruction
     return None
 

@@ -2,25 +2,11 @@
 
 from __future__ import annotations
 
+from spirvgen.ir import values
 from spirvgen.ir.constants import float_value
 from spirvgen.ir.ops import Atomic, Payload
 from spirvgen.ir.types import I1, VOID, WIDE_FLOATS, ArrayType, FloatType, StructType
-from spirvgen.ir.values import (
-    FLAG_NAMES,
-    Bytes,
-    Composite,
-    Expression,
-    Foreign,
-    Function,
-    Global,
-    Instruction,
-    Module,
-    Null,
-    Scalar,
-    Undef,
-    Value,
-    Variable,
-)
+from spirvgen.ir.values import Function, Instruction, Module, Value, Variable
 
 
 def print_module(module: Module) -> str:
@@ -61,7 +47,7 @@ class Printer:
     def instruction(self, instruction: Instruction) -> str:
         has_result = instruction.type is not VOID
         words = [f"{self.name(instruction)} = {instruction.op}" if has_result else instruction.op]
-        words += [name for name, flag in FLAG_NAMES.items() if instruction.flags & flag]
+        words += [name for name, flag in values.FLAG_NAMES.items() if instruction.flags & flag]
         words.append(_payload(instruction.payload))
         operands = [*map(self.typed, instruction.operands), *map(self.name, instruction.blocks)]
         words.append(", ".join(operands + [f"align {instruction.align}"] * bool(instruction.align)))
@@ -72,20 +58,20 @@ class Printer:
         return f"{value.type} {self.name(value)}"
 
     def name(self, value: Value) -> str:
-        if isinstance(value, Global):
+        if isinstance(value, values.Global):
             return f"@{value.name}"
-        if isinstance(value, Scalar):
+        if isinstance(value, values.Scalar):
             return _scalar(value)
-        if isinstance(value, Composite):
+        if isinstance(value, values.Composite):
             brackets = {StructType: "{}", ArrayType: "[]"}.get(value.type.__class__, "<>")
             return brackets[0] + ", ".join(map(self.typed, value.operands)) + brackets[1]
-        if isinstance(value, Expression):
+        if isinstance(value, values.Expression):
             parts = [_payload(value.payload), *map(self.typed, value.operands)]
             return f"{value.op} ({', '.join(filter(None, parts))})"
-        if isinstance(value, (Null, Undef)):
-            return "null" if isinstance(value, Null) else "undef"
-        if isinstance(value, (Bytes, Foreign)):
-            return repr(value.data) if isinstance(value, Bytes) else value.text
+        if isinstance(value, (values.Null, values.Undef)):
+            return "null" if isinstance(value, values.Null) else "undef"
+        if isinstance(value, (values.Bytes, values.Foreign)):
+            return repr(value.data) if isinstance(value, values.Bytes) else value.text
         if value not in self._names:
             name = value.name
             while not name or name in self._taken:
@@ -95,7 +81,7 @@ class Printer:
         return self._names[value]
 
 
-def _scalar(value: Scalar) -> str:
+def _scalar(value: values.Scalar) -> str:
     if isinstance(value.type, FloatType):
         return hex(value.bits) if value.type in WIDE_FLOATS else repr(float_value(value.bits, value.type))
     return str(bool(value.bits)).lower() if value.type is I1 else str(value.signed)

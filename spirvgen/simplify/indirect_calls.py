@@ -11,6 +11,7 @@ from zlib import crc32
 from spirvgen.diagnostics import error, unsupported
 from spirvgen.driver.job import Job
 from spirvgen.driver.passes import module_pass
+from spirvgen.ir import types
 from spirvgen.ir.blame import blame
 from spirvgen.ir.builder import Builder
 from spirvgen.ir.census import is_plain_call
@@ -18,18 +19,7 @@ from spirvgen.ir.constants import leaves, substitute, zero
 from spirvgen.ir.ops import SPIRV
 from spirvgen.ir.printer import Printer
 from spirvgen.ir.rewrite import rewrite
-from spirvgen.ir.types import (
-    INPUT,
-    LOCAL,
-    VOID,
-    FunctionType,
-    IntType,
-    PointerType,
-    Type,
-    function_type,
-    space_of,
-    types_within,
-)
+from spirvgen.ir.types import FunctionType, IntType, PointerType, Type, function_type, space_of, types_within
 from spirvgen.ir.values import (
     ADDRESS_TAKEN,
     Argument,
@@ -169,7 +159,7 @@ class _Dispatch:
             raise unsupported(f"a call of the variadic function @{callee.name}")
         arguments = arguments[: len(callee.arguments)]  # the callee has no way to read any others
         passed = tuple(one.type for one in arguments)
-        if call.type not in (VOID, callee.result) or passed != callee.signature.parameters:
+        if call.type not in (types.VOID, callee.result) or passed != callee.signature.parameters:
             if has_function_pointers(self.job):
                 return b.emit(call.copy(call.type, [self._address(callee), *call.operands[1:]]))
             message = f"@{callee.name} has the type {callee.signature}, but is called as {_signature(call)}"
@@ -194,7 +184,7 @@ class _Dispatch:
         for arm, target in zip(arms, targets, strict=True):
             b.enter(arm)
             result = b.call(target, arguments) if target else self.job.host.trap(b, _STRAY)
-            b.terminate("ret", [] if signature.result is VOID else [result if target else zero(signature.result)])
+            b.terminate("ret", [] if signature.result is types.VOID else [result if target else zero(signature.result)])
         self.job.module.functions.append(dispatcher)
         return self.dispatchers.setdefault(targets, dispatcher)
 
@@ -211,10 +201,11 @@ def _refuse_shared_function_pointers(module: Module, open_call: Instruction | No
 
 def _may_carry_an_address(module: Module, symbol: Global) -> bool:
     passed: list[Type] = []
+    space = space_of(symbol.type)
     if isinstance(symbol, Function) and not symbol.blocks:
         if not symbol.name.startswith(_ALLOCATORS) and symbol.name not in ("malloc", "free"):
             passed = [symbol.result, *symbol.signature.parameters]
-    elif isinstance(symbol, Variable) and not symbol.initializer and space_of(symbol.type) not in (INPUT, LOCAL):
+    elif isinstance(symbol, Variable) and not symbol.initializer and space not in (types.INPUT, types.LOCAL):
         passed = [symbol.value_type]
     lanes, bits = [type.scalar for type in types_within(passed)], module.layout.pointer_bits()
     return any(isinstance(one, PointerType) or (isinstance(one, IntType) and one.bits >= bits) for one in lanes)

@@ -12,26 +12,13 @@ from collections.abc import Callable
 from functools import reduce
 from typing import Any, Final, NamedTuple
 
+from spirvgen.ir import types
 from spirvgen.ir.addresses import byte_offset
 from spirvgen.ir.builder import Builder
 from spirvgen.ir.constants import float_value, members
 from spirvgen.ir.layout import DataLayout
 from spirvgen.ir.ops import DEBUG_RECORDS, LIFETIME_MARKS
-from spirvgen.ir.types import (
-    DOUBLE,
-    FLOAT,
-    HALF,
-    I8,
-    I64,
-    LOCAL,
-    VOID,
-    FloatType,
-    PointerType,
-    Type,
-    is_aggregate,
-    member_types,
-    space_of,
-)
+from spirvgen.ir.types import FloatType, PointerType, Type, is_aggregate, member_types, space_of
 from spirvgen.ir.values import (
     Bytes,
     Composite,
@@ -49,7 +36,7 @@ from spirvgen.ir.values import (
 _MOST_STEPS: Final = 300_000  # instructions and bytes, for all of a module's constructors
 _MOST_CALLS: Final = 40  # within each other
 _WITHOUT_EFFECT: Final = DEBUG_RECORDS | LIFETIME_MARKS | {"llvm.invariant.start", "llvm.invariant.end"}
-_PACKING: Final[dict[Type, str]] = {HALF: "<e", FLOAT: "<f", DOUBLE: "<d"}
+_PACKING: Final[dict[Type, str]] = {types.HALF: "<e", types.FLOAT: "<f", types.DOUBLE: "<d"}
 
 
 class _Unknown(Exception):
@@ -174,7 +161,7 @@ class Interpreter:
             return self._write(values[0], cells)
         if op == "getelementptr" and isinstance(values[0], _Address) and all(isinstance(x, int) for x in values[1:]):
             indices = [Scalar(index.type, bits) for index, bits in zip(operands[1:], values[1:], strict=True)]
-            step = byte_offset(Builder(Function("", VOID, [])), self.layout, one.value_type, indices)
+            step = byte_offset(Builder(Function("", types.VOID, [])), self.layout, one.value_type, indices)
             assert isinstance(step, Scalar)
             return _Address(values[0].base, values[0].offset + step.signed)
         if op in ("addrspacecast", "freeze"):
@@ -212,7 +199,8 @@ class Interpreter:
 
     def _cells(self, address: Any, size: int) -> list[Any]:
         base = address.base if isinstance(address, _Address) else None
-        if isinstance(base, Variable) and base not in self.memory and base.initializer and space_of(base.type) != LOCAL:
+        is_new = base not in self.memory
+        if is_new and isinstance(base, Variable) and base.initializer and space_of(base.type) != types.LOCAL:
             self.memory[base] = self._encode(base.value_type, self._constant(base.initializer))
         if base not in self.memory or not 0 <= address.offset <= len(self.memory[address.base]) - size:
             raise _Unknown
@@ -270,5 +258,5 @@ class Interpreter:
         if not (isinstance(pointer, Function) or (isinstance(pointer, Variable) and pointer.is_constant)):
             raise _Unknown
         if value.offset:
-            pointer = Expression("getelementptr", pointer.type, [pointer, Scalar(I64, value.offset)], I8)
+            pointer = Expression("getelementptr", pointer.type, [pointer, Scalar(types.I64, value.offset)], types.I8)
         return pointer if pointer.type is type else Expression("addrspacecast", type, [pointer])

@@ -12,6 +12,7 @@ from functools import reduce
 from typing import Final, NamedTuple
 
 from spirvgen.driver.job import Job
+from spirvgen.ir import types
 from spirvgen.ir.addresses import byte_offset
 from spirvgen.ir.builder import Builder
 from spirvgen.ir.cleanup import is_plain, remove_dead_code
@@ -20,25 +21,14 @@ from spirvgen.ir.layout import DataLayout, align_at
 from spirvgen.ir.ops import COPIES, LIFETIME_MARKS
 from spirvgen.ir.promotion import promote_allocas
 from spirvgen.ir.rewrite import Rewriter
-from spirvgen.ir.types import (
-    GENERIC,
-    GLOBAL,
-    I8,
-    VOID,
-    ArrayType,
-    IntType,
-    PointerType,
-    Type,
-    is_aggregate,
-    member_types,
-    pointer_type,
-)
+from spirvgen.ir.types import ArrayType, IntType, PointerType, Type, is_aggregate, member_types, pointer_type
 from spirvgen.ir.values import Constant, Function, Instruction, Scalar, Undef, Value
 
 _MOST_ROUNDS: Final = 8  # each frees one more level of variables that point at variables
 _MOST_SLOTS: Final = 64
 _CASTS: Final = ("addrspacecast", "bitcast")
-_SAME_ADDRESSES: Final = {pointer_type(GLOBAL), pointer_type(GENERIC)}  # HIP stores the one and loads the other
+# HIP stores the one and loads the other.
+_SAME_ADDRESSES: Final = {pointer_type(types.GLOBAL), pointer_type(types.GENERIC)}
 
 _Slots = dict[int, Type]  # by offset
 
@@ -85,7 +75,7 @@ class _Plan:
             size = self.layout.size(one.value_type)
             covered = {at + byte for at, type in scalars.items() for byte in range(self.layout.store_size(type))}
             if size - len(covered) <= _MOST_SLOTS:
-                self.slots[one] = scalars | {at: I8 for at in range(size) if at not in covered}
+                self.slots[one] = scalars | {at: types.I8 for at in range(size) if at not in covered}
                 self.places[one] = _Place(one, 0)
         elif one.op in _CASTS and one.operands[0] in self.places:
             self.places[one] = self.places[one.operands[0]]
@@ -136,7 +126,7 @@ class _Plan:
     def _fits(self, place: _Place, accessed: _Slots | None) -> bool:
         slots = self.slots[place.alloca]
         return accessed is not None and all(
-            self._converts(slots.get(place.offset + at, VOID), type) for at, type in accessed.items()
+            self._converts(slots.get(place.offset + at, types.VOID), type) for at, type in accessed.items()
         )
 
     def _converts(self, one: Type, other: Type) -> bool:

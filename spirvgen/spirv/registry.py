@@ -6,28 +6,10 @@ from collections.abc import Hashable, Sequence
 from typing import Any, Final
 
 from spirvgen.diagnostics import error, unsupported
+from spirvgen.ir import types
 from spirvgen.ir.constants import members
 from spirvgen.ir.ops import SPIRV
-from spirvgen.ir.types import (
-    HALF,
-    I1,
-    I8,
-    I32,
-    I64,
-    VOID,
-    ArrayType,
-    FloatType,
-    FunctionType,
-    IntType,
-    PointerType,
-    StructType,
-    TargetType,
-    Type,
-    VectorType,
-    int_type,
-    pointer_type,
-    space_of,
-)
+from spirvgen.ir.types import Type
 from spirvgen.ir.values import Assembly, Bytes, Composite, Expression, Foreign, Null, Scalar, Undef, Value
 from spirvgen.spirv import grammar
 from spirvgen.spirv.handle_rules import check_handle, handle_kind
@@ -52,7 +34,8 @@ class Registry:
     def type(self, type: Type) -> int:
         known = self.type_ids.get(type)
         if known is None:
-            known = self.type_ids[type] = self._struct(type) if isinstance(type, StructType) else self._plain(type)
+            known = self._struct(type) if isinstance(type, types.StructType) else self._plain(type)
+            self.type_ids[type] = known
         return known
 
     def constant(self, value: Value) -> int:
@@ -64,7 +47,7 @@ class Registry:
             value.id = self._constant(value)
         return value.id
 
-    def number(self, bits: int, type: Type = I32) -> int:
+    def number(self, bits: int, type: Type = types.I32) -> int:
         key = (type, bits)
         if key not in self._declared:
             type_id, id = self.type(type), self.sections.new_id()
@@ -78,7 +61,7 @@ class Registry:
         return id
 
     def _assembly(self, assembly: Assembly) -> int:
-        assert isinstance(assembly.type, FunctionType)
+        assert isinstance(assembly.type, types.FunctionType)
         result, signature = self.type(assembly.type.result), self.type(assembly.type)
         target, id = self._declare("OpAsmTargetINTEL", None, self.triple), self.sections.new_id()
         operands = signature, target, assembly.text, assembly.constraints
@@ -99,40 +82,41 @@ class Registry:
         return self._declare(name, None, *operands)
 
     def _describe(self, type: Type) -> tuple[Any, ...]:
-        if type is VOID or type is I1:
-            return ("OpTypeVoid" if type is VOID else "OpTypeBool",)
-        if isinstance(type, IntType):
+        if type is types.VOID or type is types.I1:
+            return ("OpTypeVoid" if type is types.VOID else "OpTypeBool",)
+        if isinstance(type, types.IntType):
             self.requirements.capability(self._integer_capability(type.bits), f"the type {type}")
             return "OpTypeInt", type.bits, 0
-        if isinstance(type, FloatType) and type.text in spirv_types.FLOAT_CAPABILITIES:
+        if isinstance(type, types.FloatType) and type.text in spirv_types.FLOAT_CAPABILITIES:
             self.requirements.capability(spirv_types.FLOAT_CAPABILITIES[type.text], f"the type {type}")
             return "OpTypeFloat", type.bits
         if type.text in spirv_types.FLOAT_ENCODINGS:
             name = spirv_types.FLOAT_ENCODINGS[type.text]
             encoding = self.requirements.require("FPEncoding", name, f"the type {type}")
             return "OpTypeFloat", type.bits, encoding.name
-        if isinstance(type, VectorType) and type.count in spirv_types.VECTOR_CAPABILITIES:
+        if isinstance(type, types.VectorType) and type.count in spirv_types.VECTOR_CAPABILITIES:
             self.requirements.capability(spirv_types.VECTOR_CAPABILITIES[type.count], f"the type {type}")
             return "OpTypeVector", self.type(type.element), type.count
-        if isinstance(type, ArrayType):
-            return "OpTypeArray", self.type(type.element), self.number(type.count, I64 if type.count >> 32 else I32)
-        if isinstance(type, PointerType):
-            return "OpTypePointer", self.storage_class(type.space), self._pointee(type.pointee or I8)
-        if isinstance(type, FunctionType):
+        if isinstance(type, types.ArrayType):
+            count_type = types.I64 if type.count >> 32 else types.I32
+            return "OpTypeArray", self.type(type.element), self.number(type.count, count_type)
+        if isinstance(type, types.PointerType):
+            return "OpTypePointer", self.storage_class(type.space), self._pointee(type.pointee or types.I8)
+        if isinstance(type, types.FunctionType):
             if len(type.parameters) > _MOST_PARAMETERS:
                 message = f"a function has {len(type.parameters)} parameters, and SPIR-V allows {_MOST_PARAMETERS}"
                 raise error("limit", message, "pass them in a struct")
             return "OpTypeFunction", self.type(type.result), *map(self.type, type.parameters)
-        if isinstance(type, TargetType):
+        if isinstance(type, types.TargetType):
             return self._describe_handle(type)
         raise unsupported(f"the type {type}")
 
     def _pointee(self, type: Type) -> int:
-        if type is not HALF or self.requirements.limits.is_shader:
+        if type is not types.HALF or self.requirements.limits.is_shader:
             return self.type(type)
         # Every device has pointers to halves, for vload_half. Only a half as a value needs Float16.
         self.requirements.capability("Float16Buffer")
-        return self._declare("OpTypeFloat", None, HALF.bits)
+        return self._declare("OpTypeFloat", None, types.HALF.bits)
 
     def _integer_capability(self, bits: int) -> str | None:
         if bits in spirv_types.INTEGER_CAPABILITIES:
@@ -146,18 +130,18 @@ class Registry:
         name = spirv_types.STORAGE_CLASSES[space]
         return self.requirements.require("StorageClass", name, f"a pointer to address space {space}").name
 
-    def _describe_handle(self, type: TargetType) -> tuple[Any, ...]:
+    def _describe_handle(self, type: types.TargetType) -> tuple[Any, ...]:
         """`target("spirv.X", types..., numbers...)` is `OpTypeX` with those operands."""
         if type.name == spirv_types.SPECIALIZED_ARRAY:
-            id, width, default = type.numbers
-            return "OpTypeArray", self.type(type.types[0]), self._specialization_constant(id, int_type(width), default)
+            element, (id, width, default) = self.type(type.types[0]), type.numbers
+            return "OpTypeArray", element, self._specialization_constant(id, types.int_type(width), default)
         if type.name == spirv_types.LOCAL_ARRAY:
             return "OpTypeArray", self.type(type.types[0]), self._local_array_length(*type.numbers)
         check_handle(type)
         name = handle_kind(type)
         entry = grammar.get("Op", f"OpType{name}")
         if name == "SampledImage":  # it is spelled with the parameters of its image
-            return entry.name, self._plain(TargetType("spirv.Image", type.types, type.numbers))
+            return entry.name, self._plain(types.TargetType("spirv.Image", type.types, type.numbers))
         if name == "Image" and not self.requirements.limits.is_shader:
             self.requirements.capability("ImageBasic", "an image")
             if type.numbers[4] == 2:  # it is said to be a storage image
@@ -173,15 +157,15 @@ class Registry:
 
     def _local_array_length(self, element_size: int, fixed_bytes: int, *size_ids: int) -> int:
         def compute(name: str, left: int, right: int) -> int:
-            return self._by_words("OpSpecConstantOp", self.type(I32), grammar.opcode(name), left, right)
+            return self._by_words("OpSpecConstantOp", self.type(types.I32), grammar.opcode(name), left, right)
 
         align, total = spirv_types.LOCAL_ARGUMENT_ALIGN, self.number(fixed_bytes)
         for id in size_ids:
-            padded = compute("OpIAdd", self._specialization_constant(id, I32, align), self.number(align - 1))
+            padded = compute("OpIAdd", self._specialization_constant(id, types.I32, align), self.number(align - 1))
             total = compute("OpIAdd", total, compute("OpBitwiseAnd", padded, self.number(-align & 0xFFFFFFFF)))
         return compute("OpUDiv", total, self.number(element_size))
 
-    def _struct(self, type: StructType) -> int:
+    def _struct(self, type: types.StructType) -> int:
         """Unlike other types, structs with the same fields stay apart: each has its own name and packing."""
         fields = [self.type(field) for field in type.fields]
         id = self.sections.new_id()
@@ -197,11 +181,11 @@ class Registry:
 
     def _constant(self, value: Value) -> int:
         if isinstance(value, Scalar):
-            if value.type is I1:
+            if value.type is types.I1:
                 return self._declare("OpConstantTrue" if value.bits else "OpConstantFalse", value.type_id)
             return self.number(value.bits, value.type)
         if isinstance(value, (Null, Undef)):
-            is_null = isinstance(value, Null) and not (isinstance(value.type, TargetType) and _has_no_null(value.type))
+            is_null = isinstance(value, Null) and _has_null(value.type)
             return self._declare("OpConstantNull" if is_null else "OpUndef", value.type_id)
         if isinstance(value, (Composite, Bytes)):
             ids = [self.constant(member) for member in members(value)]
@@ -218,7 +202,7 @@ class Registry:
             return self._specialization_constant(numbers[0], value.type, numbers[1])
         if entry.name == "OpConstantFunctionPointerINTEL":
             (function,) = value.operands
-            typed = self.type(pointer_type(space_of(value.type), function.annotation))
+            typed = self.type(types.pointer_type(types.space_of(value.type), function.annotation))
             address = self._declare(entry.name, typed, function.id)
             return self._by_words("OpSpecConstantOp", value.type_id, grammar.opcode("OpBitcast"), address)
         if entry.name.startswith("OpConstant"):
@@ -228,8 +212,8 @@ class Registry:
     def _specialization_constant(self, spec_id: int, type: Type, default: int) -> int:
         key = ("SpecId", spec_id, type, default)
         if key not in self._declared:
-            name = "OpSpecConstant" + (str(bool(default)) if type is I1 else "")
-            words = [] if type is I1 else number_words(default, type.bits)
+            name = "OpSpecConstant" + (str(bool(default)) if type is types.I1 else "")
+            words = [] if type is types.I1 else number_words(default, type.bits)
             self._declared[key] = self._append(name, self.type(type), words)
             self.sections.decorate(self._declared[key], "SpecId", spec_id)
         return self._declared[key]
@@ -248,5 +232,5 @@ class Registry:
         return id
 
 
-def _has_no_null(type: TargetType) -> bool:
-    return type.name.removeprefix("spirv.") not in spirv_types.NULLABLE_HANDLES
+def _has_null(type: Type) -> bool:
+    return not isinstance(type, types.TargetType) or type.name.removeprefix("spirv.") in spirv_types.NULLABLE_HANDLES

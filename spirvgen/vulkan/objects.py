@@ -8,24 +8,10 @@ from typing import Final
 from spirvgen.diagnostics import unsupported
 from spirvgen.driver.profile import Quirk
 from spirvgen.expand.expander import Expander
+from spirvgen.ir import types
 from spirvgen.ir.constants import i32
 from spirvgen.ir.layout import round_up
-from spirvgen.ir.types import (
-    CONSTANT,
-    DEVICE,
-    GENERIC,
-    GLOBAL,
-    I32,
-    I64,
-    LOCAL,
-    PRIVATE,
-    TargetType,
-    Type,
-    array_type,
-    pointer_type,
-    space_of,
-    target_type,
-)
+from spirvgen.ir.types import TargetType, Type, array_type, pointer_type, space_of, target_type
 from spirvgen.ir.values import Argument, Expression, Instruction, Scalar, Undef, Value, Variable
 from spirvgen.tablegen_data.spirv_types import LOCAL_ARGUMENT_ALIGN, LOCAL_ARRAY, SPECIALIZED_ARRAY
 from spirvgen.vulkan.placement import TAGS, Placement
@@ -35,11 +21,11 @@ from spirvgen.vulkan.storage import ArrayMemory, DeviceMemory, Memory, choose_el
 _MOST_NARROW_NUMBERS: Final = 4096  # in a table
 # The homes that a pointer of each address space can be into. An exposed object lies in the pool of its home.
 _HOMES: Final = {
-    PRIVATE: (PRIVATE,),
-    LOCAL: (LOCAL,),
-    GLOBAL: (CONSTANT, DEVICE),
-    CONSTANT: (CONSTANT, DEVICE),
-    GENERIC: (PRIVATE, LOCAL, CONSTANT, DEVICE),
+    types.PRIVATE: (types.PRIVATE,),
+    types.LOCAL: (types.LOCAL,),
+    types.GLOBAL: (types.CONSTANT, types.DEVICE),
+    types.CONSTANT: (types.CONSTANT, types.DEVICE),
+    types.GENERIC: (types.PRIVATE, types.LOCAL, types.CONSTANT, types.DEVICE),
 }
 
 
@@ -57,7 +43,7 @@ class Objects:
         self.variables: list[Variable] = []
         self.local_memory = 0
         self._homes_of: dict[Group, set[int]] = {}
-        pooled: dict[int, list[Value]] = {PRIVATE: [], LOCAL: []}
+        pooled: dict[int, list[Value]] = {types.PRIVATE: [], types.LOCAL: []}
         for group in groups:
             self._homes_of[group] = {self.home(root) for root in group.roots}
             if group.is_closed and self._may_stand_alone(group.roots[0]):
@@ -68,23 +54,23 @@ class Objects:
                 if self.home(root) in pooled:
                     pooled[self.home(root)].append(root)
                 if root in placement.in_pool:
-                    self.starts[root] = Scalar(I64, TAGS[CONSTANT] << 32 | placement.in_pool[root])
+                    self.starts[root] = Scalar(types.I64, TAGS[types.CONSTANT] << 32 | placement.in_pool[root])
         self._make_pools(pooled, [group for group in groups if group not in self.own])
 
     def home(self, root: Value) -> int:
         space = space_of(root.type)
-        if space in (PRIVATE, LOCAL):
+        if space in (types.PRIVATE, types.LOCAL):
             return space
-        return DEVICE if isinstance(root, Argument) or root in self.placement.in_buffer else CONSTANT
+        return types.DEVICE if isinstance(root, Argument) or root in self.placement.in_buffer else types.CONSTANT
 
     def candidates(self, group: Group | None, space: int) -> list[tuple[int, Memory]]:
         """The homes that an address may be in, with the one that has no tag last."""
         homes = [home for home in _HOMES[space] if group is None or group.is_unknown or home in self._homes_of[group]]
         found: list[tuple[int, Memory]] = [(home, self.pools[home]) for home in homes if home in self.pools]
-        return [*found, (DEVICE, self.device)] if DEVICE in homes or not found else found
+        return [*found, (types.DEVICE, self.device)] if types.DEVICE in homes or not found else found
 
     def _may_stand_alone(self, root: Value) -> bool:
-        return self.home(root) != DEVICE and root not in self.placement.in_pool
+        return self.home(root) != types.DEVICE and root not in self.placement.in_pool
 
     def _make_pools(self, pooled: dict[int, list[Value]], groups: list[Group]) -> None:
         def accesses_in(home: int) -> list[Access]:
@@ -95,9 +81,9 @@ class Objects:
             if roots:
                 self.pools[home] = self._allocate(roots, accesses_in(home))
                 for root in roots:
-                    self.starts[root] = self.x.or_(self.x.resize(self.starts[root], I64), TAGS[home] << 32)
-        if self.placement.pool and (accesses := accesses_in(CONSTANT)):
-            self.pools[CONSTANT] = self._table(None, accesses)
+                    self.starts[root] = self.x.or_(self.x.resize(self.starts[root], types.I64), TAGS[home] << 32)
+        if self.placement.pool and (accesses := accesses_in(types.CONSTANT)):
+            self.pools[types.CONSTANT] = self._table(None, accesses)
 
     def _table(self, variable: Variable | None, accesses: list[Access]) -> ArrayMemory:
         layout = self.x.job.module.native_layout
@@ -105,19 +91,19 @@ class Objects:
         size = layout.size(variable.value_type) if variable else len(self.placement.pool)
         is_long = 0 < element.bits < 64 and size > _MOST_NARROW_NUMBERS * element.bits // 8
         if is_long and self.x.job.avoids(Quirk.SLOW_TABLES):
-            element = I64
+            element = types.I64
         table = self.placement.table(variable, element)
         return ArrayMemory(self.x, table, table.value_type, element)
 
     def _allocate(self, roots: list[Value], accesses: list[Access]) -> ArrayMemory:
         """One array for `roots`, which have one home. Those of a size that the launch gives come last."""
         x, first = self.x, roots[0]
-        if self.home(first) == CONSTANT:
+        if self.home(first) == types.CONSTANT:
             assert isinstance(first, Variable)
             return self._table(first, accesses)
         sized = [root for root in roots if root not in self.size_ids]
         if any(isinstance(root, Argument) for root in sized):  # which is filled word by word
-            accesses = [*accesses, Access(I32, 4, writes=True, is_atomic=False)]
+            accesses = [*accesses, Access(types.I32, 4, writes=True, is_atomic=False)]
         element, end = choose_element(x.job.module.native_layout, accesses), 0
         for root in sized:
             size, align = self.extent(root)
@@ -125,13 +111,13 @@ class Objects:
             end += size
         step = x.job.module.native_layout.size(element)
         array: Type = array_type(element, max(1, -(-end // step)))
-        if self.home(first) == PRIVATE:
-            return ArrayMemory(x, x.keep(Instruction("alloca", pointer_type(PRIVATE), [], array)), array, element)
+        if self.home(first) == types.PRIVATE:
+            return ArrayMemory(x, x.keep(Instruction("alloca", pointer_type(types.PRIVATE), [], array)), array, element)
         self.local_memory += end
         ids = self._place_arguments([root for root in roots if isinstance(root, Argument)], end)
         if ids:
             array = target_type(LOCAL_ARRAY, [element], [step, round_up(end, LOCAL_ARGUMENT_ALIGN), *ids])
-        variable = Variable(first.name if len(roots) == 1 else "shared", array, LOCAL)
+        variable = Variable(first.name if len(roots) == 1 else "shared", array, types.LOCAL)
         variable.initializer = Undef(array)
         self.variables.append(variable)
         return ArrayMemory(x, variable, array, element)
@@ -141,7 +127,8 @@ class Objects:
         for argument in arguments:
             self.starts[argument] = start
             if argument is not arguments[-1]:
-                size = Expression("spirv.SpecConstant", I32, [i32(self.size_ids[argument]), i32(LOCAL_ARGUMENT_ALIGN)])
+                id, default = i32(self.size_ids[argument]), i32(LOCAL_ARGUMENT_ALIGN)
+                size = Expression("spirv.SpecConstant", types.I32, [id, default])
                 start = x.add(start, x.and_(x.add(size, LOCAL_ARGUMENT_ALIGN - 1), -LOCAL_ARGUMENT_ALIGN))
         return [self.size_ids[argument] for argument in arguments]
 

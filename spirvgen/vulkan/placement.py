@@ -11,25 +11,16 @@ from typing import Final
 
 from spirvgen.diagnostics import unsupported
 from spirvgen.driver.job import Job
+from spirvgen.ir import types
 from spirvgen.ir.layout import round_up
 from spirvgen.ir.rewrite import globals_used_by
-from spirvgen.ir.types import (
-    CONSTANT,
-    DESCRIPTOR,
-    INPUT,
-    LOCAL,
-    MODULE_PRIVATE,
-    PRIVATE,
-    Type,
-    VectorType,
-    array_type,
-    space_of,
-)
+from spirvgen.ir.types import Type, VectorType, array_type, space_of
 from spirvgen.ir.values import Bytes, Composite, Expression, Null, Scalar, Value, Variable
 from spirvgen.vulkan.provenance import Group
 
 # The upper half of an address that is really an offset into a pool. No device address has these.
-TAGS: Final = {PRIVATE: 0x7A00_0000, LOCAL: 0x7B00_0000, CONSTANT: 0x7C00_0000}
+TAGS: Final = {types.PRIVATE: 0x7A00_0000, types.LOCAL: 0x7B00_0000, types.CONSTANT: 0x7C00_0000}
+_PLACED_ELSEWHERE: Final = (types.LOCAL, types.INPUT, types.DESCRIPTOR)
 _MOST_ELEMENTS: Final = 65_532  # in one instruction
 _ROW: Final = 1 << 8
 _SIGNS: Final = {"spirv.IAdd": 1, "spirv.PtrAccessChain": 1, "spirv.ISub": -1}
@@ -43,7 +34,7 @@ class Placement:
         self.in_pool: dict[Value, int] = {}
         self.pool = bytearray()
         self._tables: dict[tuple[Value | None, Type], Variable] = {}
-        variables = [one for one in job.module.variables if space_of(one.type) not in (LOCAL, INPUT, DESCRIPTOR)]
+        variables = [one for one in job.module.variables if space_of(one.type) not in _PLACED_ELSEWHERE]
         exposed = {used for variable in variables for used in globals_used_by(variable)}
         writing = []
         for group in groups:
@@ -70,7 +61,7 @@ class Placement:
             size = self.job.module.native_layout.size(element)
             initializer = _array_of(element, size, image)
             name = variable.name if variable else "constants"
-            table = self._tables[variable, element] = Variable(name, initializer.type, MODULE_PRIVATE)
+            table = self._tables[variable, element] = Variable(name, initializer.type, types.MODULE_PRIVATE)
             table.initializer = initializer
         return self._tables[variable, element]
 
@@ -100,11 +91,11 @@ class Placement:
     def _evaluate(self, value: Value) -> tuple[int, int]:
         """A number, and how many times the buffer's address is to be added to it."""
         if isinstance(value, Variable):
-            if space_of(value.type) == LOCAL:
+            if space_of(value.type) == types.LOCAL:
                 raise unsupported("the address of local memory in an initializer")
             if value in self.in_buffer:
                 return self.in_buffer[value], 1
-            return TAGS[CONSTANT] << 32 | self.in_pool[value], 0
+            return TAGS[types.CONSTANT] << 32 | self.in_pool[value], 0
         if not isinstance(value, Expression):
             return value.bits if isinstance(value, Scalar) else 0, 0
         (number, bases), *rest = map(self._evaluate, value.operands)

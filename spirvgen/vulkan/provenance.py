@@ -9,24 +9,14 @@ from __future__ import annotations
 from typing import Final, NamedTuple
 
 from spirvgen.diagnostics import unsupported
+from spirvgen.ir import types
 from spirvgen.ir.cfg import postorder
 from spirvgen.ir.ops import PASSES_POINTER, SPIRV_ACCESSES, SPIRV_ATOMICS, SPIRV_LOADS
-from spirvgen.ir.types import (
-    CONSTANT,
-    DESCRIPTOR,
-    GENERIC,
-    GLOBAL,
-    I64,
-    INPUT,
-    LOCAL,
-    PRIVATE,
-    PointerType,
-    Type,
-    space_of,
-)
+from spirvgen.ir.types import PointerType, Type, space_of
 from spirvgen.ir.values import Argument, Function, Instruction, Null, Undef, Value, Variable
 
-_MEMORY: Final = (PRIVATE, GLOBAL, CONSTANT, LOCAL, GENERIC)
+_MEMORY: Final = (types.PRIVATE, types.GLOBAL, types.CONSTANT, types.LOCAL, types.GENERIC)
+_ONLY_NAMED: Final = (types.INPUT, types.DESCRIPTOR)
 
 
 class Access(NamedTuple):
@@ -51,7 +41,7 @@ class Group:
 def is_memory_pointer(value: Value) -> bool:
     """Inputs and descriptors are only ever loaded whole, so they keep their pointers."""
     type = value.type
-    return isinstance(type, PointerType) and type.space not in (INPUT, DESCRIPTOR) and not isinstance(value, Function)
+    return isinstance(type, PointerType) and type.space not in _ONLY_NAMED and not isinstance(value, Function)
 
 
 def accessed_operand(instruction: Instruction) -> int | None:
@@ -63,7 +53,7 @@ def accessed_operand(instruction: Instruction) -> int | None:
 def _access(instruction: Instruction, pointer: int) -> Access:
     if instruction.op in ("load", "store"):
         type = instruction.operands[0].type if pointer else instruction.type
-        return Access(I64 if isinstance(type, PointerType) else type, instruction.align, bool(pointer), False)
+        return Access(types.I64 if isinstance(type, PointerType) else type, instruction.align, bool(pointer), False)
     if not instruction.pointees:
         raise unsupported(f"`{instruction.op}` without a type for what it points at")
     type = instruction.pointees[0]
@@ -76,7 +66,7 @@ def _check_space(value: Value) -> None:
     type = value.type
     if not isinstance(type, PointerType) or type.space in _MEMORY or isinstance(value, Function):
         return
-    if type.space not in (INPUT, DESCRIPTOR) or not isinstance(value, Variable):
+    if type.space not in _ONLY_NAMED or not isinstance(value, Variable):
         raise unsupported(f"a pointer to address space {type.space}")
 
 
@@ -110,7 +100,7 @@ def find_groups(function: Function) -> dict[Value, Group]:
 
 
 def _outlives_launch(root: Value) -> bool:
-    return isinstance(root, Variable) and space_of(root.type) != LOCAL
+    return isinstance(root, Variable) and space_of(root.type) != types.LOCAL
 
 
 def is_of_unknown_origin(pointer: Instruction) -> bool:

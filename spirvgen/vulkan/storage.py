@@ -7,21 +7,10 @@ from typing import Final
 
 from spirvgen.diagnostics import unsupported
 from spirvgen.expand.expander import Expander
+from spirvgen.ir import types
 from spirvgen.ir.constants import constant, i32
 from spirvgen.ir.layout import DataLayout
-from spirvgen.ir.types import (
-    DEVICE,
-    LOCAL,
-    VOID,
-    ArrayType,
-    Type,
-    VectorType,
-    bits_type,
-    int_type,
-    pointer_type,
-    space_of,
-    vector_type,
-)
+from spirvgen.ir.types import ArrayType, Type, VectorType, bits_type, int_type, pointer_type, space_of, vector_type
 from spirvgen.ir.values import Instruction, Value
 from spirvgen.spirv import grammar
 from spirvgen.vulkan.provenance import Access
@@ -31,15 +20,15 @@ _NARROW_BUFFER_ACCESS: Final = {8: "StorageBuffer8BitAccess", 16: "StorageBuffer
 
 def choose_element(layout: DataLayout, accesses: Sequence[Access]) -> Type:
     """The type that all uses agree on, or else a lane that they agree on, or else a word."""
-    types = list(dict.fromkeys(access.type for access in accesses))
-    if len(types) == 1 and all(access.align >= layout.size(access.type) for access in accesses):
-        return types[0]
-    if not all(type.bits for type in types):
-        raise unsupported(f"a `{next(type for type in types if not type.bits)}` that shares memory with another type")
+    used = list(dict.fromkeys(access.type for access in accesses))
+    if len(used) == 1 and all(access.align >= layout.size(access.type) for access in accesses):
+        return used[0]
+    if not all(type.bits for type in used):
+        raise unsupported(f"a `{next(type for type in used if not type.bits)}` that shares memory with another type")
     atomic = max((access.type.bits for access in accesses if access.is_atomic), default=0)
-    if atomic or len({type.bits for type in types}) != 1 or any(8 * one.align < one.type.bits for one in accesses):
+    if atomic or len({type.bits for type in used}) != 1 or any(8 * one.align < one.type.bits for one in accesses):
         return int_type(max(32, atomic))
-    return types[0].scalar if len({type.scalar for type in types}) == 1 else int_type(types[0].bits)
+    return used[0].scalar if len({type.scalar for type in used}) == 1 else int_type(used[0].bits)
 
 
 class Memory:
@@ -63,8 +52,8 @@ class Memory:
         return self.x.keep(Instruction("load", type, [self.pointer(place, type)], flags=flags, align=self._align(type)))
 
     def store_unit(self, place: Value, value: Value, flags: int) -> Value:
-        pointer = self.pointer(place, value.type)
-        return self.x.keep(Instruction("store", VOID, [value, pointer], flags=flags, align=self._align(value.type)))
+        pointer, align = self.pointer(place, value.type), self._align(value.type)
+        return self.x.keep(Instruction("store", types.VOID, [value, pointer], flags=flags, align=align))
 
     def _align(self, type: Type) -> int:
         return 0
@@ -102,7 +91,7 @@ class DeviceMemory(Memory):
         if not type.bits:
             raise unsupported(f"a `{type}` in global memory")
         self.x.job.requirements.capability(_NARROW_BUFFER_ACCESS.get(type.bits), f"an access of {type} in a buffer")
-        return self.x.keep(Instruction("inttoptr", pointer_type(DEVICE), [place]))
+        return self.x.keep(Instruction("inttoptr", pointer_type(types.DEVICE), [place]))
 
     def _align(self, type: Type) -> int:
         return self.layout.size(type)
@@ -117,7 +106,7 @@ class ArrayMemory(Memory):
         self.array = array
         self.element = element
         self.element_size = self.layout.size(element)
-        self.is_shared = space_of(variable.type) == LOCAL
+        self.is_shared = space_of(variable.type) == types.LOCAL
 
     def takes_whole(self, type: Type, align: int) -> bool:
         return type is self.element and align >= self.element_size

@@ -10,25 +10,8 @@ from collections.abc import Callable, Sequence
 from typing import Final
 
 from spirvgen.dialects.itanium import CType
-from spirvgen.ir.types import (
-    BFLOAT,
-    CONSTANT,
-    DOUBLE,
-    FLOAT,
-    HALF,
-    I8,
-    I16,
-    I32,
-    I64,
-    VOID,
-    IntType,
-    PointerType,
-    TargetType,
-    Type,
-    VectorType,
-    target_type,
-    vector_type,
-)
+from spirvgen.ir import types
+from spirvgen.ir.types import IntType, PointerType, TargetType, Type, VectorType, target_type, vector_type
 
 SAMPLER: Final = target_type("spirv.Sampler")
 HANDLES: Final = {
@@ -42,12 +25,12 @@ HANDLES: Final = {
 }
 _EXACT: Final = {
     **HANDLES,
-    **{"void": VOID, "int": I32, "long": I64, "half": HALF, "int2": vector_type(I32, 2)},
-    **{"char4": vector_type(I8, 4), "short2": vector_type(I16, 2), "int4": vector_type(I32, 4)},
+    **{"void": types.VOID, "int": types.I32, "long": types.I64, "half": types.HALF, "int2": vector_type(types.I32, 2)},
+    **{"char4": vector_type(types.I8, 4), "short2": vector_type(types.I16, 2), "int4": vector_type(types.I32, 4)},
 }
 
-_INTEGERS: Final = (I8, I16, I32, I64)
-_FLOATS: Final = (HALF, FLOAT, DOUBLE)
+_INTEGERS: Final = (types.I8, types.I16, types.I32, types.I64)
+_FLOATS: Final = (types.HALF, types.FLOAT, types.DOUBLE)
 _NUMBERS: Final = (*_INTEGERS, *_FLOATS)
 _EVEN: Final = (2, 4, 8, 16)
 _ANY: Final = (1, 3, *_EVEN)
@@ -55,8 +38,8 @@ _ANY: Final = (1, 3, *_EVEN)
 _GENERIC: Final[dict[str, tuple[Sequence[Type], Sequence[int]]]] = {
     **{"T": (_NUMBERS, _ANY), "N": (_INTEGERS, _ANY), "F": (_FLOATS, _ANY)},
     **{"t": (_NUMBERS, [1]), "n": (_INTEGERS, [1])},
-    **{"N32": ([I32], _ANY), "F32": ([FLOAT], _ANY), "Wide": ([FLOAT, DOUBLE], _ANY)},
-    **{"Vector": (_NUMBERS, _ANY[1:]), "Even": (_NUMBERS, _EVEN), "Bfloats": ([BFLOAT], _ANY[1:])},
+    **{"N32": ([types.I32], _ANY), "F32": ([types.FLOAT], _ANY), "Wide": ([types.FLOAT, types.DOUBLE], _ANY)},
+    **{"Vector": (_NUMBERS, _ANY[1:]), "Even": (_NUMBERS, _EVEN), "Bfloats": ([types.BFLOAT], _ANY[1:])},
     **{"Point": (_FLOATS, [1, 2, 3, 4]), "Point3": (_FLOATS, [3, 4])},
 }
 
@@ -79,7 +62,7 @@ _TESTS: Final[dict[str, Callable[[Type, Type], bool]]] = {
     "lanes": lambda type, generic: _is_among(type, [generic.scalar], _EVEN),
     # These have as many lanes as the generic type.
     "numbers": lambda type, generic: _is_among(type, _NUMBERS, [generic.lanes]),
-    "ints": lambda type, generic: type is generic.with_scalar(I32),
+    "ints": lambda type, generic: type is generic.with_scalar(types.I32),
     "truth": lambda type, generic: isinstance(type.scalar, IntType) and type.lanes == generic.lanes,
     "bits": lambda type, generic: _is_among(type, _INTEGERS, [generic.lanes]) and type.bits == generic.bits,
     "halves": lambda type, generic: _is_among(type, _INTEGERS, [generic.lanes]) and 2 * type.bits == generic.bits,
@@ -96,16 +79,16 @@ def words_of(signature: str, count: int) -> list[str] | None:
     return [result, *(word.rstrip("?") for word in words[:count])]
 
 
-def fits(signature: str, types: Sequence[Type], parameters: Sequence[CType]) -> bool:
-    """`types` are the result's and the arguments'. `parameters` are what the mangled name says, if there is one."""
-    words = words_of(signature, len(types) - 1)
+def fits(signature: str, given: Sequence[Type], parameters: Sequence[CType]) -> bool:
+    """`given` are the result's and the arguments'. `parameters` are what the mangled name says, if there is one."""
+    words = words_of(signature, len(given) - 1)
     if words is None or words[0] == "any":
         return words is not None
-    generic = next((type for word, type in zip(words, types, strict=True) if word in _GENERIC), VOID)
+    generic = next((type for word, type in zip(words, given, strict=True) if word in _GENERIC), types.VOID)
     pointees = {index: one.pointee.ir_type for index, one in enumerate(parameters, 1) if one.pointee}
     return all(map(_is_opencl_type, parameters)) and all(
         any(_is(choice, type, generic, pointees.get(index)) for choice in word.split("|"))
-        for index, (word, type) in enumerate(zip(words, types, strict=True))
+        for index, (word, type) in enumerate(zip(words, given, strict=True))
     )
 
 
@@ -117,7 +100,7 @@ def _is_opencl_type(type: CType) -> bool:
 
 def _is(word: str, type: Type, generic: Type, pointee: Type | None = None) -> bool:
     if word[0] in "*&":
-        may_access = isinstance(type, PointerType) and (word[0] == "&" or type.space != CONSTANT)
+        may_access = isinstance(type, PointerType) and (word[0] == "&" or type.space != types.CONSTANT)
         return may_access and (_is(word[1:], pointee, generic) if pointee else word[1:] in HANDLES)
     if word in _GENERIC:
         return type is generic and _is_among(type, *_GENERIC[word])

@@ -7,21 +7,9 @@ from typing import Final
 from spirvgen.dialects.spirv_friendly.addresses import member_at
 from spirvgen.dialects.spirv_friendly.notation import is_matrix, lane_of
 from spirvgen.dialects.spirv_friendly.operands import Operands, is_constant
+from spirvgen.ir import types
 from spirvgen.ir.constants import known_bits
-from spirvgen.ir.types import (
-    I32,
-    ArrayType,
-    IntType,
-    PointerType,
-    StructType,
-    TargetType,
-    Type,
-    VectorType,
-    array_type,
-    is_aggregate,
-    member_types,
-    space_of,
-)
+from spirvgen.ir.types import ArrayType, IntType, PointerType, StructType, TargetType, Type, VectorType
 from spirvgen.spirv import grammar
 from spirvgen.tablegen_data.spirv_types import STORAGE_CLASSES
 
@@ -39,7 +27,7 @@ def pair(use: Operands) -> None:
 
 
 def integer_dot(use: Operands) -> None:
-    factor, is_packed = use.ids[0].type, use.ids[0].type is I32
+    factor, is_packed = use.ids[0].type, use.ids[0].type is types.I32
     use.demand(is_packed or not use.enumerants, "takes a packed format only with integers")
     use.demand(use.type.bits >= (8 if is_packed else factor.bits), "needs a result as wide as a lane of its operands")
 
@@ -52,7 +40,7 @@ def same_size(use: Operands) -> None:
 
 
 def stated_storage(use: Operands) -> None:
-    wanted = STORAGE_CLASSES[space_of(use.type)]
+    wanted = STORAGE_CLASSES[types.space_of(use.type)]
     use.demand(wanted in use.enumerants, f"gives {use.type} only for the storage class {wanted}")
 
 
@@ -61,13 +49,13 @@ def alike(use: Operands) -> None:
     use.demand(use.type is not use.ids[0].type, "needs a result of another type than its operand")
     for one, other in pending:
         if one is not other:
-            is_alike = is_aggregate(one) and one.__class__ is other.__class__ and _count(one) == _count(other)
+            is_alike = types.is_aggregate(one) and one.__class__ is other.__class__ and _count(one) == _count(other)
             use.demand(is_alike, f"can't make {one} of {other}")
-            pending += dict.fromkeys(zip(member_types(one), member_types(other), strict=True))
+            pending += dict.fromkeys(zip(types.member_types(one), types.member_types(other), strict=True))
 
 
 def _count(type: Type) -> int:
-    return type.count if isinstance(type, ArrayType) else len(member_types(type))
+    return type.count if isinstance(type, ArrayType) else len(types.member_types(type))
 
 
 def chosen_lanes(use: Operands) -> None:
@@ -85,7 +73,7 @@ def constituents(use: Operands) -> None:
     elif is_matrix(type):
         fit = given == [lane_of(type)]
     else:
-        fit = is_aggregate(type) and _count(type) == len(given) and given == list(member_types(type))
+        fit = types.is_aggregate(type) and _count(type) == len(given) and given == list(types.member_types(type))
     use.demand(fit, f"can't make {type} of ({', '.join(map(str, given))})")
 
 
@@ -142,12 +130,12 @@ def matrix_layout(use: Operands) -> None:
 
 
 def matrix_product(use: Operands) -> None:
-    types = [*(one.type for one in use.ids), use.type]
-    scopes, rows, columns, uses = zip(*map(_numbers, types), strict=True)
+    matrices = [*(one.type for one in use.ids), use.type]
+    scopes, rows, columns, uses = zip(*map(_numbers, matrices), strict=True)
     use.demand(uses == (0, 1, 2, 2) and len(set(scopes)) == 1, "takes a matrix A, a B and an accumulator of one scope")
     fit = rows[0] == rows[2] == rows[3] and columns[1] == columns[2] == columns[3] and columns[0] == rows[1]
     use.demand(fit, "needs matrices of M by K, K by N and M by N")
-    for name, type in zip(("A", "B", "C", "Result"), types, strict=True):
+    for name, type in zip(("A", "B", "C", "Result"), matrices, strict=True):
         is_signed = f"Matrix{name}SignedComponentsKHR" in use.enumerants
         use.demand(not is_signed or isinstance(lane_of(type), IntType), f"can't take {type} for signed integers")
 
@@ -159,8 +147,9 @@ def pipe_end(use: Operands) -> None:
 
 def index_range(use: Operands) -> None:
     size, fields = use.call.job.module.size_type, use.type.fields if isinstance(use.type, StructType) else ()
-    use.demand(use.ids[0].type in (size, array_type(size, 2), array_type(size, 3)), f"takes one to three {size} each")
-    use.demand(fields == (I32, *[array_type(size, 3)] * 3), f"gives a struct of an i32 and three [3 x {size}]")
+    double, triple = types.array_type(size, 2), types.array_type(size, 3)
+    use.demand(use.ids[0].type in (size, double, triple), f"takes one to three {size} each")
+    use.demand(fields == (types.I32, triple, triple, triple), f"gives a struct of an i32 and three {triple}")
 
 
 def shuffled(use: Operands) -> None:

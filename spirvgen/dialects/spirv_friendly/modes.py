@@ -6,16 +6,9 @@ import re
 from collections.abc import Sequence
 
 from spirvgen.diagnostics import error
+from spirvgen.dialects.spirv_friendly import requests
 from spirvgen.dialects.spirv_friendly.notation import fits
-from spirvgen.dialects.spirv_friendly.requests import (
-    Obstacle,
-    entry_for,
-    fast_math_misfit,
-    give_up,
-    lack_of,
-    misfit,
-    row_for,
-)
+from spirvgen.dialects.spirv_friendly.requests import Obstacle
 from spirvgen.driver.job import Job
 from spirvgen.driver.profile import Api
 from spirvgen.ir.constants import i32
@@ -51,22 +44,20 @@ def read_modes(job: Job) -> None:
 
 
 def _add(job: Job, kernel: Function, key: int | str, values: Sequence[Value]) -> None:
-    entry = entry_for("ExecutionMode", key)
-    if entry is None or row_for((*MODE_HINTS, *MODE_DEMANDS), entry.name) is None:
+    entry = requests.entry_for("ExecutionMode", key)
+    if entry is None or requests.row_for((*MODE_HINTS, *MODE_DEMANDS), entry.name) is None:
         raise error("unsupported", f"the execution mode {entry.name if entry else key} is none of a compute kernel")
-    is_hint = row_for(MODE_HINTS, entry.name) is not None
+    is_hint = requests.row_for(MODE_HINTS, entry.name) is not None
     if entry.name == "FPFastMathDefault":  # a value stands for its type
         mode: Decoration = (entry.name, *[Undef(one.type) for one in values[:1]], *values[1:])
         obstacle = _defaults_misfit(job, values)
     else:
-        mode = (
-            entry.name,
-            *[one.bits if isinstance(one, Scalar) and isinstance(one.type, IntType) else one for one in values],
-        )
-        obstacle = misfit(job, entry, mode[1:]) or _number_misfit(kernel, mode)
+        operands = [one.bits if isinstance(one, Scalar) and isinstance(one.type, IntType) else one for one in values]
+        mode = (entry.name, *operands)
+        obstacle = requests.misfit(job, entry, operands) or _number_misfit(kernel, mode)
     obstacle = _lack(job, entry, is_hint) or obstacle or _rival(kernel, mode)
     if obstacle:
-        give_up(job, f"execution mode {entry.name}", obstacle, is_hint)
+        requests.give_up(job, f"execution mode {entry.name}", obstacle, is_hint)
     else:
         kernel.modes.append(mode)
 
@@ -75,19 +66,20 @@ def _lack(job: Job, entry: grammar.Entry, is_hint: bool) -> Obstacle | None:
     if job.profile.api is Api.VULKAN:
         return None if re.fullmatch(VULKAN_MODES, entry.name) else Obstacle("Vulkan lacks it", "unsupported")
     is_left_to_selection = not is_hint and entry.version != grammar.NEVER  # which knows what version would do
-    return None if is_left_to_selection else lack_of(job, entry)
+    return None if is_left_to_selection else requests.lack_of(job, entry)
 
 
 def _defaults_misfit(job: Job, values: Sequence[Value]) -> Obstacle | None:
     flags = values[1] if len(values) == 2 and fits("float", values[0].type, {}) else None
     if not isinstance(flags, Scalar) or flags.type is not I32:
         return Obstacle("its operands must be a value of a floating-point type, and an i32 of flags")
-    return misfit(job, grammar.get("Decoration", "FPFastMathMode"), [flags.bits]) or fast_math_misfit(flags.bits, True)
+    obstacle = requests.misfit(job, grammar.get("Decoration", "FPFastMathMode"), [flags.bits])
+    return obstacle or requests.fast_math_misfit(flags.bits, True)
 
 
 def _number_misfit(kernel: Function, mode: Decoration) -> Obstacle | None:
     name, *numbers = mode
-    if row_for(WIDTH_MODES, name) and numbers[0] not in (16, 32, 64):
+    if requests.row_for(WIDTH_MODES, name) and numbers[0] not in (16, 32, 64):
         return Obstacle("its width must be 16, 32 or 64")
     if name.startswith("Subgroup") and not numbers[0]:
         return Obstacle("its number can't be 0")
@@ -102,5 +94,5 @@ def _rival(kernel: Function, mode: Decoration) -> Obstacle | None:
 def _subject(mode: Decoration) -> tuple[object, object]:
     """A kernel may say only one thing about each."""
     name, first, *_ = *mode, None
-    width = first.type if isinstance(first, Value) else first if row_for(WIDTH_MODES, name) else None
-    return row_for((*MODE_HINTS, *MODE_DEMANDS), name), width
+    width = first.type if isinstance(first, Value) else first if requests.row_for(WIDTH_MODES, name) else None
+    return requests.row_for((*MODE_HINTS, *MODE_DEMANDS), name), width

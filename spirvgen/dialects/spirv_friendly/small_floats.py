@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from itertools import cycle
 from typing import Final
 
 from spirvgen.diagnostics import error, unsupported
@@ -16,15 +17,7 @@ from spirvgen.ir.values import Value
 _INT4: Final = int_type(4)
 _E2M1: Final = FloatType("e2m1", 4, 1)
 # Halfway between its magnitudes 0, 0.5, 1, 1.5, 2, 3, 4 and 6. A tie goes to the even one.
-_E2M1_MIDPOINTS: Final = (
-    ("ogt", 0.25),
-    ("oge", 0.75),
-    ("ogt", 1.25),
-    ("oge", 1.75),
-    ("ogt", 2.5),
-    ("oge", 3.5),
-    ("ogt", 5),
-)
+_E2M1_MIDPOINTS: Final = (0.25, 0.75, 1.25, 1.75, 2.5, 3.5, 5)
 _FORMATS: Final[dict[str, Type]] = {
     "FP16": HALF,
     "BF16": BFLOAT,
@@ -103,6 +96,6 @@ def _encode(b: Builder, halves: Value) -> Value:
     """The format has neither infinity nor NaN: what is too large becomes 6."""
     type, magnitude = halves.type.with_scalar(I16), b.apply("llvm.fabs", halves)
     code = zero(type)
-    for predicate, midpoint in _E2M1_MIDPOINTS:
+    for predicate, midpoint in zip(cycle(("ogt", "oge")), _E2M1_MIDPOINTS):
         code = b.add(code, b.resize(b.fcmp(predicate, magnitude, float_constant(halves.type, midpoint)), type))
     return b.resize(b.or_(code, b.and_(b.lshr(b.bitcast(halves, type), 12), 8)), type.with_scalar(_INT4))

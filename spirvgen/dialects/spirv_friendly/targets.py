@@ -5,41 +5,22 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Final
 
+from spirvgen.dialects.spirv_friendly import requests
 from spirvgen.dialects.spirv_friendly.notation import fits, is_matrix, lane_of
-from spirvgen.dialects.spirv_friendly.requests import (
-    Obstacle,
-    entry_for,
-    fast_math_misfit,
-    give_up,
-    lack_of,
-    misfit,
-    row_for,
-)
+from spirvgen.dialects.spirv_friendly.requests import Obstacle
 from spirvgen.driver.job import Job
 from spirvgen.driver.profile import Api
+from spirvgen.ir import values
 from spirvgen.ir.ops import FLOAT_BINARY
 from spirvgen.ir.types import I32, INPUT, VOID, FloatType, IntType, PointerType, space_of, vector_type
-from spirvgen.ir.values import (
-    CONTRACT,
-    NSW,
-    NUW,
-    REASSOC,
-    Argument,
-    Decoration,
-    Function,
-    Global,
-    Instruction,
-    Value,
-    Variable,
-    is_import,
-)
+from spirvgen.ir.values import Argument, Decoration, Function, Global, Instruction, Value, Variable, is_import
 from spirvgen.spirv import grammar
 from spirvgen.tablegen_data.selected_opcodes import OPERATIONS
 from spirvgen.tablegen_data.spirv_decorations import DEMANDS, DESCRIPTOR_DECORATIONS, DRAFT_HINTS, HINTS
 from spirvgen.tablegen_data.spirv_friendly import ROUNDED, SATURATED, SIZE_INPUTS, WORD_INPUTS
 from spirvgen.tablegen_data.spirv_types import VECTOR_CAPABILITIES
 
-_WRAPS: Final = {"NoSignedWrap": NSW, "NoUnsignedWrap": NUW}  # which wait for the final version
+_WRAPS: Final = {"NoSignedWrap": values.NSW, "NoUnsignedWrap": values.NUW}  # which wait for the final version
 _REPEATABLE: Final = ("FuncParamAttr", "UserSemantic")
 _ARITHMETIC: Final = {*FLOAT_BINARY, "fneg"}
 
@@ -101,14 +82,14 @@ def _stands(word: str, value: Value) -> bool:
 def attach(job: Job, value: Value, decoration: Decoration, is_annotation: bool = False) -> None:
     """An annotation is any text at all, so a number in it that we don't know asks for nothing."""
     key, *operands = decoration
-    entry = entry_for("Decoration", key)
+    entry = requests.entry_for("Decoration", key)
     if key in DRAFT_HINTS:  # in nearly every SYCL module, so not worth a warning
         return None
     if entry is None:
         unknown = Obstacle("the SPIR-V grammar lacks it", "unsupported")
-        return give_up(job, f"decoration {key}", unknown, is_annotation)
+        return requests.give_up(job, f"decoration {key}", unknown, is_annotation)
     name = entry.name
-    hint, demand = row_for(HINTS, name), row_for(DEMANDS, name)
+    hint, demand = requests.row_for(HINTS, name), requests.row_for(DEMANDS, name)
     is_hint = hint is not None or (name in DESCRIPTOR_DECORATIONS and job.profile.api is Api.OPENCL)
     words = (HINTS[hint] if hint else DEMANDS[demand] if demand else "").split()
     if not words:
@@ -118,11 +99,11 @@ def attach(job: Job, value: Value, decoration: Decoration, is_annotation: bool =
     else:
         obstacle = _FORMS.get(name, _pass_on)(job, value, (name, *operands))
     if obstacle:
-        give_up(job, f"decoration {name}", obstacle, is_hint)
+        requests.give_up(job, f"decoration {name}", obstacle, is_hint)
 
 
 def _misfit(job: Job, decoration: Decoration) -> Obstacle | None:
-    return misfit(job, grammar.get("Decoration", decoration[0]), decoration[1:])
+    return requests.misfit(job, grammar.get("Decoration", decoration[0]), decoration[1:])
 
 
 def _add(value: Value, decoration: Decoration) -> Obstacle | None:
@@ -137,7 +118,7 @@ def _add(value: Value, decoration: Decoration) -> Obstacle | None:
 def _pass_on(job: Job, value: Value, decoration: Decoration) -> Obstacle | None:
     if not job.profile.has_pointers and (_is_pointer(value) or isinstance(value, Argument)):
         return Obstacle("on Vulkan, variables and pointers become numbers", "unsupported")
-    lack = lack_of(job, grammar.get("Decoration", decoration[0]))
+    lack = requests.lack_of(job, grammar.get("Decoration", decoration[0]))
     return lack or _misfit(job, decoration) or _add(value, decoration)
 
 
@@ -151,13 +132,13 @@ def _wrap(job: Job, value: Value, decoration: Decoration) -> Obstacle | None:
 
 def _no_contraction(job: Job, value: Value, decoration: Decoration) -> Obstacle | None:
     assert isinstance(value, Instruction)
-    value.flags &= ~(CONTRACT | REASSOC)
+    value.flags &= ~(values.CONTRACT | values.REASSOC)
     return _misfit(job, decoration)
 
 
 def _fast_math(job: Job, value: Value, decoration: Decoration) -> Obstacle | None:
     has_defaults = any(mode[0] == "FPFastMathDefault" for one in job.module.functions for mode in one.modes)
-    obstacle = _misfit(job, decoration) or fast_math_misfit(decoration[1], has_defaults)
+    obstacle = _misfit(job, decoration) or requests.fast_math_misfit(decoration[1], has_defaults)
     return obstacle or _pass_on(job, value, decoration)
 
 
@@ -200,7 +181,8 @@ def _parameter_attribute(job: Job, value: Value, decoration: Decoration) -> Obst
     type = value.result if isinstance(value, Function) else value.type
     if name in ("ByVal", "Sret"):  # these change how the argument is passed, and its attribute gives them anyway
         if not (isinstance(value, Argument) and name.lower() in value.attributes):
-            give_up(job, f"decoration {name}", Obstacle(f"it needs the attribute `{name.lower()}` beside it"), False)
+            obstacle = Obstacle(f"it needs the attribute `{name.lower()}` beside it")
+            requests.give_up(job, f"decoration {name}", obstacle, False)
         return None
     if entry and not isinstance(type, IntType if name in ("Zext", "Sext") else PointerType):
         return Obstacle(f"{name} can't stand on {type}")

@@ -84,11 +84,8 @@ def saturating_shift(x: Expander, instruction: Instruction) -> Value:
 
 def fixed_point(saturates: bool, x: Expander, instruction: Instruction) -> Value:
     """In twice the width, rounding down."""
-    (sign, op), type, scale = (
-        _SIGNS_AND_NAMES[instruction.op],
-        instruction.type,
-        known_bits(instruction.operands[2]) or 0,
-    )
+    sign, op = _SIGNS_AND_NAMES[instruction.op]
+    type, scale = instruction.type, known_bits(instruction.operands[2]) or 0
     left, right = (x.resize(one, _doubled(type), sign == "s") for one in instruction.operands[:2])
     if op == "mul":
         exact = x.binary("ashr" if sign == "s" else "lshr", x.mul(left, right), scale)

@@ -10,25 +10,15 @@ from typing import Final
 
 from spirvgen.frontend.llvm.operands import Local, OperandParser, Parsed
 from spirvgen.frontend.llvm.syntax import alignment, attachments_in, string_of
+from spirvgen.ir import ops
 from spirvgen.ir.metadata import Reference
-from spirvgen.ir.ops import (
-    CASTS,
-    DEBUG_RECORDS,
-    EXCEPTION_HANDLING,
-    FLOAT_BINARY,
-    INTEGER_BINARY,
-    OPS,
-    Atomic,
-    Attributes,
-    DebugRecord,
-    Payload,
-)
+from spirvgen.ir.ops import Atomic, Attributes, DebugRecord, Payload
 from spirvgen.ir.types import I1, TOKEN, VOID, member_type, pointer_type, struct_type
 from spirvgen.ir.values import NO_ATTACHMENTS, NONTEMPORAL, Scalar, Value
 
 # A record's variable, expression and location. In a `dbg.assign`, an address lies between the last two.
 _RECORD: Final = re.compile(r"!(\d+) !DIExpression \(([^)]*)\).* !(\d+)$")
-_RECORD_OPS: Final = {f"#dbg_{OPS[op].name}": op for op in DEBUG_RECORDS}
+_RECORD_OPS: Final = {f"#dbg_{ops.OPS[op].name}": op for op in ops.DEBUG_RECORDS}
 _TAIL_MARKS: Final = frozenset({"tail", "musttail", "notail"})
 
 
@@ -237,11 +227,11 @@ class InstructionParser(OperandParser):
 
 _Form = Callable[[InstructionParser, Shape], Parsed]
 _FORMS: Final[dict[str, _Form]] = {
-    **dict.fromkeys([*INTEGER_BINARY, *FLOAT_BINARY], InstructionParser._binary),
-    **dict.fromkeys(CASTS, lambda parser, _: parser.conversion()),
+    **dict.fromkeys([*ops.INTEGER_BINARY, *ops.FLOAT_BINARY], InstructionParser._binary),
+    **dict.fromkeys(ops.CASTS, lambda parser, _: parser.conversion()),
     **dict.fromkeys(["fneg", "freeze", "insertelement"], lambda parser, _: parser.like_first()),
     **dict.fromkeys(["icmp", "fcmp"], InstructionParser._compare),
-    **dict.fromkeys(EXCEPTION_HANDLING, InstructionParser._labels_only),
+    **dict.fromkeys(ops.EXCEPTION_HANDLING, InstructionParser._labels_only),
     **dict.fromkeys(["invoke", "callbr"], InstructionParser._call_with_labels),
     **dict.fromkeys(_RECORD_OPS, InstructionParser._debug_record),
     "getelementptr": lambda parser, _: parser.getelementptr(),

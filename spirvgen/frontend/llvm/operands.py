@@ -6,26 +6,15 @@ import struct
 from typing import Any, Final
 
 from spirvgen.frontend.llvm.syntax import SyntaxParser, string_of, unescape
+from spirvgen.ir import values
 from spirvgen.ir.constants import member, narrow_double
 from spirvgen.ir.ops import CASTS, Payload
 from spirvgen.ir.types import METADATA, FloatType, Type, vector_type
-from spirvgen.ir.values import (
-    FAST,
-    FLAG_NAMES,
-    Assembly,
-    Bytes,
-    Composite,
-    Expression,
-    Foreign,
-    Null,
-    Scalar,
-    Undef,
-    Value,
-)
+from spirvgen.ir.values import Assembly, Bytes, Composite, Expression, Foreign, Null, Scalar, Undef, Value
 
 # Flags that only promise something which we have no way to pass on.
 _UNUSED_FLAGS: Final = ("exact", "disjoint", "nneg", "samesign", "nusw", "weak", "inalloca", "swifterror")
-FLAGS: Final = {**FLAG_NAMES, "fast": FAST, **dict.fromkeys(_UNUSED_FLAGS, 0)}
+FLAGS: Final = {**values.FLAG_NAMES, "fast": values.FAST, **dict.fromkeys(_UNUSED_FLAGS, 0)}
 _CLOSING: Final = {"[": "]", "{": "}", "<": ">"}
 
 Parsed = tuple[Type, list[Value], Payload]  # the result type, the operands and the payload

@@ -35,11 +35,9 @@ def debug_printf(x: Expander, call: Instruction) -> Value:
             value = x.cast("ptrtoint", value, I64)
         is_float, letter = isinstance(value.type.scalar, FloatType), _LETTERS.get(found[3], found[3])
         is_long = value.type.bits == 64 and not is_float
+        integer = I64 if is_long else I32
         for lane in x.lanes(value):
-            narrowed = (
-                x.resize_float(lane, FLOAT) if is_float else x.resize(lane, I64 if is_long else I32, letter in "di")
-            )
-            passed.append(narrowed)
+            passed.append(x.resize_float(lane, FLOAT) if is_float else x.resize(lane, integer, letter in "di"))
         return ",".join([f"%{found[1]}{'l' * is_long}{letter}"] * value.type.lanes)
 
     format = Foreign(VOID, "string", _CONVERSION.sub(convert, _literal(call.operands[0])))
