@@ -9,11 +9,20 @@ import pytest
 from tools import toolchain
 from tools.drivers import ALL_DRIVERS, DRIVERS, VULKAN, Driver
 
+_DRIVER_FIXTURES = {"driver_named", "children", "python_with_driver", "device_named"}
+
 
 def pytest_configure():
     # spirvgen looks for spirv-val on PATH, as it does for a user.
     with contextlib.suppress(toolchain.MissingTool):
         os.environ["PATH"] = os.pathsep.join([str(toolchain.find("spirv-val").parent), *os.get_exec_path()])
+
+
+@pytest.hookimpl(tryfirst=True)  # before `-m` chooses
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if not _DRIVER_FIXTURES.isdisjoint(item.fixturenames):
+            item.add_marker("driver")
 
 
 def _skip_if_a_tool_is_missing():

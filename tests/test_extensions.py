@@ -26,6 +26,7 @@ def test_an_extension_is_described_under_each_spelling_or_only_accepted():
 @pytest.mark.parametrize(
     "target", TARGETS, ids=lambda one: f"{one.environment}-{one.spirv_version}-{len(one.extensions)}"
 )
+@pytest.mark.slow
 def test_every_case_is_valid_for_every_target(target):
     assert len(CASES) > 30
     for case in CASES:

@@ -38,6 +38,7 @@ def file_of(module, **options):
     return Path(run(sys.executable, "-c", f"import {module}; print({module}.__file__)", **options).decode().strip())
 
 
+@pytest.mark.slow
 def test_the_plain_wheel_needs_no_c_compiler(tmp_path, monkeypatch):
     monkeypatch.setenv("CC", "false")
     shutil.copytree(ROOT / "tools", tmp_path / "source/tools")  # which the wheel must leave out
@@ -48,6 +49,7 @@ def test_the_plain_wheel_needs_no_c_compiler(tmp_path, monkeypatch):
     assert run(site / "bin/spirvgen", SAXPY, "-o", "-", **elsewhere) == compile_ir(SAXPY).binary
 
 
+@pytest.mark.slow
 def test_the_compiled_wheel_gives_the_same_bytes(tmp_path, monkeypatch):
     toolchain.find("gcc")
     monkeypatch.setenv("MYPYC_OPT_LEVEL", "0")  # a third of the time

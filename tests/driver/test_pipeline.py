@@ -27,6 +27,7 @@ def change_passes(monkeypatch, change):
 
 
 @pytest.mark.parametrize("target", fingerprints.TARGETS)
+@pytest.mark.slow
 def test_running_every_pass_gives_the_same_as_skipping(target, monkeypatch):
     def outcomes():
         files = fingerprints.files([TESTS / "files", TESTS / "dialects"])

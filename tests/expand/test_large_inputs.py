@@ -110,6 +110,7 @@ def calls_along_a_chain(count):
         (long_lived_variables, "vulkan1.3"),
     ],
 )
+@pytest.mark.slow
 def test_the_number_of_calls_is_not_quadratic(body, environment):
     callees = "define internal void @f() { ret void }\ndefine internal void @g() { ret void }"
 
@@ -123,6 +124,7 @@ def test_the_number_of_calls_is_not_quadratic(body, environment):
 
 
 @pytest.mark.parametrize("body", [lane_chain, member_chain])
+@pytest.mark.slow
 def test_memory_is_not_quadratic(body):
     """A count of calls misses what one call copies."""
 

@@ -13,7 +13,7 @@ from tests.samples import BAD, GOOD
 from tools import toolchain
 from tools.fuzzers import soak
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="these use signals, fork and /proc")
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(sys.platform != "linux", reason="these use signals, fork and /proc")]
 
 ROOT = Path(spirvgen.__file__).parent.parent
 PRELUDE = f"""

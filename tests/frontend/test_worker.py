@@ -138,5 +138,6 @@ def test_beside_numba(expected):
         assert spirvgen.compile(GOOD, isolate=isolate, opt_level=2).kernels.keys() == {"k"}
 
 
+@pytest.mark.slow
 def test_a_slice_of_the_soak():
     assert soak.soak(calls=100, threads=4, paths=sorted(Path(__file__).parent.glob("releases/clang-*"))).faults == []

@@ -1,6 +1,7 @@
 """A slice of piglit, and the runner's own reading of a test."""
 
 import numpy as np
+import pytest
 
 from spirvgen import Target
 from tools.conformance.piglit import header, verdicts
@@ -32,6 +33,7 @@ def test_reading_and_judging_a_test():
     assert expected.mismatch(out).startswith("[5] is")
 
 
+@pytest.mark.slow
 def test_modules_are_valid_and_whole():
     problems = {program.name: verdicts.module(program, "O0", Target("opencl"))[1] for program in programs(every=29)}
     assert not any(problems.values()), problems

@@ -32,6 +32,8 @@ from tools.fuzzers.programs.shrinker import reproducer, shrink
 from tools.fuzzers.programs.verdicts import Fault, Verdict, narrowed
 from tools.fuzzers.programs.writer import Side
 
+pytestmark = pytest.mark.slow
+
 ROOT = Path(__file__).parents[2]
 FIRST_SEEDS = {layout: index * SEEDS_FOR_EACH_LAYOUT for index, layout in enumerate(LAYOUTS)}
 
