@@ -162,7 +162,7 @@ def turns_at(function, name, seed):
         ([[1], [2, 3], [1, 4], [], []], {3: SUBGROUP_OPERATION}),
     ],
 )
-def test_work_items_meet_in_the_same_turn(successors, calls):
+def test_work_items_meet_in_the_same_iteration(successors, calls):
     (function,) = check([Graph(successors, calls=calls)])
     visits = [turns_at(function, f"b{max(calls)}", seed) for seed in range(40)]
     longest = max(visits, key=len)
@@ -171,8 +171,8 @@ def test_work_items_meet_in_the_same_turn(successors, calls):
 
 def test_a_warning_where_merging_loops_may_part_work_items():
     graph = Graph(LONG_GRAPHS["nested loops"](30).successors, calls={29: BARRIER})
-    context, _ = structured(f"declare spir_func void @{BARRIER}(ptr addrspace(1))\n{graph.text('deep')}")
-    assert ["nested over 16 deep" in warning.message for warning in context.warnings] == [True]
+    job, _ = structured(f"declare spir_func void @{BARRIER}(ptr addrspace(1))\n{graph.text('deep')}")
+    assert ["nested over 16 deep" in warning.message for warning in job.diagnostics.warnings] == [True]
 
 
 def test_random_graphs_agree_with_the_host(vulkan):

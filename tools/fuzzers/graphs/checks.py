@@ -32,10 +32,12 @@ def structured(text: str) -> tuple[Job, list[Function]]:
     read(job)
     for function in job.module.definitions():
         for call in (one for one in function.instructions() if one.op == "call"):
-            call.op, call.operands = call.operands[0].name, []
+            call.op, call.operands, call.payload = call.operands[0].name, [], None
         promote_allocas(function)
         remove_dead_code(function)
-        structurize(job, function)
+    structurize(job)
+    assert not job.diagnostics.errors, job.diagnostics.errors
+    for function in job.module.definitions():
         verify_function(function, module_globals(job.module))
     return job, job.module.definitions()
 
