@@ -60,7 +60,8 @@ class _Mapping(Rewriter):
             callee = instruction.operands[0]
             if isinstance(callee, Function) and not callee.blocks:
                 return self._lower(instruction, callee.name) or self.emit(instruction)
-        return self.emit(instruction)
+        self.block.instructions.append(instruction)  # `emit`, written out: nearly every instruction comes this way
+        return instruction
 
     def _lower(self, call: Instruction, symbol: str) -> Value | None:
         arguments, intrinsic = call.operands[1:], _intrinsic_named(symbol)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from spirvgen.diagnostics import unsupported
 from spirvgen.driver.job import Job
-from spirvgen.expand.legality import LIMB_BITS, STORED, VECTOR, Legality
+from spirvgen.expand.legality import LEGAL, LIMB_BITS, STORED, VECTOR, Legality
 from spirvgen.expand.phis import split_aggregate_phis
 from spirvgen.ir import constants
 from spirvgen.ir.rewrite import Rewriter
@@ -51,10 +51,10 @@ class Expander(Rewriter):
         super().run()
 
     def emit(self, instruction: Instruction) -> Value:
-        legality, op = self.legality, instruction.op
-        kind = legality.kind(instruction.type)
+        legality, op, legal = self.legality, instruction.op, self.legality.known_legal
+        kind = LEGAL if instruction.type in legal else legality.kind(instruction.type)
         for operand in instruction.operands:
-            if operand.type is not instruction.type:
+            if operand.type not in legal:
                 kind = max(kind, legality.kind(operand.type))
         rules = self._rules_for_kind(op, kind) if kind else self.rules.by_operation.get(op)
         if rules:
@@ -77,7 +77,8 @@ class Expander(Rewriter):
 
     def keep(self, instruction: Instruction) -> Value:
         """Emit an instruction that is known to be legal, past all rules."""
-        return super().emit(instruction.standing_for(self.model))
+        self.block.instructions.append(instruction.standing_for(self.model))
+        return instruction
 
     def is_legal(self, type: Type) -> bool:
         return self.legality.is_legal(type)

@@ -48,6 +48,7 @@ class Legality:
         self.longest_vector = job.profile.longest_vector
         self.has_aggregates = job.profile.has_pointers
         self._kinds: dict[Type, int] = {}
+        self.known_legal: set[Type] = set()  # those that `kind` has found `LEGAL`, so that a sweep can spare the call
         self._native: dict[Type, bool] = {}
         self._part_types: dict[Type, Sequence[Type]] = {}
         self._part_counts: dict[Type, int] = {}
@@ -56,6 +57,8 @@ class Legality:
         kind = self._kinds.get(type)
         if kind is None:
             kind = self._kinds[type] = self._classify(type)
+            if kind == LEGAL:
+                self.known_legal.add(type)
         return kind
 
     def is_legal(self, type: Type) -> bool:

@@ -25,7 +25,7 @@ from spirvgen.expand.calls import legalize_signature, receive_arguments
 from spirvgen.expand.expander import Expander, Rule, Rules
 from spirvgen.expand.legality import AGGREGATE, ODD, SOFT_FLOAT, STORED, VECTOR, WIDE, Legality
 from spirvgen.ir.cfg import order_blocks
-from spirvgen.ir.ops import LANEWISE, OPS
+from spirvgen.ir.ops import CORE, LANEWISE, OPS
 from spirvgen.ir.values import Function, Instruction, Value
 
 
@@ -64,8 +64,9 @@ class _FunctionExpander(Expander):
         receive_arguments(self, self.old_arguments)
 
     def visit(self, instruction: Instruction) -> Value:
-        if OPS[instruction.op].family == "llvm" and instruction.op not in self.rules.by_operation:
-            raise unsupported(f"the intrinsic {instruction.op}")
+        op = instruction.op
+        if op not in CORE and op not in self.rules.by_operation and OPS[op].family == "llvm":
+            raise unsupported(f"the intrinsic {op}")
         return self.emit(instruction)
 
 

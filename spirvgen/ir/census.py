@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from spirvgen.ir import values
 from spirvgen.ir.cfg import postorder
 from spirvgen.ir.types import Type
 from spirvgen.ir.values import Compound, Constant, Expression, Function, Global, Instruction, Module, Value
@@ -29,9 +30,9 @@ class Census:
         for instruction in instructions:
             ops.add(instruction.op)
             types.add(instruction.type)
-            if isinstance(instruction.payload, Type):
+            if instruction.payload is not None and isinstance(instruction.payload, Type):
                 types.add(instruction.payload)
-            if instruction.attachments:
+            if instruction.attachments is not values.NO_ATTACHMENTS:
                 self.attachments.update(instruction.attachments)
             operands = instruction.operands
             if instruction.op == "call":
@@ -59,6 +60,4 @@ def is_plain_call(call: Instruction) -> bool:
     callee = call.operands[0]
     if not isinstance(callee, Function) or callee.variadic or callee.result is not call.type:
         return False
-    if len(callee.arguments) != len(call.operands) - 1:
-        return False
-    return all(parameter.type is call.operands[index + 1].type for index, parameter in enumerate(callee.arguments))
+    return [parameter.type for parameter in callee.arguments] == [argument.type for argument in call.operands[1:]]

@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from typing import Final
 
 from spirvgen.diagnostics import CompileError, Diagnostic
+from spirvgen.ir import values
 from spirvgen.ir.blame import blame
 from spirvgen.ir.builder import Builder
 from spirvgen.ir.constants import leaves, substitute
@@ -59,17 +60,19 @@ class Rewriter(Builder):
             raise CompileError(*self.errors)
 
     def _sweep(self, instructions: list[Instruction]) -> None:
-        replaced = self.replaced
+        replaced, plain = self.replaced, values.NO_ATTACHMENTS
         for instruction in instructions:
             for operand in instruction.operands:
                 if operand in replaced and instruction.op != "phi":
                     instruction.operands = [replaced.get(value, value) for value in instruction.operands]
                     break
             self.model = instruction
-            block, attachments = self.block, instruction.attachments
+            block = self.block
             try:
-                is_decorated = bool(attachments) and not ABOUT_THE_RESULT.isdisjoint(attachments)
-                result = self._visit_decorated(instruction) if is_decorated else self.visit(instruction)
+                if instruction.attachments is plain or ABOUT_THE_RESULT.isdisjoint(instruction.attachments):
+                    result = self.visit(instruction)
+                else:
+                    result = self._visit_decorated(instruction)
             except CompileError as failure:
                 result = self._refuse(instruction, block, failure)
             if result is not instruction:

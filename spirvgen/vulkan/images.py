@@ -38,7 +38,8 @@ def bind_images(job: Job, function: Function) -> None:
         if handle_kind(type) not in ("Image", "Sampler"):
             raise unsupported(f"a kernel's argument of the type {type}")
         check_handle(type)
-    if any(_is_handle(value) for value in function.arguments) or any(_is_handle(one) for one in function.operands()):
+    one_of_each_type = {value.type: value for value in (*function.arguments, *function.operands())}
+    if any(map(_is_handle, one_of_each_type.values())):
         branch_on_choices(function, [one for one in function.instructions() if _is_handle(one)])
         _Images(job, function).run()
 
