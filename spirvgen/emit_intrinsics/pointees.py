@@ -123,7 +123,7 @@ class _Deduction:
                 rule = _RULES.get(instruction.op)
                 if rule is not None:
                     rule(self, instruction)
-                elif instruction.payload is not None:
+                elif isinstance(instruction.payload, dict):
                     self._builtin(instruction)
 
     def annotate(self) -> None:

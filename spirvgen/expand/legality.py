@@ -62,7 +62,7 @@ class Legality:
         return kind
 
     def is_legal(self, type: Type) -> bool:
-        return self.kind(type) <= STORED
+        return type in self.known_legal or self.kind(type) <= STORED
 
     def _classify(self, type: Type) -> int:
         if isinstance(type, IntType):

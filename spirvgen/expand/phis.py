@@ -22,8 +22,7 @@ def is_small_aggregate(legality: Legality, type: Type) -> bool:
 def split_aggregate_phis(legality: Legality, function: Function) -> None:
     for block in function.blocks:
         phis = block.phis()
-        wholes = {phi: None for phi in phis if is_small_aggregate(legality, phi.type)}
-        if wholes:
+        if phis and (wholes := {phi: None for phi in phis if is_small_aggregate(legality, phi.type)}):
             merging, rebuilding = Builder(function), Builder(function)
             for phi in wholes:
                 _split(merging, rebuilding, phi)

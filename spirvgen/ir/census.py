@@ -30,7 +30,7 @@ class Census:
         for instruction in instructions:
             ops.add(instruction.op)
             types.add(instruction.type)
-            if instruction.payload is not None and isinstance(instruction.payload, Type):
+            if isinstance(instruction.payload, Type):
                 types.add(instruction.payload)
             if instruction.attachments is not values.NO_ATTACHMENTS:
                 self.attachments.update(instruction.attachments)

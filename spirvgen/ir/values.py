@@ -78,7 +78,7 @@ class Scalar(Constant):
     __slots__ = ("bits",)
 
     def __init__(self, type: Type, bits: int) -> None:
-        super().__init__(type)
+        Value.__init__(self, type)  # which is faster than `super`
         self.bits = bits & ((1 << type.bits) - 1)
 
     @property
@@ -204,7 +204,7 @@ class Instruction(Value):
     @property
     def value_type(self) -> Type:
         """What an alloca allocates, or a getelementptr indexes."""
-        return cast(Type, self.payload)
+        return self.payload  # type: ignore[return-value]  # `cast` would be a call, and this is hot
 
     @property
     def predicate(self) -> str:
@@ -239,10 +239,12 @@ class Block(Value):
         return self.instructions[-1].blocks
 
     def phis(self) -> list[Instruction]:
-        count = 0
-        while count < len(self.instructions) and self.instructions[count].op == "phi":
-            count += 1
-        return self.instructions[:count]
+        phis = []
+        for instruction in self.instructions:
+            if instruction.op != "phi":
+                break
+            phis.append(instruction)
+        return phis
 
 
 class Argument(Value):

@@ -97,7 +97,8 @@ class Selector:
 
     def operation(self, instruction: Instruction) -> None:
         names = OPERATIONS[instruction.op]
-        self.result(names[-1] if instruction.type.bits == 1 else names[0], instruction, instruction.operands)
+        name = names[-1] if instruction.type.bits == 1 else names[0]
+        self._write(name, [instruction.type_id, instruction.id], instruction.operands, ())
         if instruction.flags:
             self._pass_on_flags(instruction)
 
@@ -197,7 +198,7 @@ class Selector:
         self.statement("OpReturnValue" if instruction.operands else "OpReturn", instruction.operands)
 
     def _memory_operands(self, access: Instruction) -> tuple[int, ...]:
-        mask = access_mask(access)
+        mask = access_mask(access) if access.flags else 0
         operands: tuple[int, ...] = (access.align,) if access.align else ()
         if self.aliasing:
             scope_mask, scopes = self.aliasing.memory_operands(access)

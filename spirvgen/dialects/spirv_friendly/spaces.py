@@ -17,10 +17,13 @@ _SHARED_MEMORY: Final = {_DEVICE_ONLY: GLOBAL, _HOST_ONLY: GLOBAL}
 
 def _has_extra_spaces(job: Job) -> bool:
     module, census = job.module, job.census()
+    if module.triple and not module.triple.startswith("spir"):
+        return False
     types = census.types.union([one.type for one in census.constants], [one.value_type for one in module.variables])
-    for function in module.functions:
-        types.update([function.type, function.result, *[one.type for one in function.arguments]])
-        types.update([x for one in function.arguments for x in one.attributes.values() if isinstance(x, Type)])
+    arguments = [one for function in module.functions for one in function.arguments]
+    types.update([one.type for one in (*module.functions, *arguments)], [one.result for one in module.functions])
+    stated = {x for one in arguments for x in one.attributes.values()}
+    types.update([x for x in stated if isinstance(x, Type)])
     pointers = [type.scalar for type in types_within(list(types)) if isinstance(type.scalar, PointerType)]
     return any(space_of(type) in EXTRA_SPACES for type in pointers)
 
@@ -29,8 +32,6 @@ def _has_extra_spaces(job: Job) -> bool:
 def merge_address_spaces(job: Job) -> None:
     """Inside a kernel the first two are just global memory. With the extension, its arguments still say which."""
     module, requirements = job.module, job.requirements
-    if module.triple and not module.triple.startswith("spir"):
-        return
     merged = _SHARED_MEMORY | ({} if requirements.allows("StorageClass", "CodeSectionINTEL") else {_CODE: PRIVATE})
     kernels = module.kernels() if requirements.allows("StorageClass", "HostOnlyINTEL") else []
     stated = {kernel: [argument.type for argument in kernel.arguments] for kernel in kernels}
