@@ -87,7 +87,7 @@ class _Lowering(Expander):
         self.spaces: dict[Value, int] = {}
         for instruction in function.instructions():
             for operand in instruction.operands:
-                if is_memory_pointer(operand):
+                if isinstance(operand.type, PointerType) and is_memory_pointer(operand):  # most need no call
                     if instruction not in self.pointers:
                         self.pointers[instruction] = instruction.operands.copy()
                     self.spaces[operand] = space_of(operand.type)
@@ -171,7 +171,8 @@ class _Lowering(Expander):
         if op == "load" and (name := builtin_name(operands[0])):
             return self.inputs.read(name, instruction.type)
         if instruction not in self.pointers and not is_memory_pointer(instruction):
-            return self.keep(instruction)
+            self.block.instructions.append(instruction)  # past all rules
+            return instruction
         accessed = accessed_operand(instruction)
         if accessed is not None:
             return self._access(instruction, self.pointers[instruction][accessed], operands[accessed])
