@@ -140,4 +140,5 @@ def test_beside_numba(expected):
 
 @pytest.mark.slow
 def test_a_slice_of_the_soak():
-    assert soak.soak(calls=100, threads=4, paths=sorted(Path(__file__).parent.glob("releases/clang-*"))).faults == []
+    releases = sorted(Path(__file__).parent.glob("releases/clang-*"))
+    assert soak.soak(calls=100, threads=4, paths=releases).faults == []

@@ -26,7 +26,7 @@ def evaluate(op, a, b, width):
 
 
 @pytest.mark.parametrize("type", [I1, I3, vector_type(I3, 2)], ids=str)
-@pytest.mark.parametrize("op", INTEGER_BINARY)
+@pytest.mark.parametrize("op", sorted(INTEGER_BINARY))
 def test_binary(op, type):
     numbers = range(1 << type.bits)
     for a, b, a_is_known, b_is_known in itertools.product(numbers, numbers, [True, False], [True, False]):

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import spirvgen
-from tests.debug_info.described import FULL, Described
+from tests.selection.debug_info.described import FULL, Described
 from tests.support import compile_ir, compile_opencl
 from tools import clang, module_checks
 from tools.drivers import Launch

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.debug_info.described import FULL, Described
+from tests.selection.debug_info.described import FULL, Described
 from tests.support import compile_ir
 
 FRAME = """
