@@ -21,18 +21,19 @@ from spirvgen.tablegen_data.spirv_friendly import KERNEL_HINTS
 
 def _states_modes(job: Job) -> bool:
     kernels = {kind for kernel in job.module.kernels() for kind in kernel.attachments}
-    return "spirv.ExecutionMode" in job.module.metadata.texts or any(kind in kernels for kind in KERNEL_HINTS)
+    return "spirv.ExecutionMode" in job.module.metadata.texts or not kernels.isdisjoint(KERNEL_HINTS)
 
 
 def _has_friendly_names(job: Job) -> bool:
-    return any("__spirv_" in symbol.name for symbol in job.module.symbols())
+    return "__spirv_" in " ".join([symbol.name for symbol in job.module.symbols()])
 
 
 def _states_decorations(job: Job) -> bool:
-    if any(symbol.name.startswith("llvm.") and ".annotation" in symbol.name for symbol in job.module.symbols()):
+    symbols = job.module.symbols()
+    if any(symbol.name.startswith("llvm.") for symbol in symbols if ".annotation" in symbol.name):
         return True
     has_bounds = job.requirements.allows("Decoration", "FPMaxErrorDecorationINTEL")
-    kinds = job.census().attachments.union(*[symbol.attachments for symbol in job.module.symbols()])
+    kinds = job.census().attachments.union(*[symbol.attachments for symbol in symbols])
     return any(kind.startswith("spirv.") for kind in kinds) or (has_bounds and "fpmath" in kinds)
 
 

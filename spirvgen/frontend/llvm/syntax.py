@@ -71,7 +71,11 @@ def name_of(token: str) -> str:
 
 def attachments_in(line: str) -> tuple[Reference | None, Attachments]:
     """The debug location, and the rest."""
-    found = {kind: Reference(name) for kind, name in _ATTACHMENT.findall(line) if kind} if " !" in line else {}
+    start = line.find(" !")
+    if start < 0:
+        return None, NO_ATTACHMENTS
+    start = 0 if '"' in line else start  # a string may hold what looks like an attachment
+    found = {kind: Reference(name) for kind, name in _ATTACHMENT.findall(line, start) if kind}
     return found.pop("dbg", None), found or NO_ATTACHMENTS
 
 
