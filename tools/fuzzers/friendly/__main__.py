@@ -21,6 +21,10 @@ def main() -> int:
     parser.add_argument("--rounds", type=int, default=1, help="each has several thousand cases")
     parser.add_argument("--keep", type=Path, metavar="FOLDER", help="where to write a case of each kind of failure")
     arguments = parser.parse_args()
+    try:
+        re.compile(arguments.pattern)
+    except re.error as error:
+        parser.error(f"the pattern is no regular expression: {error}")
     chosen = [subject for subject in campaign.subjects() if re.search(arguments.pattern, subject.name)]
     verdicts, kinds, once_valid = Counter[str](), Counter[str](), set()
     for seed in range(arguments.seed, arguments.seed + arguments.rounds):
