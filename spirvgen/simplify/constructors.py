@@ -12,7 +12,7 @@ from spirvgen.driver.job import Job
 from spirvgen.ir.builder import Builder
 from spirvgen.ir.constants import known_bits
 from spirvgen.ir.types import VOID
-from spirvgen.ir.values import Block, Composite, Function, Value
+from spirvgen.ir.values import Block, Composite, Function, Null, Value
 from spirvgen.simplify.interpreter import Interpreter
 
 _MODES: Final = {"llvm.global_ctors": "Initializer", "llvm.global_dtors": "Finalizer"}
@@ -25,7 +25,7 @@ def resolve_constructors(job: Job) -> None:
             # Each entry holds a priority and a function. Constructors run in rising order, destructors in falling.
             entries = [entry.operands for entry in table.initializer.operands if isinstance(entry, Composite)]
             entries.sort(key=lambda entry: known_bits(entry[0]) or 0)
-            functions = [entry[1] for entry in entries]
+            functions = [entry[1] for entry in entries if not isinstance(entry[1], Null)]
             if _MODES[table.name] == "Initializer":
                 functions = list(dropwhile(Interpreter(module.layout).fold, functions))
             else:

@@ -18,7 +18,14 @@ from spirvgen.ir.builder import Builder
 from spirvgen.ir.constants import float_value, members
 from spirvgen.ir.layout import DataLayout
 from spirvgen.ir.ops import DEBUG_RECORDS, LIFETIME_MARKS
-from spirvgen.ir.types import FloatType, PointerType, Type, is_aggregate, member_types, space_of
+from spirvgen.ir.types import (
+    FloatType,
+    PointerType,
+    Type,
+    is_aggregate,
+    member_types,
+    space_of,
+)
 from spirvgen.ir.values import (
     Bytes,
     Composite,
@@ -77,7 +84,11 @@ def _compute(name: str, type: Type, operands: list[Value], values: list[Any]) ->
     if (name not in _UNSIGNED and name not in _SIGNED) or not all(isinstance(one, int) for one in values):
         raise _Unknown
     source = operands[0].type
+    if isinstance(source, PointerType) and name in _SIGNED:
+        raise _Unknown
     if isinstance(source, FloatType):
+        if source.bits > types.DOUBLE.bits:
+            raise _Unknown
         values = [float_value(one, source) for one in values]
     elif name in _SIGNED:
         values = [Scalar(source, one).signed for one in values]
@@ -103,7 +114,7 @@ class Interpreter:
         """Run it and change the initializers, or else change nothing. Returns which."""
         self.memory, self.written = {}, {}
         try:
-            self._call(self._constant(function), [], 0)
+            self._call(self._constant(function), types.function_type(types.VOID, []), [], 0)
             initializers = [self._initializer(variable) for variable in self.written]
         except _Unknown:
             return False
@@ -118,9 +129,9 @@ class Interpreter:
 
     # Running
 
-    def _call(self, callee: Any, arguments: list[Any], depth: int) -> Any:
+    def _call(self, callee: Any, signature: Type, arguments: list[Any], depth: int) -> Any:
         function = callee.base if isinstance(callee, _Address) else None
-        if not (isinstance(function, Function) and function.blocks and len(arguments) == len(function.arguments)):
+        if not (isinstance(function, Function) and function.blocks and function.signature is signature):
             raise _Unknown
         if depth > _MOST_CALLS or any("byval" in one.attributes for one in function.arguments):
             raise _Unknown
@@ -135,14 +146,18 @@ class Interpreter:
             phis, last = block.phis(), block.instructions[-1]
             known |= {phi: value_of(phi.operands[phi.blocks.index(parent)]) for phi in phis}
             for one in block.instructions[len(phis) : -1]:
-                if one.op not in _WITHOUT_EFFECT:
-                    values = list(map(value_of, one.operands))
-                    is_call = one.op == "call"
-                    known[one] = self._call(values[0], values[1:], depth + 1) if is_call else self._apply(one, values)
+                if one.op == "call":
+                    target, *values = map(value_of, one.operands)
+                    called_as = types.function_type(one.type, [argument.type for argument in one.operands[1:]])
+                    known[one] = self._call(target, called_as, values, depth + 1)
+                elif one.op not in _WITHOUT_EFFECT:
+                    known[one] = self._apply(one, list(map(value_of, one.operands)))
+            if last.op not in ("ret", "br", "switch"):
+                raise _Unknown
             (value,) = list(map(value_of, last.operands)) or [1]
             if last.op == "ret":
                 return value
-            if last.op not in ("br", "switch") or not isinstance(value, int):
+            if not isinstance(value, int):
                 raise _Unknown
             taken = 1 - value if last.op == "br" else last.literals.index(value) + 1 if value in last.literals else 0
             parent, block = block, last.blocks[taken]
@@ -163,7 +178,7 @@ class Interpreter:
             indices = [Scalar(index.type, bits) for index, bits in zip(operands[1:], values[1:], strict=True)]
             step = byte_offset(Builder(Function("", types.VOID, [])), self.layout, one.value_type, indices)
             assert isinstance(step, Scalar)
-            return _Address(values[0].base, values[0].offset + step.signed)
+            return _Address(values[0].base, Scalar(step.type, values[0].offset + step.signed).signed)
         if op in ("addrspacecast", "freeze"):
             return values[0]
         if op == "bitcast":
