@@ -22,6 +22,7 @@ from spirvgen.ir.types import PointerType, TargetType, pointer_type, space_of
 from spirvgen.ir.values import Function, Instruction, Scalar, Undef, Value
 
 _POISONING_FLAGS: Final = values.NSW | values.NUW | values.INBOUNDS | values.NNAN | values.NINF
+_SPACES: Final = (types.PRIVATE, types.GLOBAL, types.CONSTANT, types.LOCAL)
 _SATURATING: Final = {"fptosi": "llvm.fptosi.sat", "fptoui": "llvm.fptoui.sat"}
 
 
@@ -35,6 +36,11 @@ def defuse_poison(job: Job) -> None:
         for source in flow.sources(value):
             users[source].append(value)
     feeding, doubtful = users.keys(), set(postorder(filter(flow.is_opaque, users), users.__getitem__))
+
+    for variable in job.module.variables:
+        space = space_of(variable.type)
+        if variable.initializer and space != types.LOCAL and flow.spaces.get(space) in feeding:
+            variable.initializer = _defined(variable.initializer)
 
     def defuse(b: Builder, instruction: Instruction) -> Value | None:
         replacement = _defuse(job, b, instruction) if instruction in feeding else None
@@ -59,7 +65,7 @@ class _DataFlow:
         self.allocas: dict[Value, Value] = {}  # what each pointer is into
         self.escaped: dict[Value, None] = {}
         self.foreign: set[Value] = set()  # arguments that another module may give
-        self.spaces = {space: Value(pointer_type(space)) for space in (types.PRIVATE, types.GLOBAL, types.LOCAL)}
+        self.spaces = {space: Value(pointer_type(space)) for space in _SPACES}
         for function in functions:
             if not function.is_kernel and (not function.is_internal or values.ADDRESS_TAKEN in function.attributes):
                 self.foreign.update(one for one in function.arguments if "noundef" not in one.attributes)
@@ -117,10 +123,7 @@ class _DataFlow:
 def _defuse(job: Job, b: Builder, instruction: Instruction) -> Value | None:
     op = instruction.op
     instruction.flags &= ~_POISONING_FLAGS
-    operands = instruction.operands = [
-        substitute(operand, lambda leaf: zero(leaf.type) if isinstance(leaf, Undef) else leaf)
-        for operand in instruction.operands
-    ]
+    operands = instruction.operands = list(map(_defined, instruction.operands))
     if op in ("shl", "lshr", "ashr", "llvm.ushl.sat", "llvm.sshl.sat"):
         operands[1] = _below(b, operands[1], instruction.type.bits)
     elif op in ("extractelement", "insertelement"):
@@ -134,6 +137,10 @@ def _defuse(job: Job, b: Builder, instruction: Instruction) -> Value | None:
         transfer_bytes(b, "llvm.memset", b.emit(instruction), constant(types.I8, 0), i32(size), (instruction.align, 1))
         return instruction
     return None
+
+
+def _defined(value: Value) -> Value:
+    return substitute(value, lambda leaf: zero(leaf.type) if isinstance(leaf, Undef) else leaf)
 
 
 def _below(b: Builder, number: Value, limit: int) -> Value:
