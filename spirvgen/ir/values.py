@@ -383,6 +383,7 @@ class Module:
         self.variables: list[Variable] = []
         self.aliases: list[Alias] = []
         self.functions: list[Function] = []
+        self.absent_signatures: set[FunctionType] = set()  # of the weak functions whose addresses became null
         self.metadata = MetadataTable()
 
     def symbols(self) -> list[Global]:

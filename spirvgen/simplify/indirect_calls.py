@@ -65,7 +65,7 @@ def dispatch_calls(job: Job) -> None:
         if variable.initializer:
             variable.initializer = dispatch.numbered(variable.initializer)
     job.for_each_function(lambda function: rewrite(function, dispatch.lower) if function in irregular else None)
-    if dispatch.numbers:
+    if dispatch.numbers or dispatch.dispatchers:
         job.forget_census()
         drop_unused_symbols(job)  # a declaration that has only a number is no import
         if job.profile.has_linkage:
@@ -96,7 +96,7 @@ class _Dispatch:
         printed = "".join(Printer().function(function) for function in addressed)
         self.first_number = 1 + crc32(printed.encode(errors="replace")) % _FIRST_NUMBERS
         self.open_call: Instruction | None = None  # one whose pointer may come from anywhere
-        self.candidates: dict[FunctionType, list[Function]] = {}
+        self.candidates: dict[FunctionType, list[Function]] = {one: [] for one in job.module.absent_signatures}
         self.traced = FunctionSets()
         self.callees: dict[Instruction, int] = {}
         self.dispatchers: dict[tuple[Function | None, ...], Function] = {}

@@ -12,7 +12,7 @@ from spirvgen.driver.passes import module_pass
 from spirvgen.ir.builder import Builder
 from spirvgen.ir.constants import leaves, zero
 from spirvgen.ir.rewrite import globals_used_by, replace_constants, rewrite
-from spirvgen.ir.values import Instruction, Null, Value
+from spirvgen.ir.values import Function, Instruction, Null, Value
 from spirvgen.reflection import Trap
 
 _REACHED_THROUGH: Final = {"call": 0, "load": 0, "store": 1}  # which operand
@@ -37,3 +37,4 @@ def resolve_weak_symbols(job: Job) -> None:
 
     job.for_each_function(lambda function: rewrite(function, trap_on_use))
     replace_constants(module, absent)
+    module.absent_signatures = {symbol.signature for symbol in absent if isinstance(symbol, Function)}

@@ -83,6 +83,10 @@ PROGRAMS = {
     "weak symbols": """
         extern "C" __attribute__((weak)) u32 spirvgen_hook(u32), spirvgen_setting;
         KERNEL { out[0] = spirvgen_hook ? spirvgen_hook(1) : 5, out[1] = &spirvgen_setting ? spirvgen_setting : 6; }""",
+    "a weak function that is passed on": """
+        extern "C" __attribute__((weak)) u32 spirvgen_hook(u32);
+        __attribute__((noinline)) u32 apply(u32 (*hook)(u32), u32 n) { return hook ? hook(n) : n + 1; }
+        KERNEL { out[0] = apply(spirvgen_hook, in[0]); }""",
     "an alloca in a loop that serves one iteration": """
         __attribute__((noinline)) u32 *fill(u32 *pair, u32 n) { pair[0] = n, pair[1] = n * n; return pair; }
         KERNEL {
