@@ -21,9 +21,11 @@ def looping(body, rest=""):
         define spir_kernel void @k(ptr addrspace(1) %out, i32 %n) {{
         entry:
           %before = alloca [2 x ptr]
+          %unread = alloca [2 x ptr]
           br label %loop
         loop:
           %i = phi i32 [0, %entry], [%next, %loop]
+          %last = load volatile ptr, ptr %before
           %mark = call ptr @llvm.stacksave()
           %cell = alloca i32
           store volatile i32 %i, ptr %cell
@@ -32,7 +34,6 @@ def looping(body, rest=""):
           %more = icmp ult i32 %next, %n
           br i1 %more, label %loop, label %done
         done:
-          %last = load volatile ptr, ptr %before
           ret void
         }}
         {rest}"""
@@ -56,6 +57,20 @@ KEEPING = {
         store volatile ptr %cell, ptr %holder
         call void @llvm.memcpy.p0.p0.i64(ptr %before, ptr %holder, i64 8, i1 true)""",
     ),
+    "a holder of its holder": (
+        """%inner = alloca ptr  %outer = alloca ptr
+        store volatile ptr %cell, ptr %inner  store volatile ptr %inner, ptr %outer
+        %once = load volatile ptr, ptr %outer  %twice = load volatile ptr, ptr %once
+        store ptr %twice, ptr addrspace(1) @kept""",
+    ),
+    "a holder that is read first": ("%old = load volatile ptr, ptr %unread  store ptr %cell, ptr %unread",),
+    "a holder with a place for each iteration": (
+        "%place = getelementptr ptr, ptr %unread, i32 %i  store ptr %cell, ptr %place  load volatile ptr, ptr %unread",
+    ),
+    "a distance from something else": (
+        """%a = ptrtoint ptr %cell to i64  %b = ptrtoint ptr %before to i64
+        %bytes = sub i64 %a, %b  store i64 %bytes, ptr addrspace(1) %out""",
+    ),
     "a restore that comes too early": (
         "%late = call ptr @llvm.stacksave()  store ptr %cell, ptr %before  call void @llvm.stackrestore(ptr %late)",
     ),
@@ -63,6 +78,19 @@ KEEPING = {
 HARMLESS = {
     "an import that doesn't capture": ("call void @f(ptr %cell)", "declare void @f(ptr captures(none))"),
     "a holder of the same iteration": ("%holder = alloca ptr  store volatile ptr %cell, ptr %holder",),
+    "a holder that each iteration overwrites": (
+        """store ptr %cell, ptr %unread
+        %value = call i32 @f(ptr %unread)  store i32 %value, ptr addrspace(1) %out""",
+        "define i32 @f(ptr %p) { %q = load ptr, ptr %p  %r = load i32, ptr %q  ret i32 %r }",
+    ),
+    "a callee that returns other pointers too": (
+        "%same = call ptr @f(ptr %cell)  %other = call ptr @f(ptr null)  store ptr %other, ptr addrspace(1) @kept",
+        "define ptr @f(ptr %p) { ret ptr %p }",
+    ),
+    "a distance within it": (
+        """%end = getelementptr i8, ptr %cell, i32 %i  %a = ptrtoint ptr %end to i64  %b = ptrtoint ptr %cell to i64
+        %bytes = sub i64 %a, %b  store i64 %bytes, ptr addrspace(1) %out""",
+    ),
     "a restored stack": ("store ptr %cell, ptr %before  call void @llvm.stackrestore(ptr %mark)",),
     "an ended lifetime": ("store ptr %cell, ptr %before  call void @llvm.lifetime.end(ptr %cell)",),
 }
