@@ -6,16 +6,32 @@ from collections.abc import Callable
 from typing import Final
 
 from spirvgen.diagnostics import unsupported
+from spirvgen.driver.profile import Quirk
 from spirvgen.expand.expander import Expander, Rule
 from spirvgen.ir.constants import constant, i32
-from spirvgen.ir.types import CONSTANT, I32, PRIVATE, VOID, PointerType, Type, int_type, space_of
-from spirvgen.ir.values import Instruction, Value
+from spirvgen.ir.types import (
+    CONSTANT,
+    GENERIC,
+    GLOBAL,
+    I32,
+    LOCAL,
+    PRIVATE,
+    VOID,
+    PointerType,
+    Type,
+    int_type,
+    pointer_type,
+    space_of,
+)
+from spirvgen.ir.values import Block, Instruction, Null, Undef, Value
 from spirvgen.spirv import grammar
 from spirvgen.spirv.operand_capabilities import has_float_atomic
 from spirvgen.tablegen_data.selected_opcodes import FLOAT_ATOMICS
 
 Update = Callable[[Value], Value]
+_Access = Callable[[Expander, Instruction, Value], Value]  # through the given pointer
 
+_SHARED_SPACES: Final = {GLOBAL: "CrossWorkgroup", LOCAL: "Workgroup"}
 _SCOPES: Final = {
     **dict.fromkeys(["singlethread", "work_item"], "Invocation"),
     **dict.fromkeys(["subgroup", "sub_group", "wavefront"], "Subgroup"),
@@ -116,38 +132,71 @@ def _is_unshared(pointer: Value) -> bool:
     return space_of(pointer.type) in (PRIVATE, CONSTANT)
 
 
-def _update_in_place(x: Expander, access: Instruction, type: Type, update: Update) -> Value:
-    old = x.load(type, access.operands[0], access.align)
-    x.store(update(old), access.operands[0], access.align)
+def _update_in_place(x: Expander, access: Instruction, pointer: Value, type: Type, update: Update) -> Value:
+    old = x.load(type, pointer, access.align)
+    x.store(update(old), pointer, access.align)
     return old
 
 
+def _in_its_space(x: Expander, access: Instruction, pointer: Value, rule: _Access) -> Value:
+    """`rule` on the pointer, or if that is generic, on it as a pointer into the memory that it turns out to be in."""
+    if space_of(pointer.type) != GENERIC or not x.job.avoids(Quirk.GENERIC_ATOMICS):
+        return rule(x, access, pointer)
+    join, arrivals = Block(), []
+    for space, name in _SHARED_SPACES.items():
+        storage, inside, outside = i32(grammar.mask_of("StorageClass", name)), Block(), Block()
+        narrow = x.op("spirv.GenericCastToPtrExplicit", pointer_type(space), pointer, storage)
+        x.branch(x.icmp("ne", narrow, Null(narrow.type)), inside, outside)
+        x.enter(inside)
+        arrivals.append((rule(x, access, narrow), x.jump(join)))
+        x.enter(outside)
+    arrivals.append((rule(x, access, x.cast("addrspacecast", pointer, pointer_type(PRIVATE))), x.jump(join)))
+    return x.merge(join, arrivals)
+
+
 def atomic_load(x: Expander, load: Instruction) -> Value:
-    (pointer,) = load.operands
+    return _in_its_space(x, load, load.operands[0], _load)
+
+
+def atomic_store(x: Expander, store: Instruction) -> Value:
+    return _in_its_space(x, store, store.operands[1], _store)
+
+
+def read_modify_write(x: Expander, instruction: Instruction) -> Value:
+    return _in_its_space(x, instruction, instruction.operands[0], _modify)
+
+
+def compare_exchange(x: Expander, instruction: Instruction) -> Value:
+    old = _in_its_space(x, instruction, instruction.operands[0], _exchange_if_equal)
+    return x.compose(instruction.type, [old, x.icmp("eq", old, instruction.operands[1])])
+
+
+def _load(x: Expander, load: Instruction, pointer: Value) -> Value:
     if _is_unshared(pointer):
         return x.load(load.type, pointer, load.align, load.flags)
     word = _Word(x, load, pointer, load.type)
     return word.decode(word.emit("Load", load.atomic.ordering))
 
 
-def atomic_store(x: Expander, store: Instruction) -> Value:
-    value, pointer = store.operands
+def _store(x: Expander, store: Instruction, pointer: Value) -> Value:
+    value = store.operands[0]
     if _is_unshared(pointer):
         return x.store(value, pointer, store.align, store.flags)
     word = _Word(x, store, pointer, value.type)
-    return (
-        word.emit("Store", store.atomic.ordering, word.encode(value)) if word.is_whole else word.update(lambda _: value)
-    )
+    if word.is_whole:
+        return word.emit("Store", store.atomic.ordering, word.encode(value))
+    word.update(lambda _: value)
+    return Undef(VOID)
 
 
-def read_modify_write(x: Expander, instruction: Instruction) -> Value:
-    (pointer, value), operation = instruction.operands, instruction.atomic.operation
+def _modify(x: Expander, instruction: Instruction, pointer: Value) -> Value:
+    value, operation = instruction.operands[1], instruction.atomic.operation
 
     def update(old: Value) -> Value:
         return x.apply(_SAME_AS[operation], old, value) if operation in _SAME_AS else _UPDATES[operation](x, old, value)
 
     if _is_unshared(pointer):
-        return _update_in_place(x, instruction, value.type, update)
+        return _update_in_place(x, instruction, pointer, value.type, update)
     if x.is_legal(value.type) and has_float_atomic(x.job.requirements, FLOAT_ATOMICS.get(operation), value.type):
         operand = x.apply("fneg", value) if operation == "fsub" else value
         arguments = (pointer, scope_of(instruction), semantics_of(instruction.atomic.ordering), operand)
@@ -158,19 +207,18 @@ def read_modify_write(x: Expander, instruction: Instruction) -> Value:
     return word.update(update)
 
 
-def compare_exchange(x: Expander, instruction: Instruction) -> Value:
-    pointer, expected, desired = instruction.operands
+def _exchange_if_equal(x: Expander, instruction: Instruction, pointer: Value) -> Value:
+    _, expected, desired = instruction.operands
 
     def update(old: Value) -> Value:
         return x.select(x.icmp("eq", old, expected), desired, old)
 
     if _is_unshared(pointer):
-        old = _update_in_place(x, instruction, expected.type, update)
-    elif (word := _Word(x, instruction, pointer, expected.type)).is_whole:
-        old = word.decode(word.exchange_if(word.encode(expected), word.encode(desired)))
-    else:
-        old = word.update(update)
-    return x.compose(instruction.type, [old, x.icmp("eq", old, expected)])
+        return _update_in_place(x, instruction, pointer, expected.type, update)
+    word = _Word(x, instruction, pointer, expected.type)
+    if word.is_whole:
+        return word.decode(word.exchange_if(word.encode(expected), word.encode(desired)))
+    return word.update(update)
 
 
 def fence(x: Expander, instruction: Instruction) -> Value:

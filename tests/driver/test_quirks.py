@@ -23,6 +23,9 @@ INPUTS = {
         "%r = call spir_func i64 @_Z20get_global_linear_idv()\nstore i64 %r, ptr addrspace(1) %p",
         "declare spir_func i64 @_Z20get_global_linear_idv()",
     ),
+    Quirk.GENERIC_ATOMICS: kernel(
+        "%any = load ptr addrspace(4), ptr addrspace(1) %p\n%r = atomicrmw add ptr addrspace(4) %any, i32 1 monotonic"
+    ),
     Quirk.INITIALIZER_MODE: """
         @v = addrspace(1) global i32 0
         @llvm.global_ctors = appending global [1 x {i32, ptr, ptr}] [{i32, ptr, ptr} {i32 1, ptr @start, ptr null}]

@@ -74,6 +74,16 @@ PROGRAMS = {
             out[4 * i + 2] = by_struct({places[i], 2}), out[4 * i + 3] = is_mine(pun.bits);
           }
         }""",
+    "atomics through pointers of no known address space": """
+        KERNEL {
+          u32 own = in[0], *volatile places[] = {&own, out + 8};
+          for (int i = 0; i < 2; i++) {
+            __atomic_store_n((char *)places[i], 7, __ATOMIC_RELAXED);
+            u32 expected = __atomic_add_fetch(places[i], in[1], __ATOMIC_RELAXED);
+            out[i] = __atomic_compare_exchange_n(places[i], &expected, in[2], 0, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST);
+            out[2 + i] = __atomic_load_n(places[i], __ATOMIC_ACQUIRE) + expected;
+          }
+        }""",
     "a switch of strings": """
         __attribute__((noinline)) const char *name(u32 n) {
           switch (n) { case 0: return "zero"; case 1: return "one"; case 2: return "two"; case 3: return "three"; }
