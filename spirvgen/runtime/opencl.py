@@ -114,10 +114,17 @@ class OpenCL:
         lacking += [name for name in module.extensions if name not in support.extensions]
         return lacking + [f"the {name} capability" for name in module.capabilities if name not in capabilities]
 
+    def _build_options(self, module: Reflection) -> list[str]:
+        """Intel's driver links its functions of generic pointers only if the host names an OpenCL C that has them."""
+        version = self.device.version.split()[1]
+        if "GenericPointer" not in module.capabilities or version < "2":
+            return []
+        return ["-cl-std=CL2.0" if version < "3" else "-cl-std=CL3.0"]
+
     def build(self, binary: bytes, reflection: Reflection) -> _Program:
         with _doing("build the module"), warnings.catch_warnings():
             warnings.simplefilter("ignore", cl.CompilerWarning)  # some drivers log every success
-            built = cl.Program(self._context, binary).build(devices=[self.device])
+            built = cl.Program(self._context, binary).build(self._build_options(reflection), devices=[self.device])
             names = built.kernel_names.split(";") if TRAP_KERNEL_PREFIX.encode() in binary else []
         takers = [name for name in names if name.startswith(TRAP_KERNEL_PREFIX)]
         return _Program(built, {}, reflection, takers, self.create_buffer(4) if takers else None)

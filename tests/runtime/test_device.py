@@ -307,3 +307,19 @@ def test_half_is_there_only_if_the_device_says_so(opencl, device):
     else:
         with pytest.raises(CompileError, match="Float16"):
             compile_ir(source, device.target)
+
+
+def test_a_spirv_atomic_on_a_generic_pointer_links(opencl):
+    source = """
+        declare spir_func i32 @_Z18__spirv_AtomicIAddPU3AS4iiii(ptr addrspace(4), i32, i32, i32)
+        define spir_kernel void @k(ptr addrspace(1) %out) {
+          %slot = alloca ptr addrspace(4)
+          %generic = addrspacecast ptr addrspace(1) %out to ptr addrspace(4)
+          store volatile ptr addrspace(4) %generic, ptr %slot
+          %hidden = load volatile ptr addrspace(4), ptr %slot
+          call spir_func i32 @_Z18__spirv_AtomicIAddPU3AS4iiii(ptr addrspace(4) %hidden, i32 1, i32 0, i32 3)
+          ret void
+        }"""
+    out = np.zeros(1, np.int32)
+    opencl.load(compile_ir(source, opencl.target)).launch("k", out, global_size=2)
+    assert out[0] == 6
