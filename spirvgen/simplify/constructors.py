@@ -12,26 +12,32 @@ from spirvgen.driver.job import Job
 from spirvgen.ir.builder import Builder
 from spirvgen.ir.constants import known_bits
 from spirvgen.ir.types import VOID
-from spirvgen.ir.values import Block, Composite, Function, Null, Value
+from spirvgen.ir.values import Block, Composite, Function, Module, Null, Value
+from spirvgen.simplify.exit_handlers import define_exit_handlers
 from spirvgen.simplify.interpreter import Interpreter
 
-_MODES: Final = {"llvm.global_ctors": "Initializer", "llvm.global_dtors": "Finalizer"}
+_CONSTRUCTORS: Final = "llvm.global_ctors"
+_DESTRUCTORS: Final = "llvm.global_dtors"
+_MODES: Final = {_CONSTRUCTORS: "Initializer", _DESTRUCTORS: "Finalizer"}
 
 
 def resolve_constructors(job: Job) -> None:
     module = job.module
-    for table in module.variables:
-        if table.name in _MODES and isinstance(table.initializer, Composite):
-            # Each entry holds a priority and a function. Constructors run in rising order, destructors in falling.
-            entries = [entry.operands for entry in table.initializer.operands if isinstance(entry, Composite)]
-            entries.sort(key=lambda entry: known_bits(entry[0]) or 0)
-            functions = [entry[1] for entry in entries if not isinstance(entry[1], Null)]
-            if _MODES[table.name] == "Initializer":
-                functions = list(dropwhile(Interpreter(module.layout).fold, functions))
-            else:
-                functions.reverse()
-            if functions:
-                module.functions.append(_kernel_calling(functions, table.name))
+    register = next((one for one in module.functions if one.name == "__cxa_atexit" and not one.blocks), None)
+    finalize = define_exit_handlers(job, register) if register and module.kernels() else None
+    lists = {
+        _CONSTRUCTORS: list(dropwhile(Interpreter(module.layout).fold, _listed(module, _CONSTRUCTORS))),
+        _DESTRUCTORS: [*([finalize] if finalize else []), *reversed(_listed(module, _DESTRUCTORS))],
+    }
+    module.functions += [_kernel_calling(functions, table) for table, functions in lists.items() if functions]
+
+
+def _listed(module: Module, name: str) -> list[Value]:
+    """Each entry holds a priority and a function. They come in rising order."""
+    table = next((one.initializer for one in module.variables if one.name == name), None)
+    entries = [x.operands for x in table.operands if isinstance(x, Composite)] if isinstance(table, Composite) else []
+    entries.sort(key=lambda entry: known_bits(entry[0]) or 0)
+    return [entry[1] for entry in entries if not isinstance(entry[1], Null)]
 
 
 def _kernel_calling(functions: list[Value], table: str) -> Function:

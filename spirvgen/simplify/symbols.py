@@ -17,7 +17,12 @@ from spirvgen.ir.values import Alias, Compound, Function, Module, Value, Variabl
 
 def _has_special_symbols(job: Job) -> bool:
     module = job.module
-    return bool(module.assembly or module.aliases) or any(one.name.startswith("llvm.") for one in module.variables)
+    has_tables = any(one.name.startswith("llvm.") for one in module.variables)
+    return bool(module.assembly or module.aliases) or has_tables or _has_lifetimes(module)
+
+
+def _has_lifetimes(module: Module) -> bool:
+    return any(one.name in ("llvm.global_ctors", "llvm.global_dtors", "__cxa_atexit") for one in module.symbols())
 
 
 @module_pass("resolve-symbols", when=_has_special_symbols)
@@ -27,7 +32,7 @@ def resolve_symbols(job: Job) -> None:
         raise unsupported("module-level inline assembly")
     if module.aliases:
         _resolve_aliases(job)
-    if any(variable.name in ("llvm.global_ctors", "llvm.global_dtors") for variable in module.variables):
+    if _has_lifetimes(module):
         from spirvgen.simplify.constructors import resolve_constructors  # its interpreter is slow to load
 
         resolve_constructors(job)

@@ -16,7 +16,8 @@ ROOT = Path(__file__).parents[2]
 def pytest_generate_tests(metafunc):
     """A test of `device` runs on each driver, and one of `opencl` or `lavapipe` on those of that API."""
     names = metafunc.fixturenames
-    if "driver_name" in names:
+    is_chosen = any(mark.args[0] == "driver_name" for mark in metafunc.definition.iter_markers("parametrize"))
+    if "driver_name" in names and not is_chosen:
         drivers = DRIVERS if "opencl" in names else [VULKAN] if "lavapipe" in names else ALL_DRIVERS
         metafunc.parametrize("driver_name", drivers)
 

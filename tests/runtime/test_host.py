@@ -332,6 +332,34 @@ def test_constructors_run_once_at_load_and_destructors_at_close(device):
         program.read("count")
 
 
+@pytest.mark.parametrize("driver_name", ["intel", "vulkan"])  # PoCL runs them only under -cl-opt-disable
+def test_destructors_of_global_objects_run_last_first(device):
+    source = """
+        @__dso_handle = external hidden addrspace(1) global i8
+        @first = addrspace(1) global i32 1
+        @second = addrspace(1) global i32 2
+        @digits = addrspace(1) global i32 0
+        @llvm.global_ctors = appending global [1 x {i32, ptr, ptr}] [{i32, ptr, ptr} {i32 1, ptr @start, ptr null}]
+        declare i32 @__cxa_atexit(ptr, ptr addrspace(1), ptr addrspace(1))
+        define internal void @destroy(ptr addrspace(1) %object) {
+          %old = load i32, ptr addrspace(1) @digits  %digit = load i32, ptr addrspace(1) %object
+          %shifted = mul i32 %old, 10  %new = add i32 %shifted, %digit
+          store i32 %new, ptr addrspace(1) @digits
+          ret void
+        }
+        define internal void @start() {
+          call i32 @__cxa_atexit(ptr @destroy, ptr addrspace(1) @first, ptr addrspace(1) @__dso_handle)
+          call i32 @__cxa_atexit(ptr @destroy, ptr addrspace(1) @second, ptr addrspace(1) @__dso_handle)
+          ret void
+        }
+        define spir_kernel void @k() { ret void }"""
+    result = compile_ir(source, device.target)
+    program = device.load(result)
+    assert program.read("digits") == 0
+    program.launch(*result.reflection.destructors, global_size=1)
+    assert program.read("digits") == 21
+
+
 # Launch bounds
 
 
