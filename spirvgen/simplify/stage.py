@@ -11,6 +11,7 @@ from spirvgen.ir.types import CONSTANT, GENERIC, PRIVATE, space_of
 from spirvgen.ir.values import Expression, Function, Global
 from spirvgen.ir.verifier import require
 from spirvgen.simplify.constants import unfold_constants
+from spirvgen.simplify.deleting_destructors import trap_on_delete
 from spirvgen.simplify.dynamic_shared import pass_dynamic_shared_memory
 from spirvgen.simplify.indirect_calls import dispatch_calls, has_function_pointers
 from spirvgen.simplify.inference import expose_pointers, infer_address_spaces
@@ -49,6 +50,7 @@ SIMPLIFY: Final = Stage(
         resolve_symbols,
         resolve_weak_symbols,
         resolve_relative_tables,
+        trap_on_delete,
         drop_unused_symbols,
         split_called_kernels,
         refuse_inexpressible,

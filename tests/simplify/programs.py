@@ -14,6 +14,7 @@ from tools.drivers import Launch
 
 GIVEN = (np.arange(64, dtype=np.uint64) * 2654435761 + 12345).astype(np.uint32)
 _PRELUDE = 'typedef unsigned u32;\n#define KERNEL extern "C" void main_kernel(u32 *out, u32 *in)\n'
+_HOST_LIBRARY = '\nextern "C" void __cxa_pure_virtual() {}\nvoid operator delete(void *, unsigned long) noexcept {}'
 
 
 def _clang(source, *options):
@@ -29,7 +30,7 @@ def ir_of(source, *options):
 def on_host(source):
     with tempfile.TemporaryDirectory() as folder:
         library = Path(folder, "kernel.so")
-        _clang(f'{source}\nextern "C" void __cxa_pure_virtual() {{}}', "-shared", "-fPIC", "-o", library)
+        _clang(source + _HOST_LIBRARY, "-shared", "-fPIC", "-o", library)
         out, given = np.zeros_like(GIVEN), GIVEN.copy()
         ctypes.CDLL(str(library)).main_kernel(*(ctypes.c_void_p(array.ctypes.data) for array in (out, given)))
         assert out.any()

@@ -43,6 +43,15 @@ PROGRAMS = {
           const Shape *shapes[] = {&square, &once, &twice};
           for (u32 i = 0; i < 6; i++) out[i] = shapes[in[i] % 3]->cost(i);
         }""",
+    "virtual destructors, with no heap": """
+        struct Base { u32 *log; virtual ~Base() { *log = *log * 10 + 1; } };
+        struct Derived : Base { ~Derived() override { *log = *log * 10 + 2; } };
+        KERNEL {
+          union Slot { Derived object; Slot() : object() {} ~Slot() {} } slot;
+          Base *volatile base = &slot.object;
+          base->log = out;
+          base->~Base();
+        }""",
     "variadic functions through pointers": """
         static u32 twice(u32 n, ...) { return 2 * n; }
         static u32 minus(u32 n, ...) { return -n; }
