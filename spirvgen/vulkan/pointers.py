@@ -224,8 +224,13 @@ class _Lowering(Expander):
             self.enter(here)
             arrivals.append((self._access_in(memory, access, address), self.jump(join)))
             self.enter(elsewhere)
-        is_exposed_to_tags = bool(tagged) and last is self.objects.device and access.op == "load"
-        is_guarded = is_exposed_to_tags and self.job.avoids(Quirk.SPECULATED_LOADS)
+        may_be_no_address = bool(tagged) or group is None or group.may_be_null
+        is_guarded = (
+            may_be_no_address
+            and last is self.objects.device
+            and access.op == "load"
+            and self.job.avoids(Quirk.SPECULATED_LOADS)
+        )
         result = self._guarded_load(access, address) if is_guarded else self._access_in(last, access, address)
         if not tagged:
             return result
@@ -233,8 +238,8 @@ class _Lowering(Expander):
         return self.merge(join, [(Undef(VOID), self.block)] if access.type is VOID else arrivals)
 
     def _guarded_load(self, load: Instruction, address: Value) -> Value:
-        """Lavapipe runs a short branch even if no work-item takes it, and would load from a tag. It skips one that
-        holds a loop, so here is a loop that runs once."""
+        """Lavapipe runs a short branch even if no work-item takes it, and would load from a tag or from null. It
+        skips one that holds a loop, so here is a loop that runs once."""
 
         def iteration(_: list[Value]) -> tuple[list[Value], Value]:
             return [self._access_in(self.objects.device, load, address)], self.icmp("eq", address, -1)

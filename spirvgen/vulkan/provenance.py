@@ -10,7 +10,9 @@ from typing import Final, NamedTuple
 
 from spirvgen.diagnostics import unsupported
 from spirvgen.ir import types
+from spirvgen.ir.addresses import traced_back
 from spirvgen.ir.cfg import postorder
+from spirvgen.ir.constants import known_bits
 from spirvgen.ir.ops import PASSES_POINTER, SPIRV_ACCESSES, SPIRV_ATOMICS, SPIRV_LOADS
 from spirvgen.ir.types import PointerType, Type, space_of
 from spirvgen.ir.values import Argument, Function, Instruction, Null, Undef, Value, Variable
@@ -31,6 +33,7 @@ class Group:
         self.roots: list[Value] = []  # variables, allocas and arguments
         self.accesses: list[Access] = []
         self.is_unknown = False  # some pointer comes from memory or from a number
+        self.may_be_null = False  # the code tests one of its pointers for that
         self.is_exposed = False  # some pointer's address has to be a real one
 
     @property
@@ -92,6 +95,12 @@ def find_groups(function: Function) -> dict[Value, Group]:
                 numbered.append(groups[operand])
             else:
                 groups[operand].is_exposed = True
+    for compare in instructions if numbered else ():
+        if compare.op == "icmp" and compare.predicate in ("eq", "ne"):
+            left, right = (traced_back(one, "ptrtoint") for one in compare.operands)
+            for pointer, other in ((left, right), (right, left)):
+                if pointer in groups and known_bits(other) == 0:
+                    groups[pointer].may_be_null = True
     # A number becomes a pointer again in this function, or else in a later launch, which only a variable lives to see.
     has_unknown = any(group.is_unknown for group in groups.values())
     for group in dict.fromkeys(numbered):

@@ -101,8 +101,8 @@ REFUSED = [
     (with_modes((5620, 32)), "RoundingModeRTPINTEL can't be honoured"),
     (with_modes((4462, 32), (4463, 32)), "the kernel has another RoundingModeRTE"),
     (with_modes((7,)), "OriginUpperLeft is none of a compute kernel"),
-    (kernel("%r = alloca i8, align 4294967296"), "an object is aligned to 4294967296 bytes"),
-    (kernel("", "@g = addrspace(1) global i8 0, align 4294967296"), "an object is aligned to 4294967296 bytes"),
+    (kernel("%r = alloca i8, align 4294967296"), "the alignment of an object is over the limit"),
+    (kernel("", "@g = addrspace(1) global i8 0, align 4294967296"), "the alignment of an object is over the limit"),
 ]
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from tests.support import compile_ir
+from tests.support import compile_ir, compile_opencl
 from tools.drivers import Launch
 
 ORDERS = {
@@ -110,3 +110,11 @@ def test_a_fence_in_a_helper_reaches_its_word_on_vulkan():
         define void @helper() { fence seq_cst  ret void }
         define spir_kernel void @k() { call void @helper()  ret void }"""
     assert compile_ir(source, "vulkan1.3").reflection.globals.size == 4
+
+
+@pytest.mark.parametrize("level", ["O0", "O2"])
+def test_a_load_behind_a_null_check(vulkan, level):
+    source = "kernel void k(global int *out, global int *bias) { *out = bias ? bias[get_group_id(0)] : 7; }"
+    result = compile_opencl(source, vulkan.target, level=level)
+    launches = [Launch("k", [np.zeros(1, np.int32), bias]) for bias in (None, np.int32([5]))]
+    assert [out[0] for out, _ in vulkan.run(result, launches)] == [7, 5]

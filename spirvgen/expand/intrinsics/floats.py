@@ -157,12 +157,12 @@ def canonicalize(x: Expander, instruction: Instruction) -> Value:
 
 
 def arithmetic_fence(x: Expander, instruction: Instruction) -> Value:
-    """Without the instruction: nothing can be reassociated across a value whose own operation doesn't allow it."""
+    """Without the instruction: nothing is reassociated or fused across a value whose own operation doesn't allow it."""
     if x.is_legal(instruction.type) and x.job.requirements.allows("Op", "OpArithmeticFenceEXT"):
         return x.apply("spirv.ArithmeticFenceEXT", instruction.operands[0])
     for leaf in x.leaves(instruction.operands[0]):
         if isinstance(leaf, Instruction):
-            leaf.flags &= ~REASSOC
+            leaf.flags &= ~(REASSOC | CONTRACT)
     return instruction.operands[0]
 
 

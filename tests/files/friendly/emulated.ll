@@ -1,6 +1,5 @@
 ; Without their extensions, these calls are expanded.
 ; expect: 40000000 00003fc0 00003039 00000009
-; CHECK-SKIP: vulkan: lavapipe makes the load through null although its branch is not taken
 ; CHECK-NOT: OpExtension
 declare float @__spirv_AtomicFAddEXT(ptr addrspace(1), i32, i32, float)
 declare i16 @__spirv_ConvertFToBF16INTEL(float)
