@@ -13,7 +13,7 @@ from spirvgen.driver.profile import Quirk
 from spirvgen.expand.expander import Expander
 from spirvgen.expand.legality import Legality
 from spirvgen.ir.addresses import byte_offset
-from spirvgen.ir.constants import i32
+from spirvgen.ir.constants import i32, known_bits
 from spirvgen.ir.layout import align_at
 from spirvgen.ir.ops import OPS, SPIRV_ATOMICS, SPIRV_LOADS
 from spirvgen.ir.types import (
@@ -213,6 +213,8 @@ class _Lowering(Expander):
         group = self.groups.get(pointer)
         if group in self.objects.own and group is not None:
             return self._access_in(self.objects.own[group], access, address)
+        if access.op == "load" and known_bits(address) == 0:  # it can't run, and a driver may hoist it
+            return Undef(I64 if isinstance(access.type, PointerType) else access.type)
         candidates = self.objects.candidates(group, self.spaces[pointer])
         if access.op != "load":  # nothing writes a constant
             candidates = [one for one in candidates if one[0] != CONSTANT or access.op in SPIRV_LOADS] or candidates
@@ -224,7 +226,7 @@ class _Lowering(Expander):
             self.enter(here)
             arrivals.append((self._access_in(memory, access, address), self.jump(join)))
             self.enter(elsewhere)
-        may_be_no_address = bool(tagged) or group is None or group.may_be_null
+        may_be_no_address = bool(tagged) or (group is not None and group.may_be_null)
         is_guarded = (
             may_be_no_address
             and last is self.objects.device
