@@ -10,19 +10,21 @@ MYPY = "mypy>=2.5,<2.6"
 # A class that inherits from a compiled one has to be compiled too. The public classes are not, so that they behave
 # alike in both builds.
 COMPILED = {
-    "driver": "job",
-    "ir": "addresses builder census cfg cleanup constants folding layout metadata promotion rewrite types values",
+    "driver": "job passes pipeline",
+    "ir": "addresses builder call_graph census cfg cleanup constants folding layout metadata promotion rewrite types values",
     "frontend": "stage llvm/bodies llvm/instruction_parser llvm/metadata llvm/operands llvm/reader llvm/syntax",
-    "dialects": "assertions call calls front_ends handles kernels opencl/arithmetic opencl/images opencl/work_items",
+    "dialects": "assertions call calls front_ends handles kernels opencl/arithmetic opencl/images "
+    "opencl/synchronization opencl/work_items spirv_friendly/spaces stage",
     "matrix": "emitter lowering",
-    "simplify": "constants inlining recursion refusals relocation splitting symbols",
-    "expand": "addressing booleans calls core_operations expander initializers legality lifetimes phis poison "
-    "regrouping rules traps",
-    "vulkan": "host image_choices images interface pointers prepare provenance reports storage structure/[a-z]*",
+    "simplify": "callees constants indirect_calls inlining loop_allocas recursion refusals relocation splitting symbols",
+    "expand": "addressing atomics bits booleans calls core_operations expander initializers intrinsics/floats "
+    "legality lifetimes phis poison regrouping rules traps",
+    "vulkan": "host image_choices images inputs interface objects pointers prepare provenance reports sequential "
+    "storage structure/[a-z]*",
     "emit_intrinsics": "[a-z]*",
     "prelegalize": "[a-z]*",
     "selection": "[a-z]*",
-    "spirv": "availability encoder grammar registry requirements sections",
+    "spirv": "availability encoder grammar handle_rules registry requirements sections",
     "describe": "arguments reflect vulkan_needs",
 }
 
