@@ -11,12 +11,14 @@ MYPY = "mypy>=2.5,<2.6"
 # alike in both builds.
 COMPILED = {
     "driver": "job passes pipeline",
-    "ir": "addresses builder call_graph census cfg cleanup constants folding layout metadata promotion rewrite types values",
+    "ir": "addresses builder call_graph census cfg cleanup constants folding layout metadata "
+    "promotion rewrite types values",
     "frontend": "stage llvm/bodies llvm/instruction_parser llvm/metadata llvm/operands llvm/reader llvm/syntax",
     "dialects": "assertions call calls front_ends handles kernels opencl/arithmetic opencl/images "
     "opencl/synchronization opencl/work_items spirv_friendly/spaces stage",
     "matrix": "emitter lowering",
-    "simplify": "callees constants indirect_calls inlining loop_allocas recursion refusals relocation splitting symbols",
+    "simplify": "callees constants indirect_calls inlining loop_allocas recursion refusals "
+    "relocation splitting symbols",
     "expand": "addressing atomics bits booleans calls core_operations expander initializers intrinsics/floats "
     "legality lifetimes phis poison regrouping rules traps",
     "vulkan": "host image_choices images inputs interface objects pointers prepare provenance reports sequential "
