@@ -17,6 +17,7 @@ COMPILED = {
     "dialects": "assertions call calls front_ends handles kernels opencl/arithmetic opencl/images "
     "opencl/synchronization opencl/work_items spirv_friendly/spaces stage",
     "matrix": "emitter lowering",
+    "simt": "scheduler stretches",
     "simplify": "callees constants indirect_calls inlining loop_allocas recursion refusals "
     "relocation splitting symbols",
     "expand": "addressing atomics bits booleans calls core_operations expander initializers intrinsics/floats "

@@ -68,7 +68,7 @@ def compile(
     matrix_allow_contract: let matrix products use fused multiply-add without the `contract` flag.
     fuse_matrix_tile_size: the edge of a tile in a fused load, multiply and store.
     verify_matrix_attribute: refuse matrix intrinsics in a function without "may-contain-matrix-intrinsics".
-    remarks: what to report in `Result.remarks`: "matrix".
+    remarks: what to report in `Result.remarks`: "matrix", "simt".
     isolate: run LLVM in a worker process, where it can't abort this one.
     verify_each: check the IR after each pass.
     print_after: the passes, or "all", after which to print the IR to stderr.

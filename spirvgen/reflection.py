@@ -77,6 +77,8 @@ class Kernel:
     # Launch bounds, on either API.
     workgroup_items: tuple[int, int] | None = None  # the least and the most work-items that a workgroup may have
     max_workgroup_size: tuple[int, ...] | None = None  # in each dimension
+    # On Vulkan, whether a pipeline must ask for full subgroups if `subgroup_size` divides its first dimension.
+    full_subgroups: bool = False
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,9 @@ from typing import Any, Final
 from spirvgen.diagnostics import did_you_mean, error, usage_error
 from spirvgen.spirv import grammar
 from spirvgen.spirv.availability import Limits
-from spirvgen.tablegen_data.environments import ENVIRONMENTS, VULKAN_EXTENSIONS
+from spirvgen.tablegen_data.environments import DRIVERS, ENVIRONMENTS, VULKAN_EXTENSIONS
 
+WARP_LOWERINGS: Final = ("subgroups", "local-memory", "scheduler")
 _TRIPLE: Final = re.compile(r"spirv?(32|64)?(?:v(1\.\d))?(?:-.*)?$")
 _VERSIONS: Final = {f"1.{minor}": 10 + minor for minor in range(7)}
 
@@ -30,6 +31,9 @@ class Target:
     version, and `spirv_max_version` bounds it; by default it is the lowest that serves. `triple` overrides the
     module's. `capabilities`, if given, are the only ones that a module may declare, with those that they imply.
     `program_variables` is false for an OpenCL device that has no writable variables at program scope.
+
+    The rest is for CUDA's and HIP's warps. `warp_lowering` forces one of `WARP_LOWERINGS`. `subgroup_sizes` are those
+    that a kernel can be sure to get, `local_memory` is a workgroup's bytes, and `driver` names one with known faults.
     """
 
     environment: str
@@ -38,7 +42,11 @@ class Target:
     spirv_max_version: str | None
     triple: str | None
     capabilities: tuple[str, ...] | None
-    program_variables: bool = True  # the default is for a target that was pickled without it
+    program_variables: bool = True  # the defaults are for a target that was pickled without these
+    warp_lowering: str | None = None
+    subgroup_sizes: tuple[int, ...] = ()
+    local_memory: int | None = None
+    driver: str | None = None
 
     def __init__(
         self,
@@ -50,12 +58,23 @@ class Target:
         triple: str | None = None,
         capabilities: Iterable[str] | None = None,
         program_variables: bool = True,
+        warp_lowering: str | None = None,
+        subgroup_sizes: Iterable[int] = (),
+        local_memory: int | None = None,
+        driver: str | None = None,
     ) -> None:
         listed = None if capabilities is None else _capability_set(capabilities)
         versions = spirv_version, spirv_max_version
         fields = (environment, _extension_set(extensions), *versions, triple, listed, bool(program_variables))
-        for name, value in zip(self.__dataclass_fields__, fields, strict=True):
+        for_warps = warp_lowering, tuple(subgroup_sizes), local_memory, driver
+        for name, value in zip(self.__dataclass_fields__, fields + for_warps, strict=True):
             object.__setattr__(self, name, value)
+        if warp_lowering not in (None, *WARP_LOWERINGS):
+            raise usage_error(f"unknown warp lowering {warp_lowering!r}", f"use one of {', '.join(WARP_LOWERINGS)}")
+        if driver not in (None, *DRIVERS):
+            raise usage_error(f"unknown driver {driver!r}", f"use one of {', '.join(DRIVERS)}, or none")
+        if not all(isinstance(size, int) and size >= 0 for size in (*self.subgroup_sizes, local_memory or 0)):
+            raise usage_error("subgroup_sizes and local_memory take whole numbers")
         if environment not in ENVIRONMENTS:
             raise usage_error(f"unknown target environment {environment!r}", f"use one of {', '.join(ENVIRONMENTS)}")
         if triple is not None and not (_TRIPLE.match(triple) and re.match(r"spirv(32|64)|spir(64)?\b", triple)):
@@ -84,6 +103,9 @@ class Target:
             triple=f"spirv{support.pointer_bits}",
             capabilities=[*support.capabilities, *added],
             program_variables=support.program_variables,
+            subgroup_sizes=support.subgroup_sizes,
+            local_memory=support.local_memory,
+            driver=support.driver,
         )
 
     @property

@@ -14,6 +14,7 @@ from spirvgen.cli import peers
 from spirvgen.diagnostics import did_you_mean, usage_error
 from spirvgen.driver.job import MATRIX_LAYOUTS
 from spirvgen.tablegen_data.environments import ENVIRONMENTS
+from spirvgen.target import WARP_LOWERINGS
 
 STANDARD_STREAM: Final = "-"
 _KEYWORDS: Final = (
@@ -91,12 +92,14 @@ def _parser() -> _Parser:
     add("-mtriple", "--mtriple", metavar="TRIPLE", help="spirv32 or spirv64[v1.N]; default: the module's, else 64-bit")
     add("--spirv-version", metavar="1.N", help="the module's version; default: the lowest that serves")
     add("--spirv-max-version", metavar="1.N", help="the highest version that the module may have")
+    add("--warp-lowering", choices=WARP_LOWERINGS, help="for CUDA's warps and barriers; default: the cheapest")
 
     add = parser.add_argument_group("compilation").add_argument
     add("--entry", dest="entries", action="append", default=[], metavar="NAME", help="make this function a kernel")
     add("--link", action="append", default=[], metavar="LIBRARY", help="take missing definitions from this IR")
     add("--no-imports", action="store_true", help="refuse a module that leaves a symbol undefined")
     add("-O", dest="opt_level", type=int, choices=range(4), default=0, help="run LLVM's optimizer first")
+    add("--remarks", action="append", default=[], metavar="matrix|simt", help="report how these were lowered")
     add("-j", dest="jobs", type=_positive, default=1, metavar="N", help="compile N inputs at a time")
 
     add = parser.add_argument_group("matrices").add_argument
@@ -104,7 +107,6 @@ def _parser() -> _Parser:
     add("--matrix-allow-contract", action="store_true", help="use fused multiply-add without the contract flag")
     add("--fuse-matrix-tile-size", type=_positive, metavar="N", help="the edge of a tile in a fused product")
     add("--verify-matrix-attribute", action="store_true", help="don't infer may-contain-matrix-intrinsics")
-    add("--remarks", action="append", default=[], metavar="matrix", help="report how each expression was lowered")
 
     add = parser.add_argument_group("debugging spirvgen").add_argument
     add("--print-after", action="append", default=[], metavar="PASS|all", help="print the IR after a pass")
@@ -126,6 +128,7 @@ def compile_keywords(arguments: argparse.Namespace) -> dict[str, Any]:
         spirv_version=arguments.spirv_version,
         spirv_max_version=arguments.spirv_max_version,
         triple=arguments.mtriple,
+        warp_lowering=arguments.warp_lowering,
     )
     passes = [name for names in arguments.print_after for name in names.split(",")]
     flags = {name: getattr(arguments, name) for name in _KEYWORDS}

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any, Final
 
 from spirvgen.describe.arguments import Arguments
-from spirvgen.driver.interfaces import HIDDEN
+from spirvgen.driver.interfaces import FULL_SUBGROUPS, HIDDEN
 from spirvgen.driver.job import Job
 from spirvgen.driver.passes import module_pass
 from spirvgen.driver.profile import Api
@@ -118,6 +118,7 @@ def _reflect_kernel(
         constant_samplers=samplers,
         sampled_images=tuple(sorted({(_binding(image), _binding(sampler)) for image, sampler in sampled})),
         hidden_constants=dict(interface.hidden_constants),
+        full_subgroups=FULL_SUBGROUPS in kernel.attributes,
         **bounds,
     )
 

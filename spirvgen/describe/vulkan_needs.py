@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Final
 
+from spirvgen.driver.interfaces import FULL_SUBGROUPS
 from spirvgen.driver.job import Job
 from spirvgen.ir.constants import known_bits
 from spirvgen.ir.ops import OPS, SPIRV
@@ -31,6 +32,9 @@ def features(job: Job) -> set[str]:
             needed.add("maintenance4")
         if any(mode[0] == "SubgroupSize" for mode in interface.modes):
             needed.add("subgroupSizeControl")
+        if FULL_SUBGROUPS in kernel.attributes:
+            needed.add("computeFullSubgroups")
+        needed.update(table.MODE_FEATURES[mode[0]] for mode in kernel.modes if mode[0] in table.MODE_FEATURES)
     return needed
 
 

@@ -3,18 +3,15 @@
 from __future__ import annotations
 
 import re
-from functools import cache
 from math import prod
 from typing import Any, Final
 
-from spirvgen.diagnostics import error, unsupported
+from spirvgen.diagnostics import error
 from spirvgen.dialects.itanium import demangle
 from spirvgen.driver.job import Job
 from spirvgen.driver.passes import module_pass
-from spirvgen.ir.cfg import postorder
-from spirvgen.ir.rewrite import globals_used_by
 from spirvgen.ir.types import DOUBLE, FLOAT, HALF, I8, I16, I32, I64, PointerType, Type
-from spirvgen.ir.values import Decoration, Function, Scalar, Value
+from spirvgen.ir.values import Function, Scalar, Value
 
 # For each kind of metadata: the execution mode, and how many numbers it takes.
 _MODES: Final = {
@@ -75,27 +72,6 @@ def _read_launch_bounds(kernel: Function, largest: list[int]) -> None:
         message = f"no launch suits @{kernel.name}, whose workgroups need {needs}from {least} to {most} work-items"
         raise error("launch-bounds", message, "correct the kernel's launch bounds")
     kernel.attributes = kernel.attributes | {"workgroup-items": (least, most)}
-
-
-@module_pass("require-subgroup-sizes")
-def require_subgroup_sizes(job: Job) -> None:
-    """A warp operation counts on the width of a subgroup, so each kernel that reaches one has to ask for it."""
-    functions = job.module.functions
-    if not any(_subgroup_sizes(function) for function in functions):
-        return
-    uses = cache(globals_used_by)
-    for kernel in (function for function in functions if function.is_kernel):
-        reached: list[Value] = postorder([kernel], uses)
-        modes = sorted({mode for symbol in reached for mode in _subgroup_sizes(symbol)})
-        if len(modes) > 1:
-            raise unsupported(
-                f"the kernel @{kernel.name}, which needs subgroups of {modes[0][1]} and of {modes[1][1]},"
-            )
-        kernel.modes += [mode for mode in modes if mode not in kernel.modes]
-
-
-def _subgroup_sizes(symbol: Value) -> list[Decoration]:
-    return [mode for mode in symbol.modes if mode[0] == "SubgroupSize"] if isinstance(symbol, Function) else []
 
 
 def _note_mangled_pointees(function: Function) -> None:

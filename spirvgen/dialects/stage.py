@@ -10,7 +10,7 @@ from spirvgen.dialects.entries import choose_entries
 from spirvgen.dialects.front_ends import adopt_front_end
 from spirvgen.dialects.handles import recover_handles
 from spirvgen.dialects.host_variables import expose_variables
-from spirvgen.dialects.kernels import read_signatures, require_subgroup_sizes
+from spirvgen.dialects.kernels import read_signatures
 from spirvgen.dialects.spirv_friendly.spaces import merge_address_spaces
 from spirvgen.driver.job import Job
 from spirvgen.driver.passes import Stage, module_pass
@@ -85,7 +85,6 @@ DIALECTS: Final = Stage(
         pass_by_value,
         read_builtin_variables,
         map_calls,
-        require_subgroup_sizes,
         read_decorations,
         merge_address_spaces,
     ],

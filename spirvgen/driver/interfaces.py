@@ -13,6 +13,7 @@ from spirvgen.ir.values import Argument, Decoration, Function, Value, Variable
 from spirvgen.reflection import Print, Trap
 
 HIDDEN: Final = "hidden"  # the attribute of a kernel or of an argument that we add for the host; its value is a name
+FULL_SUBGROUPS: Final = "full-subgroups"  # the attribute of a kernel whose warps are subgroups
 PUSH_CONSTANT_BYTES: Final = 128  # what every device has
 FIRST_LOCAL_SIZE_ID: Final = 3  # the specialization constants before it are the workgroup size
 FIRST_HIDDEN_ID: Final = 0x7FFF_FF00  # of those for hidden addresses that the push constants have no room for

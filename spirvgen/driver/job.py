@@ -18,7 +18,7 @@ from spirvgen.spirv.requirements import Requirements
 from spirvgen.spirv.sections import Sections
 
 MATRIX_LAYOUTS: Final = ("column-major", "row-major")
-REMARK_KINDS: Final = ("matrix",)
+REMARK_KINDS: Final = ("matrix", "simt")
 _MOST_REPEATS: Final = 8  # of one message in one function
 
 

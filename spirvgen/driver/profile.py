@@ -35,6 +35,7 @@ class Quirk(Enum):
     SHARED_NAMES = "private functions of one name are taken for one after linking", "a second name with a mark"
     INITIALIZER_ALIGNMENT = "PoCL initializes a variable as if it had its type's alignment", "at least that alignment"
     EXITS_BEFORE_BARRIERS = "PoCL goes wrong where a trap may skip a barrier", "a workgroup that stops together"
+    PARTED_SUBGROUP_BARRIERS = "Intel loses stores round a barrier that only some subgroups reach", "emulated warps"
     SPECULATED_LOADS = "lavapipe makes a load in a short branch that nothing takes", "a loop that runs once round it"
     SLOW_TABLES = "lavapipe's time to compile a table grows with the square of its length", "64-bit elements"
 

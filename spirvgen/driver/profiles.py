@@ -17,12 +17,15 @@ from spirvgen.prelegalize.stage import PRELEGALIZE
 from spirvgen.selection import selector
 from spirvgen.selection.stage import SELECT
 from spirvgen.simplify.stage import SIMPLIFY
+from spirvgen.simt.stage import SIMT
 from spirvgen.tablegen_data.environments import ENVIRONMENTS
 from spirvgen.target import Target
 
-_FRONT: Final = (READ, DIALECTS, MATRICES, SIMPLIFY)
+_FRONT: Final = (READ, DIALECTS, MATRICES, SIMPLIFY, SIMT)
 _BACK: Final = (EMIT_INTRINSICS, PRELEGALIZE, SELECT, DESCRIBE)
 _OF_VULKAN_DRIVERS: Final = frozenset({Quirk.SPECULATED_LOADS, Quirk.SLOW_TABLES})
+# These are avoided only where `Target.driver` says so. Without a device, no warp is a subgroup.
+_OF_ONE_DRIVER: Final = {Quirk.PARTED_SUBGROUP_BARRIERS: "intel-cpu"}
 
 
 @lru_cache(maxsize=64)
@@ -45,7 +48,7 @@ def _opencl(target: Target) -> Profile:
         has_linkage=True,
         has_opencl_library=True,
         has_kernel_attributes=True,
-        quirks=frozenset(Quirk) - _OF_VULKAN_DRIVERS,
+        quirks=frozenset(one for one in Quirk if _OF_ONE_DRIVER.get(one) in (None, target.driver)) - _OF_VULKAN_DRIVERS,
     )
 
 

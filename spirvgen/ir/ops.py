@@ -21,6 +21,12 @@ PURE: Final = Trait()  # it has no effect, and so may go if nothing uses it
 TERMINATORS: Final = Trait()
 LANEWISE: Final = Trait()  # it treats each lane of a vector alone; `expand` adds the intrinsics that its rules do
 CONVERGENT: Final = Trait()  # it matters which work-items run it together
+SIMT: Final = Trait()  # it has CUDA's meaning, or HIP's, until the stage of that name
+MEETINGS: Final = Trait()  # of those, it waits for other threads
+OF_MASK: Final = Trait()  # for the lanes of its mask that have not exited, wherever they are
+IN_STEP: Final = Trait()  # for the lanes that structured control flow brings to it together
+OF_BLOCK: Final = Trait()  # for all threads that have not exited
+ORDERS_MEMORY: Final = Trait()  # among those that meet
 DERIVES_POINTER: Final = Trait()  # its result points into what its first operand does
 PASSES_POINTER: Final = Trait()  # or into what any of its operands does
 INTEGER_BINARY: Final = Trait()
@@ -46,6 +52,11 @@ class Atomic(NamedTuple):
     failure: str = ""  # the ordering of a cmpxchg that fails
 
 
+class Lanes(NamedTuple):
+    width: int  # of the warp
+    combine: str = ""  # the operation of a reduction
+
+
 class DebugRecord(NamedTuple):
     variable: Reference
     expression: list[str]
@@ -55,12 +66,13 @@ class DebugRecord(NamedTuple):
 
 # A name and its argument: a type for `byval`, a number for `align`, the text for most, "" where it has none.
 Attributes = dict[str, Any]
-Payload = Type | str | tuple[int, ...] | Atomic | DebugRecord | list[Attributes] | dict[int, Type] | None
+Payload = Type | str | tuple[int, ...] | Atomic | Lanes | DebugRecord | list[Attributes] | dict[int, Type] | None
 _NONE: Final = (type(None),)
 _TYPE: Final = (Type,)  # that is allocated or indexed
 _PREDICATE: Final = (str,)
 _LITERALS: Final = (tuple,)  # indices, a shuffle's lanes with -1 for undefined, a switch's cases, or words of SPIR-V
 _ATOMIC: Final = (Atomic,)
+_LANES: Final = (Lanes,)
 _ATTRIBUTES: Final = (list, *_NONE)  # of each argument
 _POINTEES: Final = (dict, *_NONE)  # by the index of a pointer among the operands
 
@@ -123,6 +135,17 @@ _rows("", "loop", _LITERALS)  # a loop's controls; its blocks are the merge bloc
 _rows("", "selection", _NONE)  # its block is the merge block of the branch that follows
 _rows("", "words", _LITERALS)  # SPIR-V that is selected as it is
 _rows("ieee", "fdiv sqrt", _NONE)  # correctly rounded
+# CUDA's execution model. A warp's meeting takes a mask, a word and, for a shuffle, the lane to read.
+_rows("warp", "lane index", _LANES, SIMT, PURE)
+_rows("warp", "shuffle ballot match reduce", _LANES, SIMT, MEETINGS, OF_MASK)
+_rows("warp", "sync", _LANES, SIMT, MEETINGS, OF_MASK, ORDERS_MEMORY)
+_rows("warp", "active", _LANES, SIMT, MEETINGS)  # a ballot among any lanes that are there
+_rows("wave", "shuffle ballot reduce", _LANES, SIMT, MEETINGS, IN_STEP, CONVERGENT)
+_rows("wave", "sync", _LANES, SIMT, MEETINGS, IN_STEP, CONVERGENT, ORDERS_MEMORY)
+_rows("block", "sync sum", _NONE, SIMT, MEETINGS, OF_BLOCK, ORDERS_MEMORY)
+_rows("block", "arrive wait", _NONE, SIMT, MEETINGS)  # at a barrier, by its number and its count of threads
+_rows("block", "pause", _NONE, SIMT, MEETINGS)  # to let other threads run
+_rows("block", "exit", _NONE, SIMT)
 # The intrinsics that more than `expand` looks at
 _rows("llvm", "trap ubsantrap", _ATTRIBUTES, TRAPS)
 _rows("llvm", "lifetime.start lifetime.end", _ATTRIBUTES, LIFETIME_MARKS)

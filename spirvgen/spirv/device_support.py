@@ -6,13 +6,14 @@ The device is anything with the attributes of `pyopencl.Device`, or of the runti
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from spirvgen.diagnostics import usage_error
 from spirvgen.spirv import grammar
 from spirvgen.tablegen_data import vulkan_devices
 from spirvgen.tablegen_data.devices import ALWAYS, FEATURES, FEATURES_OF_OPENCL_2, FLOAT_ATOMICS, PROGRAM_VARIABLES
-from spirvgen.tablegen_data.environments import ENVIRONMENTS
+from spirvgen.tablegen_data.environments import DRIVERS, ENVIRONMENTS
 
 
 class Support(NamedTuple):
@@ -22,6 +23,9 @@ class Support(NamedTuple):
     capabilities: list[str]
     environment: str = "opencl"
     program_variables: bool = True
+    subgroup_sizes: Sequence[int] = ()
+    local_memory: int | None = None
+    driver: str | None = None
 
 
 def query(device: Any) -> Support:
@@ -41,8 +45,18 @@ def query(device: Any) -> Support:
     names = " ".join(rows).split()
     extensions = [name for name in names if name.startswith("SPV_")]
     capabilities = [name for name in names if name not in extensions]
-    has_variables = PROGRAM_VARIABLES in features
-    return Support(max(spirv_versions), device.address_bits, extensions, capabilities, program_variables=has_variables)
+    platform = device.platform.name
+    driver = next((name for name, row in DRIVERS.items() if platform.startswith(row[0]) and device.type & row[1]), None)
+    return Support(
+        max(spirv_versions),
+        device.address_bits,
+        extensions,
+        capabilities,
+        program_variables=PROGRAM_VARIABLES in features,
+        subgroup_sizes=DRIVERS[driver][2] if driver and "cl_intel_required_subgroup_size" in features else (),
+        local_memory=device.local_mem_size,
+        driver=driver,
+    )
 
 
 def _query_vulkan(device: Any) -> Support:
@@ -54,7 +68,15 @@ def _query_vulkan(device: Any) -> Support:
     # Every device takes the one for printf, but only a validation layer acts on it, and the runtime needs none.
     extensions = [name for name in extensions if name != "SPV_KHR_non_semantic_info"]
     version = grammar.version_text(ENVIRONMENTS[device.environment].highest_version)
-    return Support(version, 64, extensions, [*table.ALWAYS.split(), *capabilities], device.environment)
+    return Support(
+        version,
+        64,
+        extensions,
+        [*table.ALWAYS.split(), *capabilities],
+        device.environment,
+        subgroup_sizes=device.subgroup_sizes if "computeFullSubgroups" in device.features else (),
+        local_memory=device.limits.maxComputeSharedMemorySize,
+    )
 
 
 def _features(device: Any, version: str) -> set[str]:

@@ -44,6 +44,14 @@ ENVIRONMENTS: Final = {
     "vulkan1.4": Environment(16, None, "vulkan1.4", 15, is_shader=True),
 }
 
+# The OpenCL drivers that `Target.driver` may name: how the platform's name begins, the bit of the device's type, and
+# the subgroup sizes that a kernel may require, which pyopencl can't ask for.
+# PoCL has no row: it runs a subgroup operation as a workgroup barrier, and miscompiles some even where all reach them.
+DRIVERS: Final = {
+    "intel-cpu": ("Intel(R)", 2, (4, 8, 16, 32, 64)),
+    "intel-gpu": ("Intel(R)", 4, (16, 32)),
+}
+
 # The extensions that change a Vulkan module. Any other is accepted and not used, so that one list can serve both APIs.
 VULKAN_EXTENSIONS: Final = frozenset(
     {
@@ -54,5 +62,6 @@ VULKAN_EXTENSIONS: Final = frozenset(
         ),
         *("SPV_KHR_cooperative_matrix", "SPV_KHR_expect_assume", "SPV_KHR_fma", "SPV_KHR_integer_dot_product"),
         *("SPV_KHR_non_semantic_info", "SPV_KHR_shader_clock", "SPV_KHR_subgroup_rotate"),
+        *("SPV_KHR_maximal_reconvergence", "SPV_KHR_subgroup_uniform_control_flow"),
     }
 )

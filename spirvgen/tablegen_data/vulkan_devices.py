@@ -61,6 +61,12 @@ FLOAT_MODES: Final = (
     "RoundingModeRTZ",
 )
 
+# The feature that each execution mode needs.
+MODE_FEATURES: Final = {
+    "MaximallyReconvergesKHR": "shaderMaximalReconvergence",
+    "SubgroupUniformControlFlowKHR": "shaderSubgroupUniformControlFlow",
+}
+
 # The device extension that each SPIR-V extension needs.
 EXTENSIONS: Final = {
     "SPV_EXT_shader_atomic_float_add": "VK_EXT_shader_atomic_float",
@@ -71,9 +77,11 @@ EXTENSIONS: Final = {
     "SPV_KHR_float_controls2": "VK_KHR_shader_float_controls2",
     "SPV_KHR_fma": "VK_KHR_shader_fma",
     "SPV_KHR_integer_dot_product": "VK_KHR_shader_integer_dot_product",
+    "SPV_KHR_maximal_reconvergence": "VK_KHR_shader_maximal_reconvergence",
     "SPV_KHR_non_semantic_info": "VK_KHR_shader_non_semantic_info",
     "SPV_KHR_shader_clock": "VK_KHR_shader_clock",
     "SPV_KHR_subgroup_rotate": "VK_KHR_shader_subgroup_rotate",
+    "SPV_KHR_subgroup_uniform_control_flow": "VK_KHR_shader_subgroup_uniform_control_flow",
 }
 EXTENSION_DEPENDENCIES: Final = {"VK_EXT_shader_atomic_float2": "VK_EXT_shader_atomic_float"}
 

@@ -19,6 +19,7 @@ from spirvgen.ir.constants import i32
 from spirvgen.ir.layout import DataLayout, round_up
 from spirvgen.ir.types import I32, LOCAL, FloatType, PointerType, TargetType
 from spirvgen.ir.values import Expression, Scalar, Value
+from spirvgen.tablegen_data.vulkan_devices import MODE_FEATURES
 
 # The size and alignment of each hidden argument, in their order.
 HIDDEN_ARGUMENTS: Final = {"global_offset": (12, 4), "work_dim": (4, 4), "globals": (8, 8), "reports": (8, 8)}
@@ -93,7 +94,7 @@ def set_modes(job: Job) -> None:
         type.bits for type in types if isinstance(type, FloatType) and type.text in ("half", "float", "double")
     )
     for kernel, interface in job.shader.kernels.items():
-        kernel.modes = [mode for mode in interface.modes if mode[0] in _FLOAT_MODES]
+        kernel.modes = [mode for mode in interface.modes if mode[0] in _FLOAT_MODES or mode[0] in MODE_FEATURES]
         kernel.modes += [("SignedZeroInfNanPreserve", width) for width in widths]
         if not any(mode[0].startswith("RoundingMode") for mode in kernel.modes):
             kernel.modes += [("RoundingModeRTE", width) for width in widths]

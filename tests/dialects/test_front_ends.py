@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from spirvgen import CompileError
+from spirvgen import CompileError, Target
 from tests.support import compile_ir
 from tools.drivers import Launch
 
@@ -93,12 +93,13 @@ def test_only_kernels_that_reach_a_warp_operation_fix_the_subgroup_size():
     source = (
         NVVM
         + """
-        define i32 @lane() { %lane = call i32 asm "mov.u32 $0, %laneid;", "=r"()  ret i32 %lane }
+        define i32 @vote() { %lanes = call i32 @llvm.nvvm.vote.ballot.sync(i32 -1, i1 true)  ret i32 %lanes }
         define ptx_kernel void @plain() { ret void }
-        define ptx_kernel void @warped(ptr %out) { %lane = call i32 @lane()  store i32 %lane, ptr %out  ret void }"""
+        define ptx_kernel void @warped(ptr %out) { %all = call i32 @vote()  store i32 %all, ptr %out  ret void }"""
     )
-    assert compile_ir(source).disassemble().count("SubgroupSize 32") == 1
-    assert "SubgroupSize" not in compile_ir(source, entries=["plain"]).disassemble()
+    target = Target(subgroup_sizes=[32])
+    assert compile_ir(source, target).disassemble().count("SubgroupSize 32") == 1
+    assert "SubgroupSize" not in compile_ir(source, target, entries=["plain"]).disassemble()
 
 
 def test_a_narrow_pointer_may_be_kept_in_a_variable():

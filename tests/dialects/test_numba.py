@@ -8,7 +8,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from tests.support import compile_ir
-from tools.drivers import VULKAN, Launch, Local
+from tools.drivers import Launch, Local
 
 INTS = np.random.default_rng(1).integers(-100, 100, 128, np.int32)
 FLOATS = INTS.astype(np.float32)
@@ -32,8 +32,6 @@ def run(request, any_driver):
         result = compile_kernel(name, target=any_driver.target, opt_level=request.param)
         assert "Generic" not in result.disassemble()
         (kernel,) = result.kernels
-        if any_driver.name == VULKAN and result.kernels[kernel].subgroup_size:
-            pytest.skip("lavapipe's subgroups are narrower than a warp")
         return any_driver.run(result, [Launch(kernel, [*arguments, *hidden], global_size, local_size)])[0][4]
 
     return launch

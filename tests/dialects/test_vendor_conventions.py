@@ -73,7 +73,7 @@ def wave_kernel(triple, attributes="", rest=""):
     ],
 )
 def test_the_width_of_a_wave(triple, attributes, rest, width):
-    assert compile_ir(wave_kernel(triple, attributes, rest)).kernels["k"].subgroup_size == width
+    assert re.search(rf"OpConstant %\w+ {width}\n", compile_ir(wave_kernel(triple, attributes, rest)).disassemble())
 
 
 @pytest.mark.parametrize("triple", ["amdgcn-amd-amdhsa", "amdgpu-amd-amdhsa"])

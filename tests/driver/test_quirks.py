@@ -43,6 +43,17 @@ INPUTS = {
         "b: call spir_func void @_Z7barrierj(i32 1)\nstore i32 1, ptr addrspace(1) %p",
         "declare spir_func void @_Z7barrierj(i32)",
     ),
+    Quirk.PARTED_SUBGROUP_BARRIERS: """
+        define ptx_kernel void @k() {
+          %thread = call i32 @llvm.nvvm.read.ptx.sreg.tid.x()
+          %is_first = icmp ult i32 %thread, 32
+          br i1 %is_first, label %first, label %end
+        first:
+          call void @llvm.nvvm.bar.warp.sync(i32 -1)
+          br label %end
+        end:
+          ret void
+        }""",
     Quirk.SPECULATED_LOADS: kernel(
         LOAD + "%near = addrspacecast ptr addrspace(3) @v to ptr addrspace(4)\n"
         "%far = addrspacecast ptr addrspace(1) %p to ptr addrspace(4)\n"
@@ -60,7 +71,8 @@ INPUTS = {
 @pytest.mark.parametrize("quirk", Quirk, ids=lambda quirk: quirk.name)
 def test_a_quirk_changes_the_module(quirk):
     assert quirk in INPUTS, "a new quirk needs an input that shows it"
-    targets = [one for one in map(Target, ("opencl", "vulkan1.3")) if quirk in profile_for(one).quirks]
+    known = Target(driver="intel-cpu", subgroup_sizes=[32]), Target("vulkan1.3")
+    targets = [one for one in known if quirk in profile_for(one).quirks]
     assert targets, "no profile avoids it"
     for target in targets:
         avoiding, plain = (listing(run(INPUTS[quirk], target=target, without=off)) for off in ((), [quirk]))

@@ -169,10 +169,14 @@ def test_work_items_meet_in_the_same_iteration(successors, calls):
     assert longest and all(one == longest[: len(one)] for one in visits)
 
 
-def test_a_warning_where_merging_loops_may_part_work_items():
-    graph = Graph(LONG_GRAPHS["nested loops"](30).successors, calls={29: BARRIER})
-    job, _ = structured(f"declare spir_func void @{BARRIER}(ptr addrspace(1))\n{graph.text('deep')}")
-    assert ["nested over 16 deep" in warning.message for warning in job.diagnostics.warnings] == [True]
+def test_loops_round_a_barrier_are_never_merged():
+    def nested(depth):
+        return Graph(LONG_GRAPHS["nested loops"](depth).successors, calls={depth - 1: BARRIER})
+
+    (function,) = check([nested(24)])
+    assert sum(one.op == "loop" for one in function.instructions()) >= 23
+    with pytest.raises(AssertionError, match="nested over 32 deep"):
+        structured(f"declare spir_func void @{BARRIER}(ptr addrspace(1))\n{nested(40).text('deep')}")
 
 
 def test_random_graphs_agree_with_the_host(vulkan):

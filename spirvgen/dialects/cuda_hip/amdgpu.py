@@ -31,7 +31,7 @@ def _umul24(call: Call, a: Term, b: Term) -> Term:
 
 
 def _reduction(op: str) -> Formula:
-    return lambda call, a, _strategy: warps.reduce_lanes(call, a, ballot(call), op)
+    return lambda call, a, _strategy: warps.reduce_lanes(call, a, None, op)
 
 
 def _sincospi(call: Call, a: Term, cosine: Term) -> Term:
@@ -45,8 +45,8 @@ _INTRINSICS: Final = (
     *(row(f"workgroup.id.{axis}", "i:", query("get_group_id", dimension)) for dimension, axis in enumerate("xyz")),
     row("dispatch.ptr implicitarg.ptr", "p:", packet),
     # Memory, and hints to the scheduler
-    row("s.barrier", "v:", synchronization.barrier),
-    row("wave.barrier", "v:", warps.warp_barrier),
+    row("s.barrier", "v:", synchronization.block_barrier),
+    row("wave.barrier", "v:", warps.sync),
     row("sched.barrier sched.group.barrier iglp.opt s.setprio s.sleep s.nop", "v:i*", lambda *_: None),
     row("is.shared", "i:p", partial(synchronization.lies_in, storage="Workgroup")),
     row("is.private", "i:p", partial(synchronization.lies_in, storage="Function")),

@@ -12,11 +12,11 @@ from spirvgen.dialects.cuda_hip.arithmetic import exponent, to_float, to_integer
 from spirvgen.dialects.cuda_hip.c_library import DEVICE_MATH, EXTREMA, ROUNDED
 from spirvgen.dialects.cuda_hip.formulas import Row, ocl, row
 from spirvgen.dialects.cuda_hip.launch import dynamic_shared_size, query, reflect
-from spirvgen.dialects.cuda_hip.synchronization import atomic
-from spirvgen.dialects.cuda_hip.warps import ballot, lane, ptx_shuffle, ptx_vote
+from spirvgen.dialects.cuda_hip.synchronization import atomic, counted_barrier
+from spirvgen.dialects.cuda_hip.warps import lane, ptx_shuffle, ptx_vote
 from spirvgen.ir.constants import i32
 from spirvgen.ir.terms import Term
-from spirvgen.ir.types import DOUBLE, FLOAT, HALF, I64
+from spirvgen.ir.types import DOUBLE, FLOAT, HALF, I64, VOID
 from spirvgen.ir.values import Value
 
 _REGISTERS: Final = {"tid": "local_id", "ntid": "local_size", "ctaid": "group_id", "nctaid": "num_groups"}
@@ -55,10 +55,10 @@ def _directed(name: str, modes: str) -> Iterator[Row]:
 
 def _shuffles_and_votes(mode: int) -> Iterator[Row]:
     shfl, vote = _SHUFFLES[mode], _VOTES[mode]
-    yield row(f"shfl.{shfl}", ".:.iii?", lambda call, a, b, c, *_: ptx_shuffle(call, _word(call, mode), a, b, c))
-    yield row(f"shfl.sync.{shfl}", ".:i.ii", lambda call, _, a, b, c: ptx_shuffle(call, _word(call, mode), a, b, c))
-    yield row(f"vote.{vote}", "i:i", lambda call, a: ptx_vote(call, _word(call, mode), _word(call, -1), a))
-    yield row(f"vote.{vote}.sync", "i:ii", lambda call, members, a: ptx_vote(call, _word(call, mode), members, a))
+    yield row(f"shfl.{shfl}", ".:.iii?", lambda call, *x: ptx_shuffle(call, None, _word(call, mode), *x[:3]))
+    yield row(f"shfl.sync.{shfl}", ".:i.ii", lambda call, mask, *x: ptx_shuffle(call, mask, _word(call, mode), *x))
+    yield row(f"vote.{vote}", "i:i", lambda call, a: ptx_vote(call, None, _word(call, mode), a))
+    yield row(f"vote.{vote}.sync", "i:ii", lambda call, members, a: ptx_vote(call, members, _word(call, mode), a))
 
 
 def _word(call: Call, number: int) -> Term:
@@ -88,7 +88,12 @@ _INTRINSICS: Final = (
     row("read.ptx.sreg.dynamic_smem_size", "i:", dynamic_shared_size),
     row("reflect", "i:p", reflect),
     # Barriers, fences and atomics
-    row("barrier0 barrier.cta.sync.all barrier.cta.sync.aligned.all", "v:i?", synchronization.barrier),
+    row("barrier0 barrier.cta.sync.all barrier.cta.sync.aligned.all", "v:i?", synchronization.block_barrier),
+    row("barrier.cta.sync.count barrier.cta.sync.aligned.count", "v:ii", partial(counted_barrier, op="block.wait")),
+    row(
+        "barrier.cta.arrive.count barrier.cta.arrive.aligned.count", "v:ii", partial(counted_barrier, op="block.arrive")
+    ),
+    row("exit", "v:", lambda call: call.builder.op("block.exit", VOID)),
     *(row(f"barrier0.{name}", "i:i", formula) for name, formula in _BARRIER_RESULTS.items()),
     *(
         row(f"barrier.cta.red.{name}.all barrier.cta.red.{name}.aligned.all", "i:ii", formula)
@@ -114,18 +119,18 @@ _INTRINSICS: Final = (
     # Warps
     row("read.ptx.sreg.warpsize", "i:", lambda _: 32),
     row("read.ptx.sreg.laneid", "i:", lane),
-    row("read.ptx.sreg.warpid", "i:", partial(lane, variable="SubgroupId")),
+    row("read.ptx.sreg.warpid", "i:", partial(lane, op="warp.index")),
     row("read.ptx.sreg.lanemask.eq", "i:", lambda call: 1 << lane(call)),
     row("read.ptx.sreg.lanemask.lt", "i:", lambda call: (1 << lane(call)) - 1),
     row("read.ptx.sreg.lanemask.le", "i:", lambda call: (2 << lane(call)) - 1),
     row("read.ptx.sreg.lanemask.ge", "i:", lambda call: -1 << lane(call)),
     row("read.ptx.sreg.lanemask.gt", "i:", lambda call: -2 << lane(call)),
-    row("bar.warp.sync", "v:i", warps.warp_barrier),
-    row("activemask", "i:", ballot),
+    row("bar.warp.sync", "v:i", warps.sync),
+    row("activemask", "i:", warps.active_mask),
     *(one for mode in range(4) for one in _shuffles_and_votes(mode)),
-    row("shfl.sync", "x:iiiii", lambda call, _members, *rest: ptx_shuffle(call, *rest)),
-    row("vote.sync", "x:iii", lambda call, members, mode, a: ptx_vote(call, mode, members, a)),
-    row("match.any.sync", "i:ii", lambda call, members, a: warps.matching(call, a) & members),
+    row("shfl.sync", "x:iiiii", lambda call, *terms: ptx_shuffle(call, *terms)),
+    row("vote.sync", "x:iii", ptx_vote),
+    row("match.any.sync", "i:ii", warps.matching),
     row("match.all.sync", "x:ii", warps.all_matching),
     *(row(f"redux.sync.{name}", "i:ii", partial(warps.reduce_lanes, op=op)) for name, op in warps.REDUCTIONS.items()),
     # Arithmetic

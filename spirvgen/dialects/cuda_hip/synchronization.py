@@ -16,17 +16,24 @@ from spirvgen.ir.values import Null, Value
 _SPACES: Final = {"Function": PRIVATE, "CrossWorkgroup": GLOBAL, "Workgroup": LOCAL}
 
 
-def barrier(call: Call, *_: Term, scope: str = "Workgroup") -> Value:
-    """It orders both shared and global memory among the work-items that meet in it."""
+def barrier(call: Call) -> Value:
+    """SPIR-V's own, which every work-item must reach."""
     semantics = enumerant("MemorySemantics", "SequentiallyConsistent", "WorkgroupMemory", "CrossWorkgroupMemory")
-    return call.builder.op("spirv.ControlBarrier", VOID, *[enumerant("Scope", scope)] * 2, semantics)
+    return call.builder.op("spirv.ControlBarrier", VOID, *[enumerant("Scope", "Workgroup")] * 2, semantics)
+
+
+def block_barrier(call: Call, *_: Term) -> Value:
+    """Among the threads that have not exited."""
+    return call.builder.op("block.sync", VOID)
+
+
+def counted_barrier(call: Call, number: Term, count: Term, op: str) -> Value:
+    return call.builder.op(op, VOID, number.resized(I32).value, count.resized(I32).value)
 
 
 def add_in_group(call: Call, value: Term) -> Term:
-    """A barrier that also sums `value` over the work-items."""
-    barrier(call)
-    operands = enumerant("Scope", "Workgroup"), enumerant("GroupOperation", "Reduce"), value.value
-    return Term(value.x, value.x.op("spirv.GroupIAdd", value.type, *operands))
+    """A barrier that also sums `value` over the threads."""
+    return value.resized(I32).apply("block.sum")
 
 
 def count_in_group(call: Call, *terms: Term) -> Term:

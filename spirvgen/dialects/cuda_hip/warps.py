@@ -1,75 +1,79 @@
-"""Warps and wavefronts, as subgroups of the same width.
+"""The operations of warps and waves, as a few canonical ones on words. `simt/` lowers those.
 
-Everything is built from two instructions, a shuffle and a ballot, since more drivers have these than the others.
+`members` is the mask of a `.sync` operation, which waits for those lanes wherever they are. An operation that has none
+is among the lanes that run it together, as on AMDGPU and before Volta.
 """
 
 from __future__ import annotations
 
 from functools import reduce
-from operator import or_
+from operator import add, and_, or_
 from typing import Final
 
-from spirvgen.dialects.call import Call, enumerant
-from spirvgen.dialects.cuda_hip.synchronization import barrier
+from spirvgen.dialects.call import Call
 from spirvgen.dialects.cuda_hip.waves import wave_width
-from spirvgen.ir.constants import constant, i32
-from spirvgen.ir.terms import Term, repeat
-from spirvgen.ir.types import I32, PointerType, StructType, int_type, vector_type
+from spirvgen.ir.constants import constant, i32, known_bits
+from spirvgen.ir.ops import Lanes
+from spirvgen.ir.terms import Term
+from spirvgen.ir.types import I1, I32, VOID, PointerType, StructType, Type, int_type
 from spirvgen.ir.values import Value
 
 REDUCTIONS: Final = {
     **{op: op for op in ("add", "and", "or", "xor")},
     **{"min": "llvm.smin", "max": "llvm.smax", "umin": "llvm.umin", "umax": "llvm.umax"},
 }
+_PIECE_BITS: Final = 26  # the sum of 64 such numbers fits a word
 
 
 def width(call: Call) -> int:
-    """Asking makes each kernel that comes here require the width: see `kernels.require_subgroup_sizes`."""
-    function = call.builder.function
-    is_amds = call.name.startswith(("llvm.amdgcn.", "__ockl_"))
-    mode = ("SubgroupSize", wave_width(function, call.name) if is_amds else 32)
-    if mode not in function.modes:
-        function.modes.append(mode)
-    return mode[1]
+    return wave_width(call.builder.function, call.name) if call.name.startswith(("llvm.amdgcn.", "__ockl_")) else 32
 
 
-def lane(call: Call, variable: str = "SubgroupLocalInvocationId") -> Term:
-    width(call)
-    return Term(call.builder, call.read_input(variable, I32))
+def lane(call: Call, op: str = "warp.lane") -> Term:
+    return Term(call.builder, call.builder.op(op, I32, payload=Lanes(width(call))))
 
 
-def warp_barrier(call: Call, *_: Term) -> None:
-    width(call)
-    barrier(call, scope="Subgroup")
+def _meet(call: Call, name: str, type: Type, members: Term | None, *operands: Term, combine: str = "") -> Term:
+    b, lanes = call.builder, Lanes(width(call), combine)
+    op, mask = (f"warp.{name}", members.resized(I32).value) if members else (f"wave.{name}", i32(-1))
+    return Term(b, b.op(op, type, mask, *(operand.value for operand in operands), payload=lanes))
 
 
-def ballot(call: Call, predicate: Term | None = None) -> Term:
-    """A bit for each active lane in which the predicate holds."""
-    b, bits = call.builder, width(call)
-    operands = enumerant("Scope", "Subgroup"), call.condition(predicate.value if predicate else i32(1))
-    words = b.op("spirv.GroupNonUniformBallot", vector_type(I32, 4), *operands)
-    parts = (Term(b, b.resize(b.member(words, at), int_type(bits))) << 32 * at for at in range(bits // 32))
-    return reduce(or_, parts)
+def sync(call: Call, members: Term | None = None) -> Term:
+    return _meet(call, "sync", VOID, members)
 
 
-def shuffle(call: Call, value: Term, source: Term) -> Term:
-    """The `value` of another lane, a word at a time."""
-    b, source = call.builder, source & width(call) - 1
+def active_mask(call: Call) -> Value:
+    return call.builder.op("warp.active", I32, i32(-1), i32(1), payload=Lanes(32))
+
+
+def ballot(call: Call, predicate: Term | None = None, members: Term | None = None) -> Term:
+    """A bit for each lane that takes part, and in which the predicate holds."""
+    vote = Term(call.builder, call.condition(predicate.value) if predicate else constant(I1, 1))
+    return _meet(call, "ballot", int_type(width(call)), members, vote.resized(I32, signed=False))
+
+
+def _pieces(bits: Term, size: int = 32) -> dict[int, Term]:
+    """By their shifts."""
+    shifts = range(0, bits.type.bits, size)
+    return {shift: bits.shifted_down(shift).resized(I32, signed=False) & (1 << size) - 1 for shift in shifts}
+
+
+def shuffle(call: Call, value: Term, source: Term, members: Term | None = None) -> Term:
+    """The `value` of another lane."""
+    source = source.resized(I32) & width(call) - 1
     whole = int_type(call.job.module.layout.bit_size(value.type))
     there, back = ("ptrtoint", "inttoptr") if isinstance(value.type, PointerType) else ("bitcast", "bitcast")
-    bits, result = value.cast(there, whole), Term(b, constant(whole, 0))
-    for shift in range(0, whole.bits, 32):
-        word = bits.shifted_down(shift).resized(I32, signed=False).value
-        word = b.op("spirv.GroupNonUniformShuffle", I32, enumerant("Scope", "Subgroup"), word, source.value)
-        result |= Term(b, b.resize(word, whole)) << shift
-    return result.cast(back, value.type)
+    words = _pieces(value.cast(there, whole))
+    moved = (_meet(call, "shuffle", I32, members, words[at], source).resized(whole, False) << at for at in words)
+    return reduce(or_, moved).cast(back, value.type)
 
 
 def read_first_lane(call: Call, value: Term) -> Term:
-    return shuffle(call, value, ballot(call).apply("llvm.cttz").resized(I32))
+    return shuffle(call, value, ballot(call).apply("llvm.cttz"))
 
 
-def ptx_shuffle(call: Call, mode: Term, value: Term, offset: Term, limits: Term) -> Value:
+def ptx_shuffle(call: Call, members: Term | None, mode: Term, value: Term, offset: Term, limits: Term) -> Value:
     """PTX's `shfl`, whose modes are index, up, down and butterfly. A lane with no source keeps its own value.
 
     `limits` holds the last lane that may be read, and from bit 8 the lane bits that number a segment of the warp.
@@ -81,15 +85,18 @@ def ptx_shuffle(call: Call, mode: Term, value: Term, offset: Term, limits: Term)
     source = source.unless(mode.equals(1), own - offset).unless(mode.equals(2), own + offset)
     source = source.unless(mode.equals(3), own ^ offset)
     is_valid = mode.equals(1).choose(source >= bound, source <= bound)
-    return _with_flag(call, shuffle(call, value, is_valid.choose(source, own)), is_valid)
+    if known_bits(bound.value) == 31 and known_bits(mode.value) in (0, 3):
+        is_valid = is_valid.like(1)
+    return _with_flag(call, shuffle(call, value, is_valid.choose(source, own), members), is_valid)
 
 
-def ptx_vote(call: Call, mode: Term, members: Term, predicate: Term) -> Value:
+def ptx_vote(call: Call, members: Term | None, mode: Term, predicate: Term) -> Value:
     """PTX's `vote`, whose modes are all, any, uniform and ballot."""
-    ayes, voters = ballot(call, predicate) & members, ballot(call) & members
-    is_all, is_none = ayes.equals(voters), ayes.equals(0)
-    outcome = mode.equals(1).choose(~is_none, is_all | mode.equals(2) & is_none)
-    return _with_flag(call, ayes, outcome) if call.type.bits != 1 else outcome.value
+    known, is_flag = known_bits(mode.value), call.type.bits == 1
+    ayes = mode.like(0) if known == 0 and is_flag else ballot(call, predicate, members)
+    noes = mode.like(0) if known in (1, 3) else ballot(call, predicate.equals(0), members)
+    outcome = mode.equals(1).choose(ayes.differs(0), noes.equals(0) | mode.equals(2) & ayes.equals(0))
+    return outcome.value if is_flag else _with_flag(call, ayes, outcome)
 
 
 def _with_flag(call: Call, term: Term, flag: Term) -> Value:
@@ -97,31 +104,33 @@ def _with_flag(call: Call, term: Term, flag: Term) -> Value:
     return term.x.compose(call.type, [term.value, flag.value]) if isinstance(call.type, StructType) else term.value
 
 
-def matching(call: Call, value: Term) -> Term:
-    """The lanes that hold the same `value`: those that agree in every bit."""
+def _agreeing(call: Call, members: Term, value: Term) -> Term:
+    """The lanes that hold the same `value`, and any of those that take no part."""
+    return reduce(and_, [_meet(call, "match", I32, members, word) for word in _pieces(value).values()])
 
-    def iteration(lanes: Term, bit: Term) -> tuple[list[Term], Term]:
-        is_set = (value & bit).differs(0)
-        others, following = ballot(call, is_set), bit << 1
-        return [lanes & is_set.choose(others, ~others), following], following.differs(0)
 
-    return repeat([ballot(call), value.like(1)], iteration)[0]
+def matching(call: Call, members: Term, value: Term) -> Term:
+    return _agreeing(call, members, value) & ballot(call, None, members)
 
 
 def all_matching(call: Call, members: Term, value: Term) -> Value:
-    is_unanimous = (matching(call, value) & members).equals(ballot(call) & members)
-    return _with_flag(call, is_unanimous.choose(members, members.like(0)), is_unanimous)
+    present = ballot(call, None, members)
+    is_unanimous = (_agreeing(call, members, value) & present).equals(present)
+    return _with_flag(call, is_unanimous.choose(present, present.like(0)), is_unanimous)
 
 
-def reduce_lanes(call: Call, value: Term, members: Term, op: str) -> Term:
-    """`op` over the values of the lanes in `members`. Each lane takes every iteration, so that none diverges."""
-    lanes = members & ballot(call)
-    first = lanes.apply("llvm.cttz").resized(I32)
+def reduce_lanes(call: Call, value: Term, members: Term | None, op: str) -> Term:
+    def of_words(word: Term, combine: str = op) -> Term:
+        return _meet(call, "reduce", I32, members, word, combine=combine)
 
-    def iteration(total: Term, source: Term) -> tuple[list[Term], Term]:
-        is_member = (lanes.shifted_down(source.resized(lanes.type, signed=False)) & 1).differs(0)
-        total = total.unless(is_member & source.differs(first), total.apply(op, shuffle(call, value, source)))
-        following = source + 1
-        return [total, following], following.compared("ult", width(call))
+    def widened(word: Term) -> Term:
+        return word.resized(value.type, signed=False)
 
-    return repeat([shuffle(call, value, first), first.like(0)], iteration)[0]
+    if value.type.bits <= 32:
+        return widened(of_words(value.resized(I32, signed=op in ("llvm.smin", "llvm.smax"))))
+    if op in ("add", "and", "or", "xor"):
+        return reduce(add, [widened(of_words(piece)) << at for at, piece in _pieces(value, _PIECE_BITS).items()])
+    low, high = _pieces(value).values()
+    best, is_least = of_words(high), op in ("llvm.smin", "llvm.umin")
+    low = of_words(low.unless(high.differs(best), -is_least), "llvm.umin" if is_least else "llvm.umax")
+    return widened(best) << 32 | widened(low)

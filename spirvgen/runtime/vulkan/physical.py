@@ -51,7 +51,8 @@ class PhysicalDevice:
         self.compute_families = [index for index, one in enumerate(families) if one.queueFlags & vk.COMPUTE_QUEUE]
         self.features: set[str] = set()
         self.properties: set[str] = set()
-        self.subgroup_sizes: list[int] = []  # that a pipeline may ask for
+        self.subgroup_sizes: list[int] = []  # that a pipeline can be sure to get
+        self.takes_subgroup_size = False  # whether it has to ask, or may
         if minor >= _OLDEST_MINOR:
             self._query_features()
             self._query_properties()
@@ -73,7 +74,8 @@ class PhysicalDevice:
         operations = subgroups.supportedOperations if subgroups.supportedStages & vk.COMPUTE_STAGE else 0
         self.properties.update(name for name in _flags(type(floats)) if getattr(floats, name))
         self.properties.update(name for bit, name in enumerate(SUBGROUP_OPERATIONS.values()) if operations >> bit & 1)
-        if sizes.requiredSubgroupSizeStages & vk.COMPUTE_STAGE:
+        self.takes_subgroup_size = bool(sizes.requiredSubgroupSizeStages & vk.COMPUTE_STAGE)
+        if self.takes_subgroup_size or sizes.minSubgroupSize == sizes.maxSubgroupSize:
             powers = (1 << shift for shift in range(32))
             self.subgroup_sizes = [size for size in powers if sizes.minSubgroupSize <= size <= sizes.maxSubgroupSize]
 

@@ -123,8 +123,11 @@ class _Entry:
             dataSize=4 * len(entries),
             pData=array(list(map(u32, constants.values()))),
         )
+        kernel = self._kernel
+        row = kernel.workgroup_size[0] if kernel.workgroup_size else constants[0]
         stage = vk.PipelineShaderStageCreateInfo(
             pNext=self._subgroup_request(),
+            flags=vk.REQUIRE_FULL_SUBGROUPS * (kernel.full_subgroups and row % (kernel.subgroup_size or 1) == 0),
             stage=vk.COMPUTE_STAGE,
             module=self._module.value,
             pName=text(self._kernel.name),
@@ -140,7 +143,8 @@ class _Entry:
         if size not in sizes:
             offered = ", ".join(map(str, sizes)) or "no choice of size"
             raise LaunchError(f"needs subgroups of {size} work-items, and the device offers {offered}")
-        return vk.PipelineShaderStageRequiredSubgroupSizeCreateInfo(requiredSubgroupSize=size)
+        request = vk.PipelineShaderStageRequiredSubgroupSizeCreateInfo(requiredSubgroupSize=size)
+        return request if self._device.physical.takes_subgroup_size else None
 
 
 def _divide(grid: Grid, limits: Any) -> tuple[Sequence[int], Sequence[int]]:

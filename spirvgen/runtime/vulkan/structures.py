@@ -5,6 +5,7 @@ from typing import Final
 from spirvgen.runtime.vulkan.api import structure
 
 COMPUTE_QUEUE: Final = 0x2
+REQUIRE_FULL_SUBGROUPS: Final = 0x2
 COMPUTE_STAGE: Final = 0x20
 ALL_COMMANDS, HOST_STAGE = 0x10000, 0x4000
 MEMORY_READ, MEMORY_WRITE = 0x8000, 0x10000
@@ -86,7 +87,19 @@ _FEATURES: Final = (
     (("PhysicalDeviceMaintenance4Features", 1000413000, "VK_KHR_maintenance4"), "maintenance4"),
     (
         ("PhysicalDeviceSubgroupSizeControlFeatures", 1000225002, "VK_EXT_subgroup_size_control"),
-        "subgroupSizeControl _",
+        "subgroupSizeControl computeFullSubgroups",
+    ),
+    (
+        ("PhysicalDeviceShaderMaximalReconvergenceFeaturesKHR", 1000434000, "VK_KHR_shader_maximal_reconvergence"),
+        "shaderMaximalReconvergence",
+    ),
+    (
+        (
+            "PhysicalDeviceShaderSubgroupUniformControlFlowFeaturesKHR",
+            1000323000,
+            "VK_KHR_shader_subgroup_uniform_control_flow",
+        ),
+        "shaderSubgroupUniformControlFlow",
     ),
     (
         ("PhysicalDeviceShaderAtomicFloatFeaturesEXT", 1000260000, "VK_EXT_shader_atomic_float"),

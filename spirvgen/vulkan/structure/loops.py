@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Final
 
+from spirvgen.diagnostics import error
 from spirvgen.driver.job import Job
 from spirvgen.ir.builder import Builder
 from spirvgen.ir.cfg import cyclic_components, postorder
@@ -18,6 +19,8 @@ from spirvgen.vulkan.structure.variables import Variables
 
 # A loop at this depth takes over the back edges of all loops inside it. That also bounds the work of finding them.
 DEEPEST_LOOP: Final = 16
+# Work-items would not meet again in such a loop, so those round a convergent operation nest further, up to this.
+_DEEPEST_CONVERGENT_LOOP: Final = 32
 
 
 @dataclass(eq=False)
@@ -53,6 +56,14 @@ def _redirect(edges: Edges, detours: Mapping[Block, Block]) -> None:
         retarget(source, change)
 
 
+def _may_nest(loop: Loop, members: list[Block]) -> bool:
+    has_meeting = loop.depth >= DEEPEST_LOOP and any(map(is_convergent, members))
+    if has_meeting and loop.depth > _DEEPEST_CONVERGENT_LOOP:
+        message = f"a barrier or a subgroup operation is in loops nested over {_DEEPEST_CONVERGENT_LOOP} deep"
+        raise error("limit", message, "nest fewer loops round it")
+    return loop.depth < DEEPEST_LOOP or has_meeting
+
+
 class _Finder(Builder):
     def __init__(self, job: Job, function: Function, variables: Variables) -> None:
         super().__init__(function)
@@ -83,7 +94,7 @@ class _Finder(Builder):
         self.loop_of.update(dict.fromkeys(members, loop))
         entering = [(source, target) for source, target in edges if self.loop_of[source] is not loop]
         entries = dict.fromkeys(target for _, target in entering)
-        repeating = back_edges(members, entries) if loop.depth < DEEPEST_LOOP else self._merge_inner_loops(members)
+        repeating = back_edges(members, entries) if _may_nest(loop, members) else retreating_edges(members)
         hints = (loop_controls(self.job.module.metadata, self.job.requirements, latch) for latch, _ in repeating)
         loop.controls = next(filter(None, hints), loop.controls)
         targets = list(dict.fromkeys(target for _, target in entering + repeating))
@@ -98,13 +109,6 @@ class _Finder(Builder):
         self._add(loop.latch, loop)
         self.jump(loop.header)
         return loop
-
-    def _merge_inner_loops(self, members: list[Block]) -> Edges:
-        edges = retreating_edges(members)
-        if any(target is not members[0] for _, target in edges) and any(map(is_convergent, members)):
-            message = f"loops nested over {DEEPEST_LOOP} deep are merged, so work-items may not meet again in them"
-            self.job.warn("limit", message, "keep barriers and subgroup operations out of such loops")
-        return edges
 
     def _dispatch(self, loop: Loop, outer: Loop, targets: list[Block], entering: Edges, repeating: Edges) -> None:
         """Give `loop` a header that switches to one of `targets`."""

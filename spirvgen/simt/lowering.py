@@ -1,0 +1,188 @@
+"""Taking each kernel through the analysis, the choice and the lowering."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+
+from spirvgen.diagnostics import CompileError, Diagnostic, error, unsupported
+from spirvgen.driver.interfaces import FULL_SUBGROUPS
+from spirvgen.driver.job import Job
+from spirvgen.driver.profile import Api
+from spirvgen.ir.blame import blame, quote
+from spirvgen.ir.builder import Builder
+from spirvgen.ir.call_graph import callers_in
+from spirvgen.ir.cfg import order_blocks, postorder
+from spirvgen.ir.constants import known_bits
+from spirvgen.ir.ops import MEETINGS, SIMT, TRAPS
+from spirvgen.ir.rewrite import globals_used_by, rewrite
+from spirvgen.ir.types import LOCAL, space_of
+from spirvgen.ir.values import Block, Function, Instruction, Value, Variable
+from spirvgen.simt import choice, local_memory, scheduler, subgroups
+from spirvgen.simt.choice import Obstacle
+from spirvgen.simt.counted import COUNTED, expand_counted_barriers
+from spirvgen.simt.exports import lower_exports
+from spirvgen.simt.preparation import copy_function, inline, isolate_meetings, prepared_copy
+from spirvgen.simt.scratch import LARGEST_BLOCK, Scratch
+from spirvgen.simt.spreads import Shape, Spread, builtin_read, fixed_size, impure_functions
+from spirvgen.simt.threads import Threads, lanes_of, scope
+from spirvgen.simt.uniformity import Uniformity
+from spirvgen.simt.waits import is_poll
+
+
+def lower_module(job: Job) -> None:
+    module = _Module(job)
+    job.for_each_function(lambda function: _Kernel(module, function).lower() if module.is_concerned(function) else None)
+    if not job.diagnostics.errors:
+        lower_exports(job)
+
+
+class _Module:
+    def __init__(self, job: Job) -> None:
+        self.job, self.threads = job, Threads(job)
+        self.forced = job.profile.target.warp_lowering
+        self._callers = callers_in(job.module)
+        self._concerned = self.reaching(lambda one: one.op in SIMT or is_poll(one) or _is_native_barrier(one))
+        self.inlined = self._concerned | self.reaching(lambda one: one.op in TRAPS)
+        self.exiting = self.reaching(lambda one: one.op == "block.exit")
+        self.impure = impure_functions(job.module.functions)
+
+    def reaching(self, is_sought: Callable[[Instruction], object]) -> set[Function]:
+        found = [function for function in self._callers if any(map(is_sought, function.instructions()))]
+        return set(postorder(found, self._callers.__getitem__))
+
+    def is_concerned(self, function: Function) -> bool:
+        return function.is_kernel and function in self._concerned
+
+
+def _is_native_barrier(instruction: Instruction) -> bool:
+    operands = instruction.operands
+    return instruction.op == "spirv.ControlBarrier" and known_bits(operands[0]) == known_bits(scope("Workgroup"))
+
+
+class _Kernel:
+    def __init__(self, module: _Module, original: Function) -> None:
+        self.module, self.job, self.original = module, module.job, original
+        self.kernel = prepared_copy(self.job, original, module.inlined.__contains__)
+        instructions = self.kernel.instructions()
+        self.meetings = [one for one in instructions if one.op in MEETINGS]
+        widths = sorted({32 if one.op in COUNTED else lanes_of(one).width for one in self.meetings} - {0})
+        if len(widths) > 1:
+            raise unsupported(f"the kernel @{original.name}, which has warps of {widths[0]} and of {widths[1]},")
+        self.width = widths[0] if widths else 0
+        self.size = fixed_size(original)
+
+    def lower(self) -> None:
+        forced = self.module.forced
+        if not self.meetings:
+            return self._adopt(self.kernel) if self._exits() else None
+        if forced == "scheduler" or (forced == "local-memory" and self.width):
+            return self._emulate(None)
+        if not self.width:
+            obstacle = choice.against_barriers(self.job, self.kernel, self._analyse(self.kernel, 0))
+            if not obstacle:
+                self._adopt(self.kernel) if self._exits() else None
+                return self._remark("the whole block reaches every barrier, so they stay as they are", None)
+        elif not (obstacle := choice.against_device(self.job, self.kernel, self.width)):
+            analysis = self._analyse(self.kernel, self.width)
+            if not (obstacle := choice.against_subgroups(self.job, self.kernel, analysis)):
+                return self._use_subgroups(analysis)
+        if forced == "subgroups":
+            raise self._refusal(obstacle)
+        return self._emulate(obstacle)
+
+    def _exits(self) -> bool:
+        return self.original in self.module.exiting
+
+    def _analyse(self, kernel: Function, row_width: int) -> Uniformity:
+        return Uniformity(kernel, Shape(self.size, row_width), self.module.impure)
+
+    def _use_subgroups(self, analysis: Uniformity) -> None:
+        """Unless the size is fixed, rows may not be whole warps. The kernel then takes an emulated copy of itself."""
+        job, threads, kernel, original = self.job, self.module.threads, self.kernel, self.original
+        spare = None if self.size else copy_function(kernel)
+        spread = max(analysis.attendance(choice.is_way_out).values())
+        if job.profile.target.driver != "intel-cpu":  # whose subgroups follow the local ids
+            inline(job, kernel, self.module.reaching(lambda x: builtin_read(x) in subgroups.THREAD_IDS).__contains__)
+            rewrite(kernel, partial(subgroups.renumber_thread, threads, self.width))
+        if job.profile.api is Api.VULKAN:
+            original.attributes = original.attributes | {FULL_SUBGROUPS: ""}
+            original.modes += [(choice.reconvergence_mode(job, spread),)] * (spread > Spread.BLOCK)
+        rewrite(kernel, partial(subgroups.lower, threads))
+        original.modes += [mode for mode in [("SubgroupSize", self.width)] if mode not in original.modes]
+        message = f"subgroups of {self.width} serve as warps"
+        if spare:
+            name, _ = self._emulate_in(spare, is_spare=True)
+            message += f", or else {name} where the block's rows are not whole warps"
+            b, ways = Builder(kernel), (kernel.blocks[0], spare.blocks[0])
+            kernel.blocks, blocks = [], kernel.blocks + spare.blocks
+            b.enter(Block())
+            b.branch((threads.sizes(b)[0] & self.width - 1).equals(0).value, *ways)
+            kernel.blocks += blocks
+        self._adopt(kernel)
+        self._remark(message, None)
+
+    def _emulate(self, obstacle: Obstacle | None) -> None:
+        name, other = self._emulate_in(self.kernel)
+        self._adopt(self.kernel)
+        self._remark(f"{name} serves for warps and barriers", other or obstacle or Obstacle("the target says so"))
+
+    def _emulate_in(self, kernel: Function, is_spare: bool = False) -> tuple[str, Obstacle | None]:
+        """Returns the name of the lowering, and what ruled out the cheaper one."""
+        forced, obstacle = self.module.forced, None
+        if any(map(_is_native_barrier, kernel.instructions())):
+            for barrier in filter(_is_native_barrier, kernel.instructions()):
+                barrier.op, barrier.operands, barrier.payload = "block.sync", [], None
+            isolate_meetings(kernel)
+        scratch = Scratch(kernel, self.module.threads, self.width)
+        if forced != "scheduler":
+            has_rows = self.width and self.size and (self.size[0] % self.width == 0 or self.size[1:] == (1, 1))
+            analysis = self._analyse(kernel, self.width if has_rows else 0)
+            if not (obstacle := choice.against_local_memory(kernel, analysis)):
+                is_roomy = not is_spare and self._room() >= 2 * 4 * scratch.slots + 16
+                local_memory.lower(scratch, analysis, rows=1 + is_roomy)
+                self._allocate(scratch)
+                return "local memory", None
+            if forced == "local-memory":
+                raise self._refusal(obstacle)
+        if any(one.op in COUNTED for one in self.meetings):
+            expand_counted_barriers(scratch)
+        scheduler.lower(scratch)
+        self._allocate(scratch)
+        return "the scheduler", obstacle
+
+    def _room(self) -> float:
+        """The bytes of local memory that the kernel's own variables leave."""
+        layout, limit = self.job.module.layout, self.job.profile.target.local_memory
+        if limit is None:
+            return float("inf")
+        reached: list[Value] = postorder([self.original], globals_used_by)
+        local = [one for one in reached if isinstance(one, Variable) and space_of(one.type) == LOCAL]
+        return limit - sum(layout.size(one.value_type) for one in local)
+
+    def _allocate(self, scratch: Scratch) -> None:
+        module, original, room = self.job.module, self.original, self._room()
+        needed = sum(module.layout.size(one.value_type) for one in scratch.shared.values())
+        if needed > room >= 0:
+            message = f"warps and barriers need {needed} bytes of local memory, and the kernel leaves only {room}"
+            raise error("local-memory", message, "bound the block with __launch_bounds__, or use less shared memory")
+        module.variables += scratch.shared.values()
+        if self.width and not self.size:
+            original.attributes = {"workgroup-items": (1, LARGEST_BLOCK)} | original.attributes
+
+    def _adopt(self, kernel: Function) -> None:
+        self.original.drop_body()
+        self.original.blocks, self.original.observed = kernel.blocks, {}
+        order_blocks(self.original)
+
+    def _refusal(self, obstacle: Obstacle) -> CompileError:
+        message = f"the lowering {self.module.forced!r} would be wrong: {obstacle.reason}"
+        failure = error("warp-lowering", message, "leave out --warp-lowering")
+        return blame(obstacle.instruction, failure) if obstacle.instruction else failure
+
+    def _remark(self, message: str, obstacle: Obstacle | None) -> None:
+        if "simt" in self.job.options.remarks:
+            message += f", since {obstacle.reason}" if obstacle else ""
+            line = quote(obstacle.instruction) if obstacle and obstacle.instruction else None
+            remark = Diagnostic("simt", message, severity="remark", function=self.original.name, instruction=line)
+            self.job.diagnostics.remarks.append(remark)
