@@ -33,7 +33,7 @@ from spirvgen.simt.waits import is_poll
 def lower_module(job: Job) -> None:
     module = _Module(job)
     job.for_each_function(lambda function: _Kernel(module, function).lower() if module.is_concerned(function) else None)
-    if not job.diagnostics.errors:
+    if module.reaching(lambda one: one.op in SIMT) and not job.diagnostics.errors:
         lower_exports(job)
 
 
