@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from typing import Final
 
 from spirvgen.diagnostics import unsupported
@@ -20,6 +21,7 @@ _PLAIN_STRINGS: Final = re.compile(r'[^"]*(?:"[-a-zA-Z0-9_.*]*"[^"]*)*')
 _PUNCTUATION: Final = [(mark, f" {mark} ") for mark in "()[]{}<>="]
 _ESCAPE: Final = re.compile(rb"\\(\\|[0-9A-Fa-f]{2})")
 _ATTACHMENT: Final = re.compile(r'"[^"]*"| !([-a-zA-Z_$.][-\w$.]*) !(\d+)')
+_reference: Final = lru_cache(maxsize=1024)(Reference)  # faster than making one
 _INTEGER_TYPE: Final = re.compile(r"i\d+$")
 _SIMPLE_TYPES: Final = {
     type.text: type
@@ -75,7 +77,7 @@ def attachments_in(line: str) -> tuple[Reference | None, Attachments]:
     if start < 0:
         return None, NO_ATTACHMENTS
     start = 0 if '"' in line else start  # a string may hold what looks like an attachment
-    found = {kind: Reference(name) for kind, name in _ATTACHMENT.findall(line, start) if kind}
+    found = {kind: _reference(name) for kind, name in _ATTACHMENT.findall(line, start) if kind}
     return found.pop("dbg", None), found or NO_ATTACHMENTS
 
 
