@@ -35,7 +35,11 @@ class Quirk(Enum):
     SHARED_NAMES = "private functions of one name are taken for one after linking", "a second name with a mark"
     INITIALIZER_ALIGNMENT = "PoCL initializes a variable as if it had its type's alignment", "at least that alignment"
     EXITS_BEFORE_BARRIERS = "PoCL goes wrong where a trap may skip a barrier", "a workgroup that stops together"
+    SWITCHES_BY_BARRIERS = "PoCL miscompiles a switch beside barriers that are in no loop", "a loop that runs once"
+    BARRIERS_IN_BRANCHES = "PoCL crashes on some barriers in uniform branches", "emulation that never skips one"
     PARTED_SUBGROUP_BARRIERS = "Intel loses stores round a barrier that only some subgroups reach", "emulated warps"
+    SUBGROUPS_BY_SCHEDULER = "Intel aborts on a kernel with both subgroups and the scheduler", "emulated warps"
+    SLOW_SHUFFLES = "Intel's CPU driver shuffles five times slower than it uses local memory", "emulated warps"
     SPECULATED_LOADS = "lavapipe makes a load in a short branch that nothing takes", "a loop that runs once round it"
     SLOW_TABLES = "lavapipe's time to compile a table grows with the square of its length", "64-bit elements"
 

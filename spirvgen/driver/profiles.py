@@ -25,7 +25,9 @@ _FRONT: Final = (READ, DIALECTS, MATRICES, SIMPLIFY, SIMT)
 _BACK: Final = (EMIT_INTRINSICS, PRELEGALIZE, SELECT, DESCRIBE)
 _OF_VULKAN_DRIVERS: Final = frozenset({Quirk.SPECULATED_LOADS, Quirk.SLOW_TABLES})
 # These are avoided only where `Target.driver` says so. Without a device, no warp is a subgroup.
-_OF_ONE_DRIVER: Final = {Quirk.PARTED_SUBGROUP_BARRIERS: "intel-cpu"}
+_OF_ONE_DRIVER: Final = dict.fromkeys(
+    [Quirk.PARTED_SUBGROUP_BARRIERS, Quirk.SUBGROUPS_BY_SCHEDULER, Quirk.SLOW_SHUFFLES], "intel-cpu"
+)
 
 
 @lru_cache(maxsize=64)

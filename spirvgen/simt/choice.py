@@ -6,7 +6,7 @@ from typing import Final, NamedTuple
 
 from spirvgen.driver.job import Job
 from spirvgen.driver.profile import Api, Quirk
-from spirvgen.ir.ops import OF_BLOCK, OF_MASK
+from spirvgen.ir.ops import OF_BLOCK, OF_MASK, OPS
 from spirvgen.ir.values import Block, Function, Instruction
 from spirvgen.simt.nest import arrange, loops_in
 from spirvgen.simt.preparation import is_trap
@@ -77,7 +77,13 @@ def against_subgroups(job: Job, kernel: Function, analysis: Uniformity) -> Obsta
         if spread and not _keeps_lanes_together(job, meeting, spread):
             who = "warps" if spread == Spread.WARP else "lanes"
             return Obstacle(f"the device may go wrong where only some {who} reach a warp operation", meeting)
+        if OPS[meeting.op].name in ("shuffle", "reduce") and _has_slow_shuffles(job):
+            return Obstacle("the driver's shuffles are slow", meeting)
     return _against_order(kernel, analysis)
+
+
+def _has_slow_shuffles(job: Job) -> bool:
+    return job.avoids(Quirk.SLOW_SHUFFLES) and job.profile.target.warp_lowering != "subgroups"
 
 
 def is_way_out(block: Block) -> bool:

@@ -68,7 +68,6 @@ def _is_astray(threads: Threads, b: Builder, meeting: Instruction) -> Term:
     size, lane = (Term(b, threads.read(b, name)) for name in ("SubgroupMaxSize", "SubgroupLocalInvocationId"))
     is_astray = size.differs(width) | lane.differs(index & width - 1)
     if meeting.op in OF_MASK:
-        present = index.like(-1).shifted_down(width - threads.lanes_present(b, width))
         absent = ~subgroups.ballot(Term(b, constant(I1, 1)), width)
-        is_astray |= (Term(b, meeting.operands[0]) & present & absent).differs(0)
+        is_astray |= (Term(b, meeting.operands[0]) & threads.present_mask(b, width) & absent).differs(0)
     return is_astray

@@ -7,11 +7,12 @@ stretches, and a loop repeats while any thread is in it. Threads thus meet where
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 
 from spirvgen.ir.builder import Builder
 from spirvgen.ir.cfg import postorder
 from spirvgen.ir.cleanup import remove_dead_code
-from spirvgen.ir.constants import constant
+from spirvgen.ir.constants import constant, known_bits
 from spirvgen.ir.ops import OPS, ORDERS_MEMORY
 from spirvgen.ir.promotion import promote_allocas
 from spirvgen.ir.rewrite import rewrite
@@ -26,17 +27,25 @@ from spirvgen.simt.threads import barrier
 from spirvgen.simt.uniformity import Uniformity
 
 
-def lower(scratch: Scratch, analysis: Uniformity, rows: int) -> None:
-    """With two `rows` of words, which exchanges use in turn, each needs one barrier. With one row it needs two."""
+def lower(scratch: Scratch, analysis: Uniformity, rows: int, may_skip: bool) -> None:
+    """With two `rows` of words, which exchanges use in turn, each needs one barrier. With one row it needs two.
+
+    `may_skip` leaves a barrier in its branch, if the whole block takes that.
+    """
     kernel, attendance = scratch.kernel, analysis.attendance(is_way_out)
-    missed = [block for block, meeting in analysis.meetings.items() if attendance[meeting]]
+    certain = analysis.meetings if may_skip else analysis.on_every_path()
+    missed = [block for block, meeting in analysis.meetings.items() if attendance[meeting] or block not in certain]
     later = set(postorder(missed, lambda block: block.successors)) & analysis.ahead
     kept = {meeting for block, meeting in analysis.meetings.items() if block not in later}
     others = set(kernel.blocks) - analysis.ahead | later
 
     def in_place(b: Builder, meeting: Instruction) -> Value | None:
+        if meeting not in kept:
+            return None
         operands = [Term(b, one) for one in meeting.operands]
-        return _Exchange(b, scratch, rows).run(meeting, operands, Term(b, constant(I1, 1))) if meeting in kept else None
+        if OPS[meeting.op].name in ("ballot", "active") and known_bits(meeting.operands[1]) == 1:  # all are here
+            return (scratch.threads.present_mask(b, scratch.width) & operands[0].resized(meeting.type)).value
+        return _Exchange(b, scratch, rows).run(meeting, operands, Term(b, constant(I1, 1)))
 
     rewrite(kernel, in_place)
     if not later:
@@ -53,43 +62,61 @@ def lower(scratch: Scratch, analysis: Uniformity, rows: int) -> None:
     row.finish()
 
 
-def _run(row: Row, rows: int, steps: Sequence[Step], after: Block | None = None) -> None:
-    """`after` follows the loop whose steps these are. The vote to leave it shares its first meeting's barrier."""
-    voting = next((step for step in steps if isinstance(step, Stretch) and step.meeting), None)
-    if after and not voting:
-        _Exchange(row, row.scratch, rows).vote(row.is_in(steps), after)
+def _run(row: Row, rows: int, steps: Sequence[Step], is_loop: bool = False) -> Value:
+    """For the steps of a loop, returns whether to repeat them. The vote on that shares the first meeting's barrier.
+
+    The last iteration is thus idle from there on. To leave in the middle would save that, but it crashes PoCL.
+    """
+    voting: _Exchange | None = None
     for step in steps:
         if isinstance(step, Repeat):
-            top, end = Block(), Block()
-            row.jump(top)
-            row.enter(top)
-            _run(row, rows, step.steps, end)
-            row.jump(top)
-            row.enter(end)
+            row.repeat([], partial(_iteration, row, rows, step.steps))
             continue
         if step.meeting:
             meeting = row.model = row.meetings[step.blocks[0]]
             is_here = row.get("next").equals(row.numbers[step.blocks[0]])
-            exchange = _Exchange(
-                row, row.scratch, rows, (row.is_in(steps), after) if after and step is voting else None
-            )
+            exchange = _Exchange(row, row.scratch, rows, row.is_in(steps) if is_loop and not voting else None)
             result = exchange.run(meeting, list(map(row.get, OPERANDS[meeting.op == "block.sum" :])), is_here)
+            voting = voting or exchange
             if meeting.type is not VOID:
                 row.scratch.set(row, "result", result)
         row.run(step)
+    if is_loop and not voting:
+        (voting := _Exchange(row, row.scratch, rows, row.is_in(steps))).barrier()
+    return voting.any_stays if voting else constant(I1, 0)
+
+
+def _iteration(row: Row, rows: int, steps: Sequence[Step], _: list[Value]) -> tuple[list[Value], Value]:
+    return [], _run(row, rows, steps, is_loop=True)
+
+
+def enclose_in_loop(scratch: Scratch) -> None:
+    """It repeats while the launch has no workgroups, which a driver can't rule out."""
+    kernel, latch, end = scratch.kernel, Block(), Block()
+    b, blocks, kernel.blocks = Builder(kernel), kernel.blocks, []
+    for last in (block.instructions[-1] for block in blocks if block.instructions[-1].op == "ret"):
+        last.op, last.blocks = "br", [latch]
+    b.enter(Block())
+    b.jump(blocks[0])
+    kernel.blocks += blocks
+    b.enter(latch)
+    b.branch(scratch.threads.triple(b, "NumWorkgroups")[0].equals(0).value, blocks[0], end)
+    b.enter(end)
+    b.terminate("ret", [])
 
 
 class _Exchange:
     """One meeting, which every thread goes through, whether it takes part or not."""
 
-    def __init__(self, b: Builder, scratch: Scratch, rows: int, ballot: tuple[Term, Block] | None = None) -> None:
-        self.b, self.scratch, self.rows, self.ballot = b, scratch, rows, ballot
+    def __init__(self, b: Builder, scratch: Scratch, rows: int, stays: Term | None = None) -> None:
+        self.b, self.scratch, self.rows, self.stays = b, scratch, rows, stays
+        self.any_stays: Value = constant(I1, 0)
 
     def run(self, meeting: Instruction, operands: list[Term], is_here: Term) -> Value:
         if meeting.op == "block.sum":
             return self._sum(operands[0], is_here)
         if meeting.type is VOID:
-            self._barrier(is_local=False)
+            self.barrier(is_local=False)
             return meeting
         b, scratch = self.b, self.scratch
         mask, word = operands[:2]
@@ -97,7 +124,7 @@ class _Exchange:
         scratch.set(b, "row", start)
         own = scratch.slot("words", start + scratch.threads.index(b), self.rows)
         b.store(b.select(is_here.value, word.value, neutral(meeting)), own, 4)
-        self._barrier()
+        self.barrier()
         first = start + (scratch.threads.index(b) & -scratch.width)
 
         def word_of(lane: Term) -> Term:
@@ -117,24 +144,20 @@ class _Exchange:
         """The counter only grows, so nobody has to clear it."""
         b, scratch = self.b, self.scratch
         b.when((is_here & word.differs(0)).value, lambda: add_to(b, scratch.counter(b, "sum"), word.value))
-        self._barrier(is_local=False)
+        self.barrier(is_local=False)
         total, before = peek(b, scratch.counter(b, "sum")), scratch.get(b, "summed")
         scratch.set(b, "summed", total)
         barrier(b, is_local=True)
         return (total - before).value
 
-    def _barrier(self, is_local: bool = True) -> None:
-        if self.ballot:
-            self.vote(*self.ballot, is_local)
-        else:
-            barrier(self.b, is_local=is_local)
-
-    def vote(self, stays: Term, after: Block, is_local: bool = True) -> None:
-        """All go to `after` unless one `stays`. Votes have numbers, and use two words in turn."""
+    def barrier(self, is_local: bool = True) -> None:
+        """With a vote, if one is due. Votes have numbers, and use two words in turn."""
         b, scratch = self.b, self.scratch
+        if not self.stays:
+            barrier(b, is_local=is_local)
+            return
         number = scratch.get(b, "vote") + 1
         scratch.set(b, "vote", number)
-        b.when(stays.value, lambda: put(b, scratch.counter(b, "votes", number & 1, 2), number.value))
+        b.when(self.stays.value, lambda: put(b, scratch.counter(b, "votes", number & 1, 2), number.value))
         barrier(b, is_local=is_local)
-        b.branch(peek(b, scratch.counter(b, "votes", number & 1, 2)).equals(number).value, onward := Block(), after)
-        b.enter(onward)
+        self.any_stays = peek(b, scratch.counter(b, "votes", number & 1, 2)).equals(number).value

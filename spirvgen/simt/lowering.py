@@ -8,7 +8,7 @@ from functools import partial
 from spirvgen.diagnostics import CompileError, Diagnostic, error, unsupported
 from spirvgen.driver.interfaces import FULL_SUBGROUPS
 from spirvgen.driver.job import Job
-from spirvgen.driver.profile import Api
+from spirvgen.driver.profile import Api, Quirk
 from spirvgen.ir.blame import blame, quote
 from spirvgen.ir.builder import Builder
 from spirvgen.ir.call_graph import callers_in
@@ -85,11 +85,17 @@ class _Kernel:
                 return self._remark("the whole block reaches every barrier, so they stay as they are", None)
         elif not (obstacle := choice.against_device(self.job, self.kernel, self.width)):
             analysis = self._analyse(self.kernel, self.width)
-            if not (obstacle := choice.against_subgroups(self.job, self.kernel, analysis)):
+            if not (obstacle := choice.against_subgroups(self.job, self.kernel, analysis) or self._against_spare()):
                 return self._use_subgroups(analysis)
         if forced == "subgroups":
             raise self._refusal(obstacle)
         return self._emulate(obstacle)
+
+    def _against_spare(self) -> Obstacle | None:
+        if self.size or not self.job.avoids(Quirk.SUBGROUPS_BY_SCHEDULER):
+            return None
+        obstacle = choice.against_local_memory(self.kernel, self._analyse(self.kernel, 0))
+        return obstacle and obstacle._replace(reason="blocks of some shapes need the scheduler")
 
     def _exits(self) -> bool:
         return self.original in self.module.exiting
@@ -140,7 +146,9 @@ class _Kernel:
             analysis = self._analyse(kernel, self.width if has_rows else 0)
             if not (obstacle := choice.against_local_memory(kernel, analysis)):
                 is_roomy = not is_spare and self._room() >= 2 * 4 * scratch.slots + 16
-                local_memory.lower(scratch, analysis, rows=1 + is_roomy)
+                local_memory.lower(scratch, analysis, 1 + is_roomy, not self.job.avoids(Quirk.BARRIERS_IN_BRANCHES))
+                if self.job.avoids(Quirk.SWITCHES_BY_BARRIERS) and any(x.op == "switch" for x in kernel.instructions()):
+                    local_memory.enclose_in_loop(scratch)
                 self._allocate(scratch)
                 return "local memory", None
             if forced == "local-memory":

@@ -10,7 +10,7 @@ from spirvgen.ir.builder import Builder
 from spirvgen.ir.constants import i32
 from spirvgen.ir.ops import Lanes
 from spirvgen.ir.terms import Term
-from spirvgen.ir.types import I32, INPUT, VOID, Type, vector_type
+from spirvgen.ir.types import I32, INPUT, VOID, Type, int_type, vector_type
 from spirvgen.ir.values import Instruction, Value, Variable
 from spirvgen.simt.spreads import fixed_size
 from spirvgen.spirv import grammar
@@ -44,25 +44,29 @@ class Threads:
             self._module.variables.append(variable)
         return b.load(self._inputs[name].value_type, self._inputs[name], 0)
 
-    def _triple(self, b: Builder, name: str) -> list[Term]:
+    def triple(self, b: Builder, name: str) -> list[Term]:
         vector = self.read(b, name, vector_type(self._module.size_type, 3))
         return [Term(b, b.resize(one, I32)) for one in b.lanes(vector)]
 
     def sizes(self, b: Builder) -> list[Term]:
         fixed = fixed_size(b.function)
-        return [Term(b, i32(one)) for one in fixed] if fixed else self._triple(b, "WorkgroupSize")
+        return [Term(b, i32(one)) for one in fixed] if fixed else self.triple(b, "WorkgroupSize")
 
     def count(self, b: Builder) -> Term:
         return reduce(mul, self.sizes(b))
 
     def index(self, b: Builder) -> Term:
         """In CUDA's order, by which threads form warps."""
-        (x, y, z), (width, height, _) = self._triple(b, "LocalInvocationId"), self.sizes(b)
+        (x, y, z), (width, height, _) = self.triple(b, "LocalInvocationId"), self.sizes(b)
         return x if (fixed_size(b.function) or ())[1:] == (1, 1) else (z * height + y) * width + x
 
     def lanes_present(self, b: Builder, width: int) -> Term:
         """The last warp may have fewer."""
         return (self.count(b) - (self.index(b) & -width)).apply("llvm.umin", width)
+
+    def present_mask(self, b: Builder, width: int) -> Term:
+        missing = (width - self.lanes_present(b, width)).resized(int_type(width))
+        return missing.like(-1).shifted_down(missing)
 
     def lower_id(self, b: Builder, instruction: Instruction) -> Value | None:
         if instruction.op not in ("warp.lane", "warp.index"):

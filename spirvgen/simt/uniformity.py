@@ -51,6 +51,15 @@ class Uniformity:
     def leading_to(self, blocks: Iterable[Block]) -> set[Block]:
         return set(postorder(blocks, self._parents.__getitem__))
 
+    def on_every_path(self) -> set[Block]:
+        """The meetings that come before every return."""
+        tree, ends = self._dominators, [block for block in self._parents if block.instructions[-1].op == "ret"]
+        common = ends[0] if ends else None
+        for end in ends:
+            while common and not tree.dominates(common, end):
+                common = tree.parent[common]
+        return {block for block in self.meetings if common and tree.dominates(block, common)}
+
     def attendance(self, is_exit: Callable[[Block], bool] = lambda _: True) -> dict[Instruction, Spread]:
         """For each meeting, the threads of which all reach it together or none does."""
         worst = dict(self.control)

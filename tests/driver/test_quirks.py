@@ -11,6 +11,23 @@ from tests.samples import kernel
 LOAD = "%i = load i32, ptr addrspace(1) %p\n%c = icmp eq i32 %i, 0\n"
 STORE = "\nstore i32 %r, ptr addrspace(1) %p"
 TABLE = ", ".join(f"i32 {number * number}" for number in range(5000))
+BALLOT = "vote.ballot.sync(i32 -1, i1 %given)"
+SHUFFLE = "shfl.sync.bfly.i32(i32 -1, i32 %thread, i32 1, i32 31)"
+
+
+def cuda(branch, call):
+    return f"""
+        define ptx_kernel void @k(i1 %given) {{
+          %thread = call i32 @llvm.nvvm.read.ptx.sreg.tid.x()
+          %is_first = icmp ult i32 %thread, 32
+          {branch}
+        some:
+          call {"i32" if call in (BALLOT, SHUFFLE) else "void"} @llvm.nvvm.{call}
+          br label %end
+        end:
+          ret void
+        }}"""
+
 
 INPUTS = {
     Quirk.AGGREGATE_PHIS: kernel(
@@ -43,17 +60,15 @@ INPUTS = {
         "b: call spir_func void @_Z7barrierj(i32 1)\nstore i32 1, ptr addrspace(1) %p",
         "declare spir_func void @_Z7barrierj(i32)",
     ),
-    Quirk.PARTED_SUBGROUP_BARRIERS: """
-        define ptx_kernel void @k() {
-          %thread = call i32 @llvm.nvvm.read.ptx.sreg.tid.x()
-          %is_first = icmp ult i32 %thread, 32
-          br i1 %is_first, label %first, label %end
-        first:
-          call void @llvm.nvvm.bar.warp.sync(i32 -1)
-          br label %end
-        end:
-          ret void
-        }""",
+    Quirk.SWITCHES_BY_BARRIERS: cuda(
+        "switch i32 %thread, label %end [i32 0, label %some  i32 1, label %some]", "barrier.cta.sync.all(i32 0)"
+    ),
+    Quirk.BARRIERS_IN_BRANCHES: cuda("br i1 %given, label %some, label %end", SHUFFLE),
+    Quirk.PARTED_SUBGROUP_BARRIERS: cuda("br i1 %is_first, label %some, label %end", "bar.warp.sync(i32 -1)"),
+    Quirk.SUBGROUPS_BY_SCHEDULER: cuda(
+        f"br i1 %is_first, label %some, label %rest\nrest: call i32 @llvm.nvvm.{BALLOT}\nbr label %end", BALLOT
+    ),
+    Quirk.SLOW_SHUFFLES: cuda("br label %some", SHUFFLE),
     Quirk.SPECULATED_LOADS: kernel(
         LOAD + "%near = addrspacecast ptr addrspace(3) @v to ptr addrspace(4)\n"
         "%far = addrspacecast ptr addrspace(1) %p to ptr addrspace(4)\n"
