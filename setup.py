@@ -20,8 +20,8 @@ COMPILED = {
     "simt": "scheduler stretches",
     "simplify": "callees constants indirect_calls inlining loop_allocas recursion refusals "
     "relocation splitting symbols",
-    "expand": "addressing atomics bits booleans calls core_operations expander initializers intrinsics/floats "
-    "legality lifetimes phis poison regrouping rules traps",
+    "expand": "addressing atomics bits booleans calls constructor_kernels core_operations expander "
+    "initializers intrinsics/floats legality phis poison regrouping rules traps",
     "vulkan": "host image_choices images inputs interface objects pointers prepare provenance reports sequential "
     "storage structure/[a-z]*",
     "emit_intrinsics": "[a-z]*",

@@ -17,6 +17,7 @@ def device(version="3.0", extensions="", features=(), **changes):
     """A stand-in for `pyopencl.Device`. Like a real one, it lacks the queries of later versions."""
     known = {"name": "mock", "version": f"OpenCL {version} mock", "extensions": f"cl_khr_il_program  {extensions}"}
     known |= {"il_version": "SPIR-V_1.2 SPIR-V_1.0", "address_bits": 64, "image_support": 0, "profile": "FULL_PROFILE"}
+    known |= {"platform": SimpleNamespace(name="mock"), "type": 4, "local_mem_size": 32768}
     if version >= "3.0":
         known["opencl_c_features"] = [SimpleNamespace(name=f"__opencl_c_{name}") for name in features]
     return SimpleNamespace(**known | changes)
@@ -98,7 +99,11 @@ def vulkan_device(features="", extensions=""):
     names = {"bufferDeviceAddress", "vulkanMemoryModel", "shaderInt64", *features.split()}
     properties = {"shaderSignedZeroInfNanPreserveFloat32", "shaderRoundingModeRTEFloat32"}
     return SimpleNamespace(
-        environment="vulkan1.2", features=names, properties=properties, extensions=extensions.split()
+        environment="vulkan1.2",
+        features=names,
+        properties=properties,
+        extensions=extensions.split(),
+        limits=SimpleNamespace(maxComputeSharedMemorySize=32768),
     )
 
 

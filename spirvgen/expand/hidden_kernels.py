@@ -12,7 +12,7 @@ from spirvgen.driver.interfaces import HIDDEN
 from spirvgen.driver.job import Job
 from spirvgen.driver.passes import module_pass
 from spirvgen.driver.profile import Api
-from spirvgen.expand.lifetimes import guard_lifetime_kernels
+from spirvgen.expand.constructor_kernels import guard_lifetime_kernels
 from spirvgen.expand.traps import report_trap
 from spirvgen.ir.builder import Builder
 from spirvgen.ir.constants import i32

@@ -6,7 +6,7 @@ row.
 
 from typing import Final
 
-# Where each may stand, in the words of `dialects/spirv_friendly/targets.py`.
+# Where each may stand, in the words of `dialects/spirv_friendly/attaching.py`.
 HINTS: Final = {
     "Restrict": "object",
     "Constant HostAccessINTEL ImplementInRegisterMapALTERA": "variable",

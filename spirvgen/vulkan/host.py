@@ -11,8 +11,8 @@ from typing import Final
 from spirvgen.driver.interfaces import HAS_GLOBALS, HIDDEN
 from spirvgen.driver.job import Job
 from spirvgen.driver.passes import module_pass
+from spirvgen.expand.constructor_kernels import guard_lifetime_kernels
 from spirvgen.expand.hidden_kernels import has_host_business
-from spirvgen.expand.lifetimes import guard_lifetime_kernels
 from spirvgen.ir.cfg import postorder
 from spirvgen.ir.cleanup import keep_reached
 from spirvgen.ir.constants import zero

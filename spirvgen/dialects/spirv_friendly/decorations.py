@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, Final
 
 from spirvgen.diagnostics import CompileError, error
-from spirvgen.dialects.spirv_friendly.targets import attach
+from spirvgen.dialects.spirv_friendly.attaching import attach
 from spirvgen.driver.job import Job
 from spirvgen.ir.addresses import traced_back
 from spirvgen.ir.blame import blame
