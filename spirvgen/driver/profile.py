@@ -37,6 +37,8 @@ class Quirk(Enum):
     EXITS_BEFORE_BARRIERS = "PoCL goes wrong where a trap may skip a barrier", "a workgroup that stops together"
     SWITCHES_BY_BARRIERS = "PoCL miscompiles a switch beside barriers that are in no loop", "a loop that runs once"
     BARRIERS_IN_BRANCHES = "PoCL crashes on some barriers in uniform branches", "emulation that never skips one"
+    SUNK_LOADS = "PoCL moves a load from local memory past a barrier", "a volatile load for a shuffle"
+    THREADED_SCHEDULER = "Intel's vectorizer miscompiles a scheduler whose next step it sees", "a volatile variable"
     PARTED_SUBGROUP_BARRIERS = "Intel loses stores round a barrier that only some subgroups reach", "emulated warps"
     SUBGROUPS_BY_SCHEDULER = "Intel aborts on a kernel with both subgroups and the scheduler", "emulated warps"
     SLOW_SHUFFLES = "Intel's CPU driver shuffles five times slower than it uses local memory", "emulated warps"

@@ -18,7 +18,7 @@ from spirvgen.ir.promotion import promote_allocas
 from spirvgen.ir.rewrite import rewrite
 from spirvgen.ir.terms import Term
 from spirvgen.ir.types import I1, I32, VOID, int_type
-from spirvgen.ir.values import Block, Instruction, Value
+from spirvgen.ir.values import VOLATILE, Block, Instruction, Value
 from spirvgen.simt.choice import is_way_out
 from spirvgen.simt.nest import arrange
 from spirvgen.simt.scratch import Scratch, add_to, neutral, peek, put
@@ -127,11 +127,11 @@ class _Exchange:
         self.barrier()
         first = start + (scratch.threads.index(b) & -scratch.width)
 
-        def word_of(lane: Term) -> Term:
-            return Term(b, b.load(I32, scratch.slot("words", first + lane, self.rows), 4))
+        def word_of(lane: Term, flags: int = 0) -> Term:
+            return Term(b, b.load(I32, scratch.slot("words", first + lane, self.rows), 4, flags))
 
         if OPS[meeting.op].name == "shuffle":
-            result = word_of(operands[2])
+            result = word_of(operands[2], VOLATILE * scratch.pins_loads)
         else:
             members = mask.resized(int_type(scratch.width))
             nothing = Term(b, constant(meeting.type, 0))

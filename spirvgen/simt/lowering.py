@@ -140,7 +140,7 @@ class _Kernel:
             for barrier in filter(_is_native_barrier, kernel.instructions()):
                 barrier.op, barrier.operands, barrier.payload = "block.sync", [], None
             isolate_meetings(kernel)
-        scratch = Scratch(kernel, self.module.threads, self.width)
+        scratch = Scratch(kernel, self.module.threads, self.width, self.job.avoids(Quirk.SUNK_LOADS))
         if forced != "scheduler":
             has_rows = self.width and self.size and (self.size[0] % self.width == 0 or self.size[1:] == (1, 1))
             analysis = self._analyse(kernel, self.width if has_rows else 0)
@@ -155,7 +155,7 @@ class _Kernel:
                 raise self._refusal(obstacle)
         if any(one.op in COUNTED for one in self.meetings):
             expand_counted_barriers(scratch)
-        scheduler.lower(scratch)
+        scheduler.lower(scratch, self.job.avoids(Quirk.THREADED_SCHEDULER))
         self._allocate(scratch)
         return "the scheduler", obstacle
 

@@ -18,7 +18,7 @@ from spirvgen.ir.constants import constant, i32
 from spirvgen.ir.ops import IN_STEP, OF_BLOCK, OF_MASK, OPS, Lanes
 from spirvgen.ir.terms import Term, repeat
 from spirvgen.ir.types import I1, I32, VOID, int_type
-from spirvgen.ir.values import Block, Instruction, Value
+from spirvgen.ir.values import VOLATILE, Block, Instruction, Value
 from spirvgen.simt.nest import Loop, arrange, loops_in, meeting_at
 from spirvgen.simt.preparation import is_trap
 from spirvgen.simt.scratch import Scratch, add_to, peek, put
@@ -29,12 +29,13 @@ _ORDERED: Final = 2  # the bit of a place at which lanes wait for those at earli
 _PLACE_BITS: Final = 2  # below the number of the block
 
 
-def lower(scratch: Scratch) -> None:
+def lower(scratch: Scratch, hides_place: bool) -> None:
+    """`hides_place` keeps a driver from jumping straight to a thread's next stretch, into the middle of the loop."""
     kernel = scratch.kernel
     row = arrange([block for block in kernel.blocks if not is_trap(block)])
     if any(one.op in IN_STEP for one in kernel.instructions()):
         _keep_in_step(scratch, row)
-    _Scheduler(scratch, list(flatten(cut(row)))).build()
+    _Scheduler(scratch, list(flatten(cut(row))), hides_place).build()
 
 
 def _keep_in_step(scratch: Scratch, row: list[Block | Loop]) -> None:
@@ -64,9 +65,9 @@ def _keep_in_step(scratch: Scratch, row: list[Block | Loop]) -> None:
 class _Scheduler(Row):
     """While a thread waits, its `next` is negative, and its `kind` has the bit of the meeting's kind."""
 
-    def __init__(self, scratch: Scratch, stretches: Sequence[Stretch]) -> None:
+    def __init__(self, scratch: Scratch, stretches: Sequence[Stretch], hides_place: bool) -> None:
         super().__init__(scratch, stretches, lambda _: False)
-        self.stretches = stretches
+        self.stretches, self.hides_place = stretches, hides_place
         self.kinds = {(one.op, lanes_of(one).combine): one for one in self.meetings.values()}
         self.bits = {kind: 1 << place for place, kind in enumerate(self.kinds)}
         self.of_warp = {op for (op, _), one in self.kinds.items() if lanes_of(one).width}
@@ -113,6 +114,10 @@ class _Scheduler(Row):
         return [], (known["live"] & ~known["trapped"] if "trapped" in known else known["live"]).value
 
     def _sweep(self, _: list[Value]) -> tuple[list[Value], Value]:
+        if self.hides_place:
+            hidden = self.scratch.variable("hidden", I32)
+            self.store(self.get("next").value, hidden, 4, VOLATILE)
+            self.scratch.set(self, "next", self.load(I32, hidden, 4, VOLATILE))
         for stretch in self.stretches:
             self.run(stretch)
         return [], self.is_in(self.stretches).value

@@ -32,8 +32,9 @@ def most_threads(kernel: Function) -> int:
 
 
 class Scratch:
-    def __init__(self, kernel: Function, threads: Threads, width: int) -> None:
+    def __init__(self, kernel: Function, threads: Threads, width: int, pins_loads: bool) -> None:
         self.kernel, self.threads, self.width = kernel, threads, width
+        self.pins_loads = pins_loads  # so that no driver moves a shuffle's load past a later barrier
         self.slots = round_up(most_threads(kernel), width or 1)
         self.shared: dict[str, Variable] = {}
         self._own: dict[tuple[str, Type], Value] = {}
@@ -50,7 +51,7 @@ class Scratch:
 
     def variable(self, name: str, type: Type) -> Value:
         if (name, type) not in self._own:
-            variable = self._own[name, type] = self._prologue.alloca(type, 0)
+            variable = self._own[name, type] = self._prologue.alloca(type, 4)
             variable.name = name
             self._prologue.store(zero(type), variable, 0)
         return self._own[name, type]

@@ -1,6 +1,6 @@
 """Finding the loops that wait for another thread, as a lock does. From Volta on, that thread is sure to run.
 
-Such a loop reads one address again and again, and branches on what it finds. A loop that makes progress by itself
+Such a loop may read one address again and again, and branches on what it finds. A loop that makes progress by itself
 doesn't count: one that retries a compare-and-swap, draws from a counter, probes a table, or counts its iterations.
 """
 
@@ -18,7 +18,7 @@ from spirvgen.simt.nest import DEEPEST, components
 
 _COUNTING: Final = ("add", "sub", "fadd", "fsub", "uinc_wrap", "udec_wrap")
 _STEPS: Final = ("add", "sub", "mul", "shl", "lshr", "ashr", "udiv", "sdiv", "getelementptr")
-_COPIES: Final = frozenset({*CASTS, "phi", "freeze", "select", "extractvalue"})
+_COPIES: Final = frozenset({*CASTS, "phi", "freeze", "extractvalue"})
 
 
 def is_poll(instruction: Instruction) -> bool:
@@ -58,12 +58,35 @@ class _Loop:
         polls = list(filter(is_poll, self.instructions))
         updates = Counter(one.operands[0] for one in polls if one.op == "atomicrmw")
         counters = {one for one in polls if _counts(one) and updates[one.operands[0]] == 1}
-        varying = self._depending_on([*self.header.phis(), *counters])
+        varying = self._depending_on([*self._advancing(polls), *counters])
         seen = self._copies_of(one for one in self.instructions if one.op in ("load", "cmpxchg"))
+        members = set(self.blocks)
+        seen -= self._copies_of(
+            phi
+            for phi in seen
+            if any(at in members and one not in seen for one, at in zip(phi.operands, phi.blocks, strict=False))
+        )
         retries = {one for one in polls if one.op == "cmpxchg" and one.operands[1] in seen}
         polled = self._depending_on(x for x in set(polls) - counters - retries if x.operands[0] not in varying)
         decides = any(block.instructions[-1] in polled for block in self.blocks)
         return decides and self._can_repeat_without(retries) and not self._is_counted(polled)
+
+    def _advancing(self, polls: list[Instruction]) -> list[Instruction]:
+        """The header's phis, but for those that an iteration may leave as they are, as `if (flags[i]) i++` does."""
+        found = self._depending_on(polls)
+
+        def unchanged(value: Instruction) -> list[Instruction]:
+            return [one for one in self.users[value] if one.op in ("phi", "select") or is_step_found(one, value)]
+
+        def is_step_found(user: Instruction, value: Value) -> bool:
+            return user.op in _STEPS and any(one in found for one in user.operands if one is not value)
+
+        phis = self.header.phis()
+        addressing = set(postorder([one.operands[0] for one in polls], self._operands_of))
+        return [x for x in phis if x in addressing and x not in postorder(unchanged(x), unchanged)]
+
+    def _operands_of(self, value: Value) -> Sequence[Value]:
+        return value.operands if isinstance(value, Instruction) and value in self.inside else ()
 
     def _depending_on(self, values: Iterable[Instruction]) -> set[Instruction]:
         return set(postorder(values, self.users.__getitem__))

@@ -18,6 +18,11 @@ CASE(warp_votes) { if (X < 32) out[X] = ballot(FULL, out[X]); }
 CASE(lanes_vote) { if (X & 1) out[X] = ballot(0xaaaaaaaa, out[X]); }
 CASE(counted) { barrier_sync(1, 64); }
 CASE(draws_tickets) { while (__nvvm_atom_add_gen_i((int *)out, 1) < n) out[X + 1]++; }
+CASE(retries) {
+  int old = *out, assumed;
+  do assumed = old, old = __nvvm_atom_cas_gen_i((int *)out, assumed, assumed * n); while (old != assumed);
+}
+CASE(probes) { for (unsigned at = X; __nvvm_atom_cas_gen_i((int *)out + at, 0, 1); at = (at + 1) % n) {} }
 __attribute__((device)) extern "C" unsigned exported(unsigned v) { return shfl_xor(FULL, v, 1, 32); }
 """
 UNIFORM_FLOW, MAXIMAL = "SPV_KHR_subgroup_uniform_control_flow", "SPV_KHR_maximal_reconvergence"
@@ -36,7 +41,7 @@ def compiled(kernel, *environment, **fields):
     ("kernel", "lowering"),
     {
         "barriers": "",
-        "draws_tickets": "",
+        **dict.fromkeys(["draws_tickets", "retries", "probes"], ""),
         "returns_early": "local-memory",
         "all_vote": "local-memory",
         "lanes_vote": "local-memory",

@@ -25,6 +25,18 @@ CASE(chain) {
   if (X < 63) while (!flags[X + 1]) {}
   flags[X] = 64 - X;
 }
+CASE(scans_flags) {
+  volatile int *flags = out;
+  for (unsigned i = 63; i > X;) if (flags[i]) i--;
+  flags[X] = 64 - X;
+}
+CASE(semaphore) {
+  if (X == 63) __nvvm_atom_add_gen_i(out + 64, 1);
+  int seen = 0, wanted;
+  do seen = __nvvm_atom_cas_gen_i(out + 64, wanted = seen & 1 ? seen : 1, 0); while (seen != wanted);
+  out[X] = 1;
+  __nvvm_atom_add_gen_i(out + 64, 1);
+}
 CASE(waits_then_meets) {
   volatile unsigned *flag = of_block;
   if (!X) *flag = 0;
@@ -60,6 +72,8 @@ CASE(traps_while_others_wait) {
 EXPECTED = {
     "lock": 64 * (THREADS == 0),
     "chain": 64 - THREADS,
+    "scans_flags": 64 - THREADS,
+    "semaphore": 0 * THREADS + 1,
     "waits_then_meets": 0 * THREADS + 7 * 32,
     "exits_in_a_helper": (42 + 21) * (THREADS % 3 > 0),
     "recursion": THREADS.reshape(2, 32).sum(1).repeat(32) ^ 31,
