@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import partial
+from typing import Final
 
 from spirvgen.ir.builder import Builder
 from spirvgen.ir.cfg import postorder
@@ -26,6 +27,8 @@ from spirvgen.simt.stretches import OPERANDS, Repeat, Row, Step, Stretch, cut
 from spirvgen.simt.threads import barrier
 from spirvgen.simt.uniformity import Uniformity
 
+_KEEPS_EVERY_BIT: Final = ("add", "sub", "xor", "fadd", "bitcast")
+
 
 def lower(scratch: Scratch, analysis: Uniformity, rows: int, may_skip: bool) -> None:
     """With two `rows` of words, which exchanges use in turn, each needs one barrier. With one row it needs two.
@@ -39,13 +42,15 @@ def lower(scratch: Scratch, analysis: Uniformity, rows: int, may_skip: bool) -> 
     kept = {meeting for block, meeting in analysis.meetings.items() if block not in later}
     others = set(kernel.blocks) - analysis.ahead | later
 
+    settled = set() if later else {one for at, one in analysis.meetings.items() if _is_used_in_time(at, analysis)}
+
     def in_place(b: Builder, meeting: Instruction) -> Value | None:
         if meeting not in kept:
             return None
         operands = [Term(b, one) for one in meeting.operands]
         if OPS[meeting.op].name in ("ballot", "active") and known_bits(meeting.operands[1]) == 1:  # all are here
             return (scratch.threads.present_mask(b, scratch.width) & operands[0].resized(meeting.type)).value
-        return _Exchange(b, scratch, rows).run(meeting, operands, Term(b, constant(I1, 1)))
+        return _Exchange(b, scratch, rows).run(meeting, operands, Term(b, constant(I1, 1)), meeting in settled)
 
     rewrite(kernel, in_place)
     if not later:
@@ -60,6 +65,16 @@ def lower(scratch: Scratch, analysis: Uniformity, rows: int, may_skip: bool) -> 
     row.run(first, is_guarded=False)
     _run(row, rows, steps[1:])
     row.finish()
+
+
+def _is_used_in_time(block: Block, analysis: Uniformity) -> bool:
+    """Whether no barrier follows the block's meeting, or the very next exchange needs its result, as in a reduction."""
+    derived: set[Value] = {block.instructions[0]}
+    for one in block.instructions:
+        derived.update([one] * (one.op in _KEEPS_EVERY_BIT and not derived.isdisjoint(one.operands)))
+    following = [analysis.meetings.get(one) for one in block.successors]
+    is_needed = all(one and not derived.isdisjoint(one.operands[1:2]) for one in following)
+    return is_needed or analysis.ahead.isdisjoint(block.successors)
 
 
 def _run(row: Row, rows: int, steps: Sequence[Step], is_loop: bool = False) -> Value:
@@ -112,7 +127,7 @@ class _Exchange:
         self.b, self.scratch, self.rows, self.stays = b, scratch, rows, stays
         self.any_stays: Value = constant(I1, 0)
 
-    def run(self, meeting: Instruction, operands: list[Term], is_here: Term) -> Value:
+    def run(self, meeting: Instruction, operands: list[Term], is_here: Term, is_used_in_time: bool = False) -> Value:
         if meeting.op == "block.sum":
             return self._sum(operands[0], is_here)
         if meeting.type is VOID:
@@ -131,7 +146,7 @@ class _Exchange:
             return Term(b, b.load(I32, scratch.slot("words", first + lane, self.rows), 4, flags))
 
         if OPS[meeting.op].name == "shuffle":
-            result = word_of(operands[2], VOLATILE * scratch.pins_loads)
+            result = word_of(operands[2], VOLATILE * (scratch.pins_loads and not is_used_in_time))
         else:
             members = mask.resized(int_type(scratch.width))
             nothing = Term(b, constant(meeting.type, 0))

@@ -68,7 +68,7 @@ INPUTS = {
     Quirk.SUBGROUPS_BY_SCHEDULER: cuda(
         f"br i1 %is_first, label %some, label %rest\nrest: call i32 @llvm.nvvm.{BALLOT}\nbr label %end", BALLOT
     ),
-    Quirk.SUNK_LOADS: cuda("br label %some", SHUFFLE),
+    Quirk.SUNK_LOADS: cuda("br i1 %is_first, label %some, label %end", SHUFFLE),
     Quirk.THREADED_SCHEDULER: cuda("br label %some", "barrier.cta.sync.count(i32 1, i32 64)"),
     Quirk.SLOW_SHUFFLES: cuda("br label %some", SHUFFLE),
     Quirk.SPECULATED_LOADS: kernel(
