@@ -10,13 +10,15 @@ MYPY = "mypy>=2.5,<2.6"
 # A class that inherits from a compiled one has to be compiled too. The public classes are not, so that they behave
 # alike in both builds.
 COMPILED = {
-    "driver": "job passes pipeline",
+    "driver": "interfaces job passes pipeline",
     "ir": "addresses builder call_graph census cfg cleanup constants folding layout metadata "
     "promotion rewrite types values",
     "frontend": "stage llvm/bodies llvm/instruction_parser llvm/metadata llvm/operands llvm/reader llvm/syntax",
     "dialects": "assertions call calls front_ends handles kernels opencl/arithmetic opencl/images "
     "opencl/synchronization opencl/work_items spirv_friendly/spaces stage",
     "matrix": "emitter lowering",
+    "dialects/opencl": "atomics conversions signatures",
+    "frontend/llvm": "inputs source",
     "simt": "scheduler stretches",
     "simplify": "callees constants indirect_calls inlining loop_allocas recursion refusals "
     "relocation splitting symbols",
@@ -28,7 +30,7 @@ COMPILED = {
     "prelegalize": "[a-z]*",
     "selection": "[a-z]*",
     "spirv": "availability encoder grammar handle_rules registry requirements sections",
-    "describe": "arguments reflect vulkan_needs",
+    "describe": "arguments reflect variables vulkan_needs",
 }
 
 

@@ -30,6 +30,8 @@ def callers_in(module: Module) -> dict[Function, list[Function]]:
 
 def call_cycles(calls: Mapping[Function, Collection[Function]]) -> list[list[Function]]:
     """The sets of functions that can each reach the others, or itself. `calls` gives the callees of every function."""
+    if not any(calls[callee] for callees in calls.values() for callee in callees):  # most modules call only leaves
+        return []
     callers: dict[Function, list[Function]] = {function: [] for function in calls}
     for function, callees in calls.items():
         for callee in callees:

@@ -76,8 +76,11 @@ def attachments_in(line: str) -> tuple[Reference | None, Attachments]:
     start = line.find(" !")
     if start < 0:
         return None, NO_ATTACHMENTS
-    start = 0 if '"' in line else start  # a string may hold what looks like an attachment
-    found = {kind: _reference(name) for kind, name in _ATTACHMENT.findall(line, start) if kind}
+    if '"' in line or line.find(")", start) >= 0:  # a string or an operand may hold what looks like an attachment
+        found = {kind: _reference(name) for kind, name in _ATTACHMENT.findall(line) if kind}
+    else:
+        words = line[start:].replace(",", "").replace("!", "").split()
+        found = {words[at - 1]: _reference(words[at]) for at in range(1, len(words), 2)}
     return found.pop("dbg", None), found or NO_ATTACHMENTS
 
 
