@@ -98,16 +98,17 @@ def make_wheel(kind: str, scratch: Path, root: Path = ROOT, python: Path | None 
     for name, contents in _read(root, _SOURCES + _PROSE).items():
         (source / name).parent.mkdir(parents=True, exist_ok=True)
         (source / name).write_bytes(contents)
-    command = ["--python", python, "wheel"] if python else ["wheel", "--no-index", "--no-build-isolation"]
-    pip(*command, "--no-deps", "--wheel-dir", scratch, source, compiled=kind == COMPILED)
+    offline = [] if python else ["--no-index", "--no-build-isolation"]
+    pip("wheel", *offline, "--no-deps", "--wheel-dir", scratch, source, compiled=kind == COMPILED, python=python)
     [wheel] = scratch.glob("*.whl")
     return wheel
 
 
-def pip(*arguments: str | Path, compiled: bool = False) -> None:
+def pip(*arguments: str | Path, compiled: bool = False, python: Path | None = None) -> None:
+    """Another `python` runs its own pip, since ours may be too old for it."""
     environment = {name: value for name, value in clean_environment().items() if name != "SPIRVGEN_MYPYC"}
     finished = subprocess.run(
-        [sys.executable, "-P", "-m", "pip", *arguments],
+        [python or sys.executable, "-P", "-m", "pip", *arguments],
         env=environment | ({"SPIRVGEN_MYPYC": "1"} if compiled else {}),
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,

@@ -51,14 +51,14 @@ def _for_any_linux(wheel: Path) -> Path:
 
 def _compiled_wheel(version: str, plain: Path, samples: Sequence[Path], scratch: Path) -> Path:
     python = scratch / "environment/bin/python"
-    _run(_interpreter(version), "-m", "venv", "--without-pip", python.parent.parent)
+    _run(_interpreter(version), "-m", "venv", python.parent.parent)
     wheel = _for_any_linux(builds.make_wheel(builds.COMPILED, scratch, python=python))
 
     fingerprints = (python, "-P", builds.ROOT / "tools/fingerprints.py", *samples)
-    builds.pip("--python", python, "install", plain)
+    builds.pip("install", plain, python=python)
     expected = _run(*fingerprints)
     choice = ("--no-index", "--find-links", plain.parent, "--find-links", wheel.parent)
-    builds.pip("--python", python, "install", "--force-reinstall", "--no-deps", *choice, "spirvgen")
+    builds.pip("install", "--force-reinstall", "--no-deps", *choice, "spirvgen", python=python)
     if not builds.Build(builds.COMPILED, python.parent.parent).extension_modules():
         raise builds.BuildError(f"pip takes the plain wheel, not {wheel.name}")
     if not expected or _run(*fingerprints) != expected:
