@@ -22,7 +22,7 @@ COMPILED = {
     "matrix": "emitter lowering",
     "simplify": "calls/[a-z]* constants inlining loop_allocas refusals spaces/inference spaces/relocation splitting "
     "symbols textures/binding",
-    "simt": "[a-z]*",
+    "simt": "[a-z]* wmma/tiles",
     "expand": "addressing atomics bits booleans calls constructor_kernels core_operations expander "
     "initializers intrinsics/floats legality phis poison regrouping rules traps",
     "doubles": "software",

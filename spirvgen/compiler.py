@@ -67,7 +67,7 @@ def compile(
     opt_level: 1 to 3 runs LLVM's optimizer first.
     validate: run `spirv-val` on the module, and for WebGPU check its rules too.
     strip: leave names out.
-    workgroup_size: for WebGPU, that of the kernels whose IR fixes none.
+    workgroup_size: that of the kernels whose IR fixes none. Only on WebGPU may a launch have another.
     narrow_doubles: do arithmetic on doubles in single precision.
     matrix_default_layout: whether a matrix is held as columns ("column-major") or as rows ("row-major").
     matrix_allow_contract: let matrix products use fused multiply-add without the `contract` flag.
@@ -102,8 +102,6 @@ def compile(
     from spirvgen.driver.pipeline import start_job  # the stages are best loaded while the worker loads LLVM
 
     target = target if isinstance(target, Target) else Target(str(target))
-    if options.workgroup_size and target.environment != "webgpu":
-        raise usage_error(f"a workgroup size is given, but on {target.environment} the launch sets it", "leave it out")
     job = start_job(source, target, options)
     try:
         return _compile(job)

@@ -14,7 +14,7 @@ from spirvgen.spirv import grammar
 from spirvgen.spirv.availability import Limits
 from spirvgen.tablegen_data import devices
 from spirvgen.tablegen_data.environments import DRIVERS, ENVIRONMENTS
-from spirvgen.tablegen_data.vulkan_devices import FINER_FEATURES, NEEDS
+from spirvgen.tablegen_data.vulkan_devices import FINER_FEATURES, MATRIX_ELEMENTS, NEEDS, MatrixShape
 
 WARP_LOWERINGS: Final = ("subgroups", "local-memory", "scheduler")
 _TRIPLE: Final = re.compile(r"spirv?(32|64)?(?:v(1\.\d))?(?:-.*)?$")
@@ -41,6 +41,7 @@ class Target:
     that a kernel can be sure to get, `local_memory` is a workgroup's bytes, and `driver` names one with known faults.
 
     `largest_buffer` is the most bytes that a Vulkan buffer can have. Up to 4 GiB, offsets into one take 32 bits.
+    `matrix_shapes` are a Vulkan device's products of cooperative matrices, such as `(16, 16, 16, "f16", "f32")`.
     """
 
     environment: str
@@ -56,6 +57,7 @@ class Target:
     driver: str | None = None
     without: tuple[str, ...] = ()
     largest_buffer: int | None = None
+    matrix_shapes: tuple[MatrixShape, ...] = ()
 
     def __init__(
         self,
@@ -73,12 +75,13 @@ class Target:
         driver: str | None = None,
         without: Iterable[str] = (),
         largest_buffer: int | None = None,
+        matrix_shapes: Iterable[MatrixShape] = (),
     ) -> None:
         listed = None if capabilities is None else _capability_set(capabilities)
         versions = spirv_version, spirv_max_version
         fields = (environment, _extension_set(extensions), *versions, triple, listed, bool(program_variables))
         for_warps = warp_lowering, tuple(subgroup_sizes), local_memory, driver
-        of_device = _without_set(without), largest_buffer
+        of_device = _without_set(without), largest_buffer, tuple(sorted(set(map(_matrix_shape, matrix_shapes))))
         for name, value in zip(self.__dataclass_fields__, (*fields, *for_warps, *of_device), strict=True):
             object.__setattr__(self, name, value)
         if warp_lowering not in (None, *WARP_LOWERINGS):
@@ -128,6 +131,7 @@ class Target:
             driver=support.driver,
             without=[*(name for name in support.without if name not in brought), *_items(without)],
             largest_buffer=support.largest_buffer,
+            matrix_shapes=support.matrix_shapes,
         )
 
     def has(self, name: str) -> bool:
@@ -184,6 +188,14 @@ def _version(text: str) -> int:
         fix = f"use one of {', '.join(_VERSIONS)}" + ("" if isinstance(text, str) else ", as a string")
         raise usage_error(f"unknown SPIR-V version {text!r}", fix)
     return _VERSIONS[text]
+
+
+def _matrix_shape(given: object) -> MatrixShape:
+    match given:
+        case [int(m), int(n), int(k), str(factors), str(sums)] if min(m, n, k) > 0:
+            if {factors, sums} <= set(MATRIX_ELEMENTS):
+                return m, n, k, factors, sums
+    raise usage_error(f"{given!r} is no matrix shape", 'give M, N, K and two types, as in (16, 16, 16, "f16", "f32")')
 
 
 def _items(names: Iterable[str]) -> list[str]:

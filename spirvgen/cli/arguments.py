@@ -96,7 +96,7 @@ def _parser() -> _Parser:
     add("-mtriple", "--mtriple", metavar="TRIPLE", help="spirv32 or spirv64[v1.N]; default: the module's, else 64-bit")
     add("--spirv-version", metavar="1.N", help="the module's version; default: the lowest that serves")
     add("--spirv-max-version", metavar="1.N", help="the highest version that the module may have")
-    add("--workgroup-size", type=_sizes, metavar="X[,Y[,Z]]", help="for WebGPU, where the IR fixes none")
+    add("--workgroup-size", type=_sizes, metavar="X[,Y[,Z]]", help="of the kernels whose IR fixes none")
     add("--warp-lowering", choices=WARP_LOWERINGS, help="for CUDA's warps and barriers; default: the cheapest")
 
     add = parser.add_argument_group("compilation").add_argument

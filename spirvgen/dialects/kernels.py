@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from math import prod
+from operator import gt
 from typing import Any, Final
 
 from spirvgen.diagnostics import error
@@ -72,6 +73,24 @@ def _read_launch_bounds(kernel: Function, largest: list[int]) -> None:
         message = f"no launch suits @{kernel.name}, whose workgroups need {needs}from {least} to {most} work-items"
         raise error("launch-bounds", message, "correct the kernel's launch bounds")
     kernel.attributes = kernel.attributes | {"workgroup-items": (least, most)}
+
+
+@module_pass("fix-sizes", when=lambda job: job.options.workgroup_size is not None, edits=False)
+def fix_sizes(job: Job) -> None:
+    """Where every module must have a size, the option only chooses that one, and the kernel stays right for others."""
+    size = job.options.workgroup_size
+
+    def fix(kernel: Function) -> None:
+        modes = {mode[0]: mode[1:] for mode in kernel.modes}
+        if not (size and kernel.is_kernel) or not modes.keys().isdisjoint(["LocalSize", "Initializer", "Finalizer"]):
+            return
+        least, most = kernel.attributes.get("workgroup-items") or (1, prod(size))
+        if not least <= prod(size) <= most or any(map(gt, size, modes.get("MaxWorkgroupSizeINTEL", ()))):
+            raise error("workgroup-size", f"the workgroup size {size} is outside the kernel's launch bounds")
+        if job.profile.specializes_sizes:
+            kernel.modes.append(("LocalSize", *size))
+
+    job.for_each_function(fix)
 
 
 def _note_mangled_pointees(function: Function) -> None:

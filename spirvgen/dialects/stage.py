@@ -11,7 +11,7 @@ from spirvgen.dialects.entries import choose_entries
 from spirvgen.dialects.front_ends import adopt_front_end
 from spirvgen.dialects.handles import recover_handles
 from spirvgen.dialects.host_variables import expose_variables
-from spirvgen.dialects.kernels import read_signatures
+from spirvgen.dialects.kernels import fix_sizes, read_signatures
 from spirvgen.dialects.precision import round_as_opencl_asks
 from spirvgen.dialects.spirv_friendly.spaces import merge_address_spaces
 from spirvgen.driver.job import Job
@@ -84,6 +84,7 @@ DIALECTS: Final = Stage(
         recover_handles,
         read_signatures,
         read_modes,
+        fix_sizes,
         pass_by_value,
         read_builtin_variables,
         round_as_opencl_asks,

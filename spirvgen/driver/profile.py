@@ -77,6 +77,7 @@ class Profile(NamedTuple):
     # SPIR-V has these everywhere but on WebGPU, where a module is read into what WGSL can say.
     breaks_far: bool = True  # a case of a switch may jump straight out of the loop round it
     has_unformatted_images: bool = True  # an image's type needs no format, and each kind of image exists
+    specializes_sizes: bool = True  # a launch can set the size of a workgroup, so the module needs none
     heeds_no_contraction: bool = True  # an operation with `NoContraction` is computed as it stands
 
     @property

@@ -107,6 +107,7 @@ def _webgpu(target: Target) -> Profile:
         stages=(*stages[:-1], LITERALS, DESCRIBE),
         breaks_far=False,
         has_unformatted_images=False,
+        specializes_sizes=False,
         heeds_no_contraction=False,
     )
 

@@ -41,6 +41,7 @@ LIFETIME_MARKS: Final = Trait()
 COPIES: Final = Trait()  # of memory
 TEXTURES: Final = Trait()
 MATRIX: Final = Trait()
+WMMA: Final = Trait()
 SPIRV: Final = Trait()  # an instruction of the grammar, on the operands that it has there
 SPIRV_ATOMICS: Final = Trait()
 SPIRV_ACCESSES: Final = Trait()  # it reads or writes through its first operand
@@ -159,6 +160,9 @@ _rows("block", "sync sum", _NONE, SIMT, MEETINGS, OF_BLOCK, ORDERS_MEMORY)  # a 
 _rows("block", "arrive wait", _NONE, SIMT, MEETINGS)  # at a barrier, by its number and its count of threads
 _rows("block", "pause", _NONE, SIMT, MEETINGS)  # to let other threads run
 _rows("block", "exit", _NONE, SIMT)
+# NVVM's intrinsics on fragments, where they may become cooperative matrices. The payload is the PTX instruction.
+_rows("wmma", "load mma", (str,), WMMA, PURE)
+_rows("wmma", "store", (str,), WMMA)
 # CUDA's texture and surface objects, until `simplify` binds them. The operands are the object, then any layer.
 _rows("texture", "sample gather query", (Texels,), TEXTURES, PURE)
 _rows("texture", "load store", (Texels,), TEXTURES)
@@ -176,7 +180,7 @@ _TRAITS_BY_PATTERN: Final[list[tuple[str, Trait]]] = [
     (r"spirv\.", SPIRV),
     (r"spirv\.(?:ControlBarrier|Group|Subgroup|CooperativeMatrix)", CONVERGENT),
     (r"spirv\.Atomic", SPIRV_ATOMICS),
-    (r"spirv\.(?:Atomic|CooperativeMatrix)", SPIRV_ACCESSES),
+    (r"spirv\.(?:Atomic|CooperativeMatrix(?:Load|Store))", SPIRV_ACCESSES),
     (r"spirv\.(?:Atomic|CooperativeMatrix)Load", SPIRV_LOADS),
     (rf"ocl\.(?!.*(?:{_ACROSS_LANES}|remquo|_r$)|select)", LANEWISE),
 ]

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from itertools import zip_longest
 from numbers import Integral
 from typing import Any, Final
 from urllib.parse import unquote
 
-from spirvgen import Diagnostic, UsageError
+from spirvgen import CompileError, Diagnostic, UsageError
 from spirvgen.jit.choice import current_device
 from spirvgen.jit.clang import LANGUAGES, translate
 from spirvgen.runtime import Device, Event, LaunchError, Local, Program
@@ -64,7 +65,7 @@ def from_source(
         raise _misuse(f"the name expression {wrong[0]!r} is no __global__ function")
     if not isinstance(device, Device):
         device = current_device() if device is None else Device(device)
-    return RawModule(device, device.load(device.compile(ir, entries=kernels, no_imports=True)), symbols, log)
+    return RawModule(device, ir, kernels, symbols, log)
 
 
 def _symbol(name: str) -> str:
@@ -86,19 +87,35 @@ def _misuse(message: str, fix: str | None = None) -> UsageError:
 class RawModule:
     """What `from_source` gives. `program` reads and writes its variables, and `log` has clang's warnings."""
 
-    def __init__(self, device: Device, program: Program, symbols: Mapping[str, str], log: str) -> None:
-        self.device, self.program, self.log = device, program, log
-        self._symbols = symbols
+    def __init__(self, device: Device, ir: str, kernels: Sequence[str], symbols: Mapping[str, str], log: str) -> None:
+        self.device, self.log = device, log
+        self.program = device.load(device.compile(ir, entries=kernels, no_imports=True))
+        self._ir, self._symbols = ir, symbols
+        self._may_use_matrices = bool(device.target.matrix_shapes) and "@llvm.nvvm.wmma." in ir
+        self._by_block: dict[tuple[str, tuple[int, ...]], Program] = {}
+
+    def _program_for(self, kernel: str, block: tuple[int, ...]) -> Program:
+        """Cooperative matrices need a module that fixes the block's size. That one couldn't share any variable."""
+        if not self._may_use_matrices:
+            return self.program
+        if (kernel, block) not in self._by_block:
+            self._by_block[kernel, block] = self.program
+            with suppress(CompileError):  # then the launch says what is wrong with the block
+                result = self.device.compile(self._ir, entries=[kernel], workgroup_size=block)
+                has_variables = "globals" in result.kernels[kernel].hidden_arguments
+                if "CooperativeMatrixKHR" in result.reflection.capabilities and not has_variables:
+                    self._by_block[kernel, block] = self.device.load(result)
+        return self._by_block[kernel, block]
 
     def get_function(self, name: str) -> RawKernel:
         """The kernel of a name expression or a symbol, or the one that has this name in C++."""
         kernels, symbol = self.program.kernels, self._symbols.get(name, name)
         if symbol in kernels:
-            return RawKernel(self.program, symbol)
+            return RawKernel(self, symbol)
         declarations = {one: kernel.source_name.replace(_ANONYMOUS, "") for one, kernel in kernels.items()}
         found = [one for one, text in declarations.items() if text.removeprefix("void ").startswith(f"{name}(")]
         if len(found) == 1:
-            return RawKernel(self.program, found[0])
+            return RawKernel(self, found[0])
         if found:
             choices = "; ".join(f"{one} for {declarations[one]}" for one in found)
             raise LaunchError(f"{name!r} is overloaded, so give its symbol: {choices}")
@@ -109,18 +126,24 @@ class RawModule:
 class RawKernel:
     """`kernel(grid, block, args)` runs `grid` blocks of `block` threads, and waits for them."""
 
-    def __init__(self, program: Program, name: str) -> None:
-        self.name, self._program = name, program
-        names = [one.name for one in program.kernels[name].arguments if one.texture is None]
+    def __init__(self, module: RawModule, name: str) -> None:
+        self.name, self._module = name, module
+        names = [one.name for one in module.program.kernels[name].arguments if one.texture is None]
         self._added = [_DYNAMIC_SHARED[one] for one in names if one in _DYNAMIC_SHARED]
         self._parameters = [one for one in names if one not in _DYNAMIC_SHARED]
 
     def __call__(self, grid: Size, block: Size, args: Sequence[object] = (), *, shared_mem: int = 0) -> None:
-        self._program.launch(self.name, *self._arguments(args, shared_mem), **_sizes(grid, block))
+        program, sizes = self._prepare(grid, block)
+        program.launch(self.name, *self._arguments(args, shared_mem), **sizes)
 
     def enqueue(self, grid: Size, block: Size, args: Sequence[object] = (), *, shared_mem: int = 0) -> Event:
         """Queue the launch, and return at once."""
-        return self._program.enqueue(self.name, *self._arguments(args, shared_mem), **_sizes(grid, block))
+        program, sizes = self._prepare(grid, block)
+        return program.enqueue(self.name, *self._arguments(args, shared_mem), **sizes)
+
+    def _prepare(self, grid: Size, block: Size) -> tuple[Program, dict[str, Any]]:
+        sizes = _sizes(grid, block)
+        return self._module._program_for(self.name, tuple(sizes["workgroup_size"])), sizes
 
     def _arguments(self, args: Sequence[object], shared_mem: int) -> list[object]:
         if not isinstance(args, tuple | list):

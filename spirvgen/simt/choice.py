@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from typing import Final, NamedTuple
 
+from spirvgen.diagnostics import Diagnostic
 from spirvgen.driver.job import Job
 from spirvgen.driver.profile import Api, Quirk
+from spirvgen.ir.blame import quote
 from spirvgen.ir.ops import OF_BLOCK, OF_MASK, OPS
 from spirvgen.ir.values import Block, Function, Instruction
 from spirvgen.simt.nest import arrange, loops_in
@@ -29,6 +31,14 @@ RECONVERGENCE: Final = {
 class Obstacle(NamedTuple):
     reason: str
     instruction: Instruction | None = None
+
+
+def remark(job: Job, kernel: Function, message: str, obstacle: Obstacle | None = None) -> None:
+    if "simt" in job.options.remarks:
+        message += f", since {obstacle.reason}" if obstacle else ""
+        line = quote(obstacle.instruction) if obstacle and obstacle.instruction else None
+        said = Diagnostic("simt", message, severity="remark", function=kernel.name, instruction=line)
+        job.diagnostics.remarks.append(said)
 
 
 def against_barriers(job: Job, kernel: Function, analysis: Uniformity) -> Obstacle | None:

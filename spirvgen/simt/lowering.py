@@ -6,11 +6,11 @@ from collections.abc import Callable
 from functools import partial
 from typing import Final
 
-from spirvgen.diagnostics import CompileError, Diagnostic, error, unsupported
+from spirvgen.diagnostics import CompileError, error, unsupported
 from spirvgen.driver.interfaces import FULL_SUBGROUPS, HIDDEN, WHOLE_WARPS
 from spirvgen.driver.job import Job
 from spirvgen.driver.profile import Api, Quirk
-from spirvgen.ir.blame import blame, quote
+from spirvgen.ir.blame import blame
 from spirvgen.ir.builder import Builder
 from spirvgen.ir.call_graph import callers_in
 from spirvgen.ir.cfg import order_blocks, postorder
@@ -25,7 +25,7 @@ from spirvgen.simt.bulk import most_words, narrow_shuffles
 from spirvgen.simt.choice import Obstacle
 from spirvgen.simt.counted import COUNTED, expand_counted_barriers
 from spirvgen.simt.exports import lower_exports
-from spirvgen.simt.preparation import copy_function, inline, isolate_meetings, prepared_copy
+from spirvgen.simt.preparation import adopt, copy_function, inline, isolate_meetings, prepared_copy
 from spirvgen.simt.scratch import LARGEST_BLOCK, Scratch
 from spirvgen.simt.spreads import Shape, Spread, builtin_read, fixed_size, impure_functions
 from spirvgen.simt.threads import Threads, lanes_of, scope
@@ -91,14 +91,15 @@ class _Kernel:
     def lower(self) -> None:
         forced = self.module.forced
         if not self.meetings:
-            return self._adopt(self.kernel) if self._exits() else None
+            return adopt(self.original, self.kernel) if self._exits() else None
         if forced == "scheduler" or (forced == "local-memory" and self.width):
             return self._emulate(None)
         if not self.width:
             obstacle = choice.against_barriers(self.job, self.kernel, self._analyse(self.kernel, 0))
             if not obstacle:
-                self._adopt(self.kernel) if self._exits() else None
-                return self._remark("the whole block reaches every barrier, so they stay as they are", None)
+                adopt(self.original, self.kernel) if self._exits() else None
+                message = "the whole block reaches every barrier, so they stay as they are"
+                return choice.remark(self.job, self.original, message)
         elif not (obstacle := choice.against_device(self.job, self.kernel, self.width)):
             analysis = self._analyse(self.kernel, self.width)
             if not (obstacle := choice.against_subgroups(self.job, self.kernel, analysis) or self._against_spare()):
@@ -125,13 +126,12 @@ class _Kernel:
         spare = None if self.size else copy_function(kernel)
         spread = max(analysis.attendance(choice.is_way_out).values())
         if job.profile.target.driver != "intel-cpu":  # whose subgroups follow the local ids
-            inline(job, kernel, self.module.reaching(lambda x: builtin_read(x) in subgroups.THREAD_IDS).__contains__)
-            rewrite(kernel, partial(subgroups.renumber_thread, threads, self.width))
+            self._follow_subgroups(self.width)
         if job.profile.api is Api.VULKAN:
             original.attributes = original.attributes | {FULL_SUBGROUPS: ""}
             original.modes += [(choice.reconvergence_mode(job, spread),)] * (spread > Spread.BLOCK)
         rewrite(kernel, partial(subgroups.lower, threads))
-        original.modes += [mode for mode in [("SubgroupSize", self.width)] if mode not in original.modes]
+        original.modes = list(dict.fromkeys([*original.modes, ("SubgroupSize", self.width)]))
         message = f"subgroups of {self.width} serve as warps"
         if spare:
             name, _ = self._emulate_in(spare, is_spare=True)
@@ -143,13 +143,22 @@ class _Kernel:
             b.enter(Block())
             b.branch((threads.sizes(b)[0] & self.width - 1).equals(0).value, *ways)
             kernel.blocks += blocks
-        self._adopt(kernel)
-        self._remark(message, None)
+        adopt(original, kernel)
+        choice.remark(job, original, message)
+
+    def _follow_subgroups(self, width: int) -> None:
+        readers = self.module.reaching(lambda one: builtin_read(one) in subgroups.THREAD_IDS)
+        inline(self.job, self.kernel, readers.__contains__)
+        rewrite(self.kernel, partial(subgroups.renumber_thread, self.module.threads, width))
 
     def _emulate(self, obstacle: Obstacle | None) -> None:
         name, other = self._emulate_in(self.kernel)
-        self._adopt(self.kernel)
-        self._remark(f"{name} serves for warps and barriers", other or obstacle or Obstacle("the target says so"))
+        if FULL_SUBGROUPS in self.original.attributes:  # for cooperative matrices, each must lie within one warp
+            order_blocks(self.kernel)
+            self._follow_subgroups(next(mode[1] for mode in self.original.modes if mode[0] == "SubgroupSize"))
+        adopt(self.original, self.kernel)
+        obstacle = other or obstacle or Obstacle("the target says so")
+        choice.remark(self.job, self.original, f"{name} serves for warps and barriers", obstacle)
 
     def _emulate_in(self, kernel: Function, is_spare: bool = False) -> tuple[str, Obstacle | None]:
         """Returns the name of the lowering, and what ruled out the cheaper one."""
@@ -199,19 +208,7 @@ class _Kernel:
         if self.width and not self.size:
             original.attributes = {"workgroup-items": (1, LARGEST_BLOCK)} | original.attributes
 
-    def _adopt(self, kernel: Function) -> None:
-        self.original.drop_body()
-        self.original.blocks, self.original.observed = kernel.blocks, {}
-        order_blocks(self.original)
-
     def _refusal(self, obstacle: Obstacle) -> CompileError:
         message = f"the lowering {self.module.forced!r} would be wrong: {obstacle.reason}"
         failure = error("warp-lowering", message, "leave out --warp-lowering")
         return blame(obstacle.instruction, failure) if obstacle.instruction else failure
-
-    def _remark(self, message: str, obstacle: Obstacle | None) -> None:
-        if "simt" in self.job.options.remarks:
-            message += f", since {obstacle.reason}" if obstacle else ""
-            line = quote(obstacle.instruction) if obstacle and obstacle.instruction else None
-            remark = Diagnostic("simt", message, severity="remark", function=self.original.name, instruction=line)
-            self.job.diagnostics.remarks.append(remark)

@@ -77,6 +77,12 @@ def prepared_copy(job: Job, original: Function, is_wanted: Callable[[Function], 
     return kernel
 
 
+def adopt(original: Function, kernel: Function) -> None:
+    original.drop_body()
+    original.blocks, original.observed = kernel.blocks, {}
+    order_blocks(original)
+
+
 def isolate_meetings(kernel: Function) -> None:
     def split(b: Builder, instruction: Instruction) -> Value | None:
         op = instruction.op

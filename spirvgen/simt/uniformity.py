@@ -46,7 +46,12 @@ class Uniformity:
         self.control = dict.fromkeys(self._targets, Spread.BLOCK)  # among the threads that are not gone
         self._spreads: dict[Value, Spread] = defaultdict(lambda: Spread.BLOCK)
         self._pending: list[Value] = []
-        self._propagate(Sources(kernel, shape, impure))
+        sources = Sources(kernel, shape, impure)
+        self._ramps = sources.ramps
+        self._propagate(sources)
+
+    def spread_of(self, value: Value) -> Spread:
+        return Spread.LANE if value in self._ramps else self._spreads[value]
 
     def leading_to(self, blocks: Iterable[Block]) -> set[Block]:
         return set(postorder(blocks, self._parents.__getitem__))

@@ -30,6 +30,7 @@ class Support(NamedTuple):
     driver: str | None = None
     without: Sequence[str] = ()
     largest_buffer: int | None = None
+    matrix_shapes: Sequence[vulkan_devices.MatrixShape] = ()
 
 
 def query(device: Any) -> Support:
@@ -87,6 +88,7 @@ def _query_vulkan(device: Any) -> Support:
         without=[name for name in table.FINER_FEATURES if name not in reported] + ["FMAKHR"] * lacks_some_fma,
         driver="turnip" if getattr(device, "name", "").startswith(DRIVERS["turnip"][0]) else None,
         largest_buffer=getattr(device, "largest_buffer", None),
+        matrix_shapes=getattr(device, "matrix_shapes", ()),
     )
 
 

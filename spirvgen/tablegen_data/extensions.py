@@ -31,7 +31,7 @@ EFFECTS: Final = {
     "SPV_INTEL_variable_length_array": "an alloca may have a run-time size; otherwise that is an error",
     "SPV_KHR_bfloat16": "`bfloat` is a type, with its conversions, dot product and matrices; otherwise it is expanded",
     "SPV_KHR_bit_instructions": "bit reversal and bit fields are instructions; otherwise they are expanded",
-    "SPV_KHR_cooperative_matrix": "the cooperative matrix type and its instructions",
+    "SPV_KHR_cooperative_matrix": "the cooperative matrix type and its instructions, which `wmma` may then use",
     "SPV_KHR_expect_assume": "`llvm.assume` and `llvm.expect` are passed on",
     "SPV_KHR_float_controls": "denormal and rounding modes in `!spirv.ExecutionMode` don't raise the version to 1.4",
     "SPV_KHR_float_controls2": "`FPFastMathDefault`; from SPIR-V 1.2, `contract` and `reassoc` are passed on",

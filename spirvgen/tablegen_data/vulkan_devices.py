@@ -79,6 +79,9 @@ FINER_FEATURES: Final = (
     *MODE_FEATURES.values(),
 )
 
+MatrixShape = tuple[int, int, int, str, str]  # M, N and K of a product, the type of its factors and that of its sums
+MATRIX_ELEMENTS: Final = ("f16", "f32", "f64", "s8", "s16", "s32", "s64", "u8", "u16", "u32", "u64")  # by number
+
 # The device extension that each SPIR-V extension needs.
 EXTENSIONS: Final = {
     "SPV_EXT_shader_atomic_float_add": "VK_EXT_shader_atomic_float",

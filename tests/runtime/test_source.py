@@ -199,3 +199,31 @@ def test_the_example_compiles_nothing_the_second_time(runs, tmp_path):
         printed = [list(map(float, re.findall(r"\d+", line))) for line in finished.stdout.splitlines()]
         assert printed == [np.add.reduceat(np.arange(250), range(0, 250, 64)).tolist()] * 2
         assert (runs(), "spirvgen.driver.pipeline" in finished.stderr) == (1, compiles)
+
+
+WMMA = """
+#include <mma.h>
+using namespace nvcuda::wmma;
+__device__ float start;
+template <bool from_variable> __global__ void square(float *c, const half *a) {
+  fragment<matrix_a, 16, 16, 16, half, row_major> left;
+  fragment<matrix_b, 16, 16, 16, half, row_major> right;
+  fragment<accumulator, 16, 16, 16, float> total;
+  fill_fragment(total, from_variable ? start : 5);
+  load_matrix_sync(left, a, 16);
+  load_matrix_sync(right, a, 16);
+  mma_sync(total, left, right, total);
+  store_matrix_sync(c, total, 16, mem_row_major);
+}"""
+
+
+def test_wmma_gets_cooperative_matrices_where_the_block_allows(lavapipe):
+    sys.path.append(str(clang.lay_out_cuda_wheels(Path("site").absolute())))
+    module = from_source(WMMA, name_expressions=["square<false>", "square<true>"], device=lavapipe)
+    module.program.write("start", 5)
+    a = np.arange(256, dtype=np.float16).reshape(16, 16) % 7
+    for name, block, has_own_module in [("false", (32,), True), ("false", (4, 8), False), ("true", (32,), False)]:
+        kernel, c = module.get_function(f"square<{name}>"), np.zeros((16, 16), np.float32)
+        kernel(1, block, (c, a))
+        assert_array_equal(c, a @ a + 5)
+        assert (module._program_for(kernel.name, block) is not module.program) == has_own_module

@@ -24,7 +24,7 @@ def spelled(rows: Sequence[PtxRow], names: str, instruction: str, signature: str
 
     The arguments are its sources in order, with each vector spread out. A struct holds several destinations.
     """
-    return Row(names, signature, partial(_lower, rows, instruction))
+    return Row(names, signature, partial(lower_as, rows, instruction))
 
 
 def by_flag(rows: Sequence[PtxRow], names: str, index: int, *instructions: str) -> Row:
@@ -34,7 +34,7 @@ def by_flag(rows: Sequence[PtxRow], names: str, index: int, *instructions: str) 
         flag = known_bits(arguments[index].value) if index < len(arguments) else None
         if flag not in (0, 1):
             raise error("call-type", f"argument {index + 1} of @{call.name} must be `true` or `false`")
-        return _lower(rows, instructions[flag], call, *arguments[:index], *arguments[index + 1 :])
+        return lower_as(rows, instructions[flag], call, *arguments[:index], *arguments[index + 1 :])
 
     return Row(names, ".*", lower)
 
@@ -46,7 +46,7 @@ def adapted(row: Row, signature: str, sources: Callable[..., Sequence[Term]]) ->
     return Row(row.names, signature, lambda call, *arguments: formula(call, *sources(*arguments)))
 
 
-def _lower(rows: Sequence[PtxRow], instruction: str, call: Call, *arguments: Term) -> Value:
+def lower_as(rows: Sequence[PtxRow], instruction: str, call: Call, *arguments: Term) -> Value:
     opcode, *words = instruction.split(".")
     form = next(form for row in rows if row.opcode == opcode and (form := row.match(words)))
     written, shapes = form.shapes()

@@ -28,6 +28,7 @@ _POINTER: Final = re.compile(r"pp?[A-Z]")
 _VOID_FUNCTIONS: Final = ("vkCmd", "vkDestroy", "vkFree", "vkGet", "vkUpdate")  # of those that we call
 _RESULTS: Final[dict[str, Any]] = {  # the exceptions
     "vkGetBufferDeviceAddress": u64,
+    "vkGetInstanceProcAddr": u64,
     "vkGetPipelineCacheData": ctypes.c_int,
     "vkGetQueryPoolResults": ctypes.c_int,
 }

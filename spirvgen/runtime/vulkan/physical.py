@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import ctypes
 from collections.abc import Collection, Sequence
-from functools import cache
+from functools import cache, partial
 from itertools import pairwise
 from typing import Any, Final
 
 from spirvgen.reflection import Reflection
 from spirvgen.runtime.resources import LaunchError
 from spirvgen.runtime.vulkan import structures as vk
-from spirvgen.runtime.vulkan.api import Handle, Structure, array, call, fetch, fetch_all, loader, text, u32, u64
-from spirvgen.tablegen_data.vulkan_devices import PROMOTED, SUBGROUP_OPERATIONS
+from spirvgen.runtime.vulkan.api import Handle, Structure, array, call, check, fetch, fetch_all, loader, text, u32, u64
+from spirvgen.tablegen_data.vulkan_devices import MATRIX_ELEMENTS, PROMOTED, SUBGROUP_OPERATIONS, MatrixShape
 
 _RANKS: Final = {2: 0, 1: 1, 3: 1}  # of a discrete, an integrated and a virtual GPU
 _CPU: Final = 4
@@ -98,6 +98,7 @@ class PhysicalDevice:
         self._query_features()
         if self.has_chains:
             self._query_properties()
+        self.matrix_shapes = self._query_matrices() if "cooperativeMatrix" in self.features else []
 
     def __repr__(self) -> str:
         return f"PhysicalDevice({self.name!r})"
@@ -134,6 +135,24 @@ class PhysicalDevice:
         if self.takes_subgroup_size or sizes.minSubgroupSize == sizes.maxSubgroupSize:
             powers = (1 << shift for shift in range(32))
             self.subgroup_sizes = [size for size in powers if sizes.minSubgroupSize <= size <= sizes.maxSubgroupSize]
+
+    def _query_matrices(self) -> list[MatrixShape]:
+        """The loader doesn't export the function, and each structure needs its tag before it is filled."""
+        name, kind = "vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR", vk.CooperativeMatrixPropertiesKHR
+        address, count = call("vkGetInstanceProcAddr", _instance(), text(name)), u32()
+        if not address:
+            return []
+        query = partial(ctypes.CFUNCTYPE(ctypes.c_int, u64, ctypes.c_void_p, ctypes.c_void_p)(address), self.handle)
+        check(name, query(ctypes.byref(count), None))
+        rows = array([kind() for _ in range(count.value)])
+        check(name, query(ctypes.byref(count), rows))
+        return [
+            (one.MSize, one.NSize, one.KSize, MATRIX_ELEMENTS[one.AType], MATRIX_ELEMENTS[one.CType])
+            for one in rows or ()
+            if (one.BType, one.ResultType, one.scope) == (one.AType, one.CType, vk.SUBGROUP_SCOPE)
+            and max(one.AType, one.CType) < len(MATRIX_ELEMENTS)
+            and not one.saturatingAccumulation
+        ]
 
     @property
     def feature_structures(self) -> dict[Any, Any]:

@@ -7,6 +7,7 @@ from spirvgen.runtime.vulkan.api import structure
 COMPUTE_QUEUE: Final = 0x2
 REQUIRE_FULL_SUBGROUPS: Final = 0x2
 COMPUTE_STAGE: Final = 0x20
+SUBGROUP_SCOPE: Final = 3
 ALL_COMMANDS, HOST_STAGE, BOTTOM_OF_PIPE = 0x10000, 0x4000, 0x2000
 ENUMERATE_PORTABILITY: Final = 0x1
 ONE_TIME_SUBMIT: Final = 0x1
@@ -172,6 +173,12 @@ EARLY_FEATURE_STRUCTURES: Final = {
         "VK_KHR_shader_subgroup_extended_types"
     ),
 }
+
+CooperativeMatrixPropertiesKHR = structure(
+    "CooperativeMatrixPropertiesKHR",
+    1000506001,
+    "MSize NSize KSize AType BType CType ResultType saturatingAccumulation scope",
+)
 
 # Memory
 MemoryRequirements = structure("MemoryRequirements", None, "size:u64 alignment:u64 memoryTypeBits")

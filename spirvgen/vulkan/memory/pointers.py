@@ -118,7 +118,7 @@ class _Lowering(Expander):
     def run(self) -> None:
         super().run()
         self.buffers.close()
-        del self.objects, self.inputs, self.buffers  # they refer back to us, and the collector is paused
+        del self.objects, self.inputs, self.buffers  # they refer back to us, which would make a cycle
 
     def begin(self) -> None:
         self.objects = Objects(self, self.buffers, list(self.numbers))
@@ -304,11 +304,21 @@ class _Lowering(Expander):
             return memory.store(place, access.operands[0], access.align, access.flags)
         if access.op in SPIRV_ATOMICS:
             return lower_atomic(self, access, memory, place)
+        return self._access_matrix(memory, access, place)
+
+    def _access_matrix(self, memory: Memory, access: Instruction, place: Value) -> Value:
+        """Its stride counts what the pointer points at, which in an array is that array's element."""
+        element, operands, at = access.pointees[0], access.operands.copy(), 2 + _writes(access)
         if isinstance(memory, ArrayMemory):
-            memory = memory.viewed_as(access.pointees[0])
-        if isinstance(memory, ArrayMemory) and not (memory.is_shared and memory.element is access.pointees[0]):
-            raise unsupported("a cooperative matrix in private memory, or in local memory that holds another type too,")
-        return self.keep(access.copy(access.type, [memory.pointer(place, access.pointees[0]), *access.operands[1:]]))
+            memory = memory.viewed_as(element)
+            if not memory.is_shared:
+                raise unsupported("a cooperative matrix in private memory, or in a table of constants,")
+            if (size := self.layout.size(element)) != memory.element_size:
+                operands[at] = self.binary("udiv", self.mul(operands[at], size), memory.element_size)
+            element = memory.element
+        lowered = access.copy(access.type, [memory.pointer(place, element), *operands[1:]])
+        lowered.payload = {0: element}
+        return self.keep(lowered)
 
 
 def _writes(access: Instruction) -> bool:

@@ -53,10 +53,8 @@ def _chosen_size(job: Job, kernel: Function, interface: KernelInterface) -> tupl
         return 1, 1, 1
     least, most = kernel.attributes.get("workgroup-items") or (1, 1 << 32)
     longest = next((mode[1:] for mode in interface.modes if mode[0] == "MaxWorkgroupSizeINTEL"), (most,) * 3)
-    size = job.options.workgroup_size
-    if size is None:
-        return min(max(least, _USUAL_ITEMS), most, longest[0]), 1, 1
-    if not least <= prod(size) <= most or any(one > limit for one, limit in zip(size, longest, strict=True)):
+    size = job.options.workgroup_size or (min(max(least, _USUAL_ITEMS), most, longest[0]), 1, 1)
+    if prod(size) > most:  # emulated warps may have lowered the bound since `fix-sizes`
         raise error("workgroup-size", f"the workgroup size {size} is outside the kernel's launch bounds")
     return size
 

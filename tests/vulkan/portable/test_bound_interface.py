@@ -6,7 +6,7 @@ import re
 import numpy as np
 import pytest
 
-from spirvgen import CompileError, Reflection, UsageError
+from spirvgen import CompileError, Reflection
 from spirvgen.spirv.webgpu_rules import violations
 from tests.support import compile_ir, compile_opencl, run_cli
 from tools import clang
@@ -60,9 +60,10 @@ def test_a_size_that_the_kernel_fixes_stays():
     assert kernel.workgroup_size == (2, 2, 1) and not kernel.is_resizable
 
 
-def test_a_size_is_refused_where_the_launch_sets_it():
-    with pytest.raises(UsageError, match="the launch sets it"):
-        compile_opencl(SIZES, "vulkan1.1", workgroup_size=32)
+@pytest.mark.parametrize("environment", ["vulkan1.1", "vulkan1.3", "opencl"])
+def test_elsewhere_the_option_fixes_the_size(environment):
+    kernel = compile_opencl(SIZES, environment, workgroup_size=(8, 4)).kernels["k"]
+    assert kernel.workgroup_size == (8, 4, 1) and not kernel.is_resizable
 
 
 def test_the_launch_sets_sizes_and_offsets(target, host):

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from functools import reduce
+from functools import partial, reduce
 from itertools import product
 from operator import or_
 from typing import Final, NamedTuple
 
+from spirvgen.dialects.call import Call
 from spirvgen.dialects.cuda_hip import warps
 from spirvgen.dialects.cuda_hip.formulas import Row, ocl
 from spirvgen.dialects.cuda_hip.fragments import (
@@ -26,9 +27,10 @@ from spirvgen.dialects.cuda_hip.fragments import (
 )
 from spirvgen.dialects.cuda_hip.words import fields
 from spirvgen.dialects.ptx.instructions.floats.modifiers import MODES, ROUNDING
-from spirvgen.dialects.ptx.intrinsics import spelled
+from spirvgen.dialects.ptx.intrinsics import lower_as
 from spirvgen.dialects.ptx.rows import TYPES, Modifiers, PtxRow, ptx
 from spirvgen.dialects.ptx.use import Use
+from spirvgen.ir.ops import WMMA
 from spirvgen.ir.terms import Term
 from spirvgen.ir.types import I32, I64, int_type
 from spirvgen.ir.values import Value
@@ -68,22 +70,22 @@ _VOLTA: Final = {
 }
 
 
-def _type(modifiers: Modifiers, matrix: str) -> str:
+def type_of(modifiers: Modifiers, matrix: str) -> str:
     return modifiers.get(matrix) or modifiers.get("t", "f16")
 
 
-def _sizes(modifiers: Modifiers, matrix: str) -> dict[str, int]:
+def sizes_of(modifiers: Modifiers, matrix: str) -> dict[str, int]:
     m, n, k = map(int, modifiers["shape"][1:].replace("n", "k").split("k"))
-    return {"m": m, "n": n, "k": k // 32 if _type(modifiers, matrix) == "b1" else k}
+    return {"m": m, "n": n, "k": k // 32 if type_of(modifiers, matrix) == "b1" else k}
 
 
 def _layout(modifiers: Modifiers, matrix: str) -> Layout:
     """PTX leaves those of `wmma` open. They are as on Ampere, where a fragment is several of those of `mma`."""
-    type = _type(modifiers, matrix)
+    type = type_of(modifiers, matrix)
     if modifiers["shape"] == "m8n8k4" and type != "f64":
         key = f"{matrix} {modifiers.get(f'{matrix}_order', type)}"
         return Layout(*(tuple(bits.split()) for bits in _VOLTA[key]))
-    m, n, k = (axis(*one) for one in _sizes(modifiers, matrix).items())
+    m, n, k = (axis(*one) for one in sizes_of(modifiers, matrix).items())
     if matrix in "cd":
         return Layout(n[:1] + m[3:4] + n[3:] + m[4:], n[1:3] + m[:3])
     held = len(axis("k", max(32 // _FORMATS[type].bits, 1)))
@@ -94,7 +96,7 @@ def _layout(modifiers: Modifiers, matrix: str) -> Layout:
 
 def _operand(modifiers: Modifiers, matrix: str) -> str:
     """A factor of `wmma` in f16 has eight registers, whatever it needs."""
-    type = _type(modifiers, matrix)
+    type = type_of(modifiers, matrix)
     is_padded = type == "f16" and matrix in "ab" and modifiers["shape"] in _WIDE.split("|")
     count = 8 if is_padded else (min(_FORMATS[type].bits, 32) << len(_layout(modifiers, matrix).elements)) // 32
     return f"{type if type in ('f32', 'f64') else 'b32'}*{count}"
@@ -115,7 +117,7 @@ def _product(use: Use, *operands: list[Term]) -> list[Term]:
 
     modifiers, type = use.modifiers, TYPES[use["d"]]
     a, b, c = (
-        Fragment(_layout(modifiers, matrix), _FORMATS[_type(modifiers, matrix)], registers)
+        Fragment(_layout(modifiers, matrix), _FORMATS[type_of(modifiers, matrix)], registers)
         for matrix, registers in zip("abc", operands, strict=True)
     )
     sums = multiply(use, a, b, c, _layout(modifiers, "d"), bool(use["satfinite"]) and type is I32, step)
@@ -140,7 +142,7 @@ def _is_volta(modifiers: Modifiers) -> bool:
 def _pieces(use: Use, pointer: Term, stride: Term | None) -> tuple[int, list[list[Value]]]:
     """The bits in each piece of a `wmma` fragment in memory, and for each register the addresses of its pieces."""
     matrix, bits = use["matrix"], _FORMATS[use["t"]].bits
-    layout, sizes, own = _layout(use.modifiers, matrix), _sizes(use.modifiers, matrix), warps.lane(use)
+    layout, sizes, own = _layout(use.modifiers, matrix), sizes_of(use.modifiers, matrix), warps.lane(use)
     outer, inner = (axis(letter, sizes[letter]) for letter in _AXES[matrix][:: 1 if use["order"] == "row" else -1])
     stride = stride.shifted_down(5 * (use["t"] == "b1")) if stride else own.like(1 << len(inner))
     count = max(32 // bits, 1)  # of elements in a register
@@ -296,4 +298,18 @@ def _spellings() -> Iterator[tuple[str, str]]:
         yield name, name
 
 
-INTRINSICS: Final[tuple[Row, ...]] = tuple(spelled(INSTRUCTIONS, *spelling) for spelling in _spellings())
+def emulate(instruction: str, call: Call) -> Value:
+    return lower_as(INSTRUCTIONS, instruction, call, *(Term(call.builder, one) for one in call.arguments))
+
+
+def _lower_intrinsic(instruction: str, call: Call, *_: Term) -> Value:
+    """Where the device has cooperative matrices, `simt/wmma/` decides what becomes of `wmma`."""
+    op, profile = ".".join(instruction.split(".")[:2]), call.job.profile
+    if op in WMMA and profile.target.matrix_shapes and not (profile.has_pointers or profile.binds_buffers):
+        return call.builder.op(op, call.type, *call.arguments, payload=instruction)
+    return emulate(instruction, call)
+
+
+INTRINSICS: Final[tuple[Row, ...]] = tuple(
+    Row(names, ".*", partial(_lower_intrinsic, instruction)) for names, instruction in _spellings()
+)
