@@ -5,6 +5,7 @@ from __future__ import annotations
 import operator
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import SupportsIndex, cast
 
 from spirvgen.diagnostics import CompileError, Diagnostic, did_you_mean, usage_error
@@ -101,12 +102,17 @@ def compile(
     check_options(options)
     from spirvgen.driver.pipeline import start_job  # the stages are best loaded while the worker loads LLVM
 
-    target = target if isinstance(target, Target) else Target(str(target))
+    target = target if isinstance(target, Target) else _plain_target(str(target))
     job = start_job(source, target, options)
     try:
         return _compile(job)
     finally:
         job.release()
+
+
+@lru_cache(maxsize=16)
+def _plain_target(environment: str) -> Target:
+    return Target(environment)
 
 
 def _compile(job: Job) -> Result:

@@ -20,7 +20,10 @@ def address_in_bytes(x: Expander, instruction: Instruction) -> Value | None:
     pointer, indices = instruction.operands[0], instruction.operands[1:]
     if not indices:
         return pointer
-    if x.legality.is_native(instruction.value_type) and all(is_standard(index.type) for index in indices):
+    is_plain = x.legality.is_native(instruction.value_type)
+    for index in indices:
+        is_plain = is_plain and is_standard(index.type)
+    if is_plain:
         return None
     return x.advance(pointer, byte_offset(x, x.layout, instruction.value_type, indices), flags=instruction.flags)
 

@@ -47,8 +47,7 @@ def lane_index(x: Expander, access: Instruction) -> Value | None:
     vector, index = access.operands[0].type, access.operands[-1]
     if isinstance(index, Undef) or (isinstance(index, Scalar) and index.bits >= vector.lanes):
         return Undef(access.type)
-    is_plain = is_standard(index.type) and index.type.bits > 8 and x.is_legal(index.type)
-    if index.type is I32 or (is_plain and x.is_legal(vector)):
+    if index.type is I32 or (index.type.bits in (16, 64) and x.is_legal(index.type) and x.is_legal(vector)):
         return None
     return x.redo(access, access.type, *access.operands[:-1], x.resize(index, I32))
 

@@ -9,7 +9,7 @@ from spirvgen.driver.profile import Quirk
 from spirvgen.expand.legality import Legality
 from spirvgen.ir.builder import Builder
 from spirvgen.ir.types import Type, is_aggregate, member_types
-from spirvgen.ir.values import Block, Function, Instruction, Undef, Value
+from spirvgen.ir.values import Block, Function, Instruction, Undef, Value, phis_in
 
 _MOST_BYTES: Final = 256
 
@@ -20,9 +20,10 @@ def is_small_aggregate(legality: Legality, type: Type) -> bool:
 
 
 def split_aggregate_phis(legality: Legality, function: Function) -> None:
-    for block in function.blocks:
+    at_risk = {type for type in {phi.type for phi in phis_in(function.blocks)} if is_small_aggregate(legality, type)}
+    for block in function.blocks if at_risk else ():
         phis = block.phis()
-        if phis and (wholes := {phi: None for phi in phis if is_small_aggregate(legality, phi.type)}):
+        if wholes := {phi: None for phi in phis if phi.type in at_risk}:
             merging, rebuilding = Builder(function), Builder(function)
             for phi in wholes:
                 _split(merging, rebuilding, phi)

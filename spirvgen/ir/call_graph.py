@@ -16,7 +16,8 @@ def callee_of(instruction: Instruction) -> Function | None:
 
 def callees_of(function: Function) -> list[Function]:
     """Each once, in the order of their first calls."""
-    return list(dict.fromkeys(filter(None, map(callee_of, function.instructions()))))
+    called = [one.operands[0] for block in function.blocks for one in block.instructions if one.op == "call"]
+    return [callee for callee in dict.fromkeys(called) if isinstance(callee, Function)]
 
 
 def callers_in(module: Module) -> dict[Function, list[Function]]:

@@ -96,10 +96,15 @@ class Dominators:
         for block in order[1:]:
             self.children[self.parent[block]].append(block)
         # A block's subtree is a range of the tree's postorder, which makes a query constant-time.
-        self.span: dict[Block, tuple[int, int]] = {}
-        for place, block in enumerate(postorder(order[:1], self.children.__getitem__)):
-            below = self.children[block]
-            self.span[block] = self.span[below[0]][0] if below else place, place
+        sizes = dict.fromkeys(order, 1)
+        for block in order[:0:-1]:
+            sizes[self.parent[block]] += sizes[block]
+        self.span: dict[Block, tuple[int, int]] = {order[0]: (0, len(order) - 1)}
+        for block in order:
+            start = self.span[block][0]
+            for child in self.children[block]:
+                self.span[child] = start, start + sizes[child] - 1
+                start += sizes[child]
 
     def dominates(self, above: Block, below: Block) -> bool:
         first, last = self.span[above]
@@ -114,17 +119,23 @@ class Dominators:
         return one
 
     def _settle(self, order: list[Block]) -> None:
-        parents = self.predecessors
-        changed = True
-        while changed:
-            changed = False
-            for block in order[1:]:
-                # Latest first, so that the walk up the tree never starts over.
-                nearest, *others = [parent for parent in reversed(parents[block]) if parent in self.parent]
-                for other in others:
-                    nearest = self.common(nearest, other)
-                changed |= self.parent.get(block) is not nearest
-                self.parent[block] = nearest
+        """One round is enough, unless an edge back to a block then changes that block's own parent."""
+        self._improve(order[1:])
+        rank, parents = self._rank, self.predecessors
+        is_settled = not self._improve([one for one in order[1:] if rank[parents[one][-1]] >= rank[one]])
+        while not is_settled and self._improve(order[1:]):
+            pass
+
+    def _improve(self, blocks: list[Block]) -> bool:
+        tree, changed = self.parent, False
+        for block in blocks:
+            nearest = None
+            for parent in self.predecessors[block][::-1]:  # so that the walk up the tree never starts over
+                if parent in tree:
+                    nearest = self.common(nearest, parent) if nearest else parent
+            if nearest and tree.get(block) is not nearest:
+                tree[block], changed = nearest, True
+        return changed
 
 
 class NearestDominators:

@@ -24,7 +24,7 @@ def _promotable(function: Function) -> _Values:
     """Each with the value that it starts with."""
     instructions = function.instructions()
     variables: _Values = {one: Undef(one.value_type) for one in instructions if one.op == "alloca" and not one.operands}
-    candidates = variables.keys()
+    candidates = set(variables)
     for instruction in instructions if variables else ():
         operands = instruction.operands
         if candidates.isdisjoint(operands):

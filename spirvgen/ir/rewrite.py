@@ -11,7 +11,19 @@ from spirvgen.ir.blame import blame
 from spirvgen.ir.builder import Builder
 from spirvgen.ir.constants import leaves, substitute
 from spirvgen.ir.ops import TERMINATORS
-from spirvgen.ir.values import Alias, Block, Compound, Function, Global, Instruction, Module, Undef, Value, Variable
+from spirvgen.ir.values import (
+    Alias,
+    Block,
+    Compound,
+    Function,
+    Global,
+    Instruction,
+    Module,
+    Undef,
+    Value,
+    Variable,
+    phis_in,
+)
 
 ABOUT_THE_RESULT: Final = frozenset({"spirv.Decorations", "spirv.DecorationCacheControlINTEL", "fpmath"})  # attachments
 
@@ -41,8 +53,10 @@ class Rewriter(Builder):
         """Called at the top of the entry block."""
 
     def finish_phi(self, phi: Instruction) -> None:
-        phi.operands = [self.replaced.get(value, value) for value in phi.operands]
-        phi.blocks = [self.exits.get(parent, parent) for parent in phi.blocks]
+        if self.replaced:
+            phi.operands = [self.replaced.get(value, value) for value in phi.operands]
+        if self.exits:
+            phi.blocks = [self.exits.get(parent, parent) for parent in phi.blocks]
 
     def convert_incoming(self, phi: Instruction, convert: Callable[[Value], Value]) -> None:
         """For `finish_phi`. What `convert` builds goes at the end of the block that the operand comes from."""
@@ -56,7 +70,7 @@ class Rewriter(Builder):
 
     def run(self) -> None:
         blocks, self.function.blocks = self.function.blocks, []
-        phis = [phi for block in blocks for phi in block.phis()]
+        phis = phis_in(blocks)
         for block in blocks:
             instructions, block.instructions = block.instructions, []
             self.enter(block)
@@ -75,15 +89,15 @@ class Rewriter(Builder):
     def _sweep(self, instructions: list[Instruction]) -> None:
         replaced, plain, visited = self.replaced, values.NO_ATTACHMENTS, self.visited
         for instruction in instructions:
-            for operand in instruction.operands:
-                if operand in replaced and instruction.op != "phi":
-                    instruction.operands = [replaced.get(value, value) for value in instruction.operands]
-                    break
-            block = self.block
+            if replaced:
+                for operand in instruction.operands:
+                    if operand in replaced and instruction.op != "phi":
+                        instruction.operands = [replaced.get(value, value) for value in instruction.operands]
+                        break
             if visited is not None and instruction.op not in visited:
-                block.instructions.append(instruction)
+                self.block.instructions.append(instruction)
                 continue
-            self.model = instruction
+            self.model, block = instruction, self.block
             try:
                 if instruction.attachments is plain or ABOUT_THE_RESULT.isdisjoint(instruction.attachments):
                     result = self.visit(instruction)
@@ -143,6 +157,8 @@ def replace_constants(module: Module, replacements: Mapping[Value, Value]) -> No
     def replace(value: Value) -> Value:
         return replacements.get(value, value)
 
+    if not replacements:
+        return
     for variable in module.variables:
         if variable.initializer:
             variable.initializer = substitute(variable.initializer, replace)

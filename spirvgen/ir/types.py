@@ -21,11 +21,12 @@ DEVICE, MODULE_PRIVATE, PUSH_CONSTANT, DESCRIPTOR, STORAGE_BUFFER, UNIFORM = ran
 class Type(Interned):
     """`bits` is the width of an integer or a float, or of one lane of a vector of them; otherwise 0."""
 
-    __slots__ = ("bits", "text")
+    __slots__ = ("bits", "lanes", "text")
 
     def __init__(self, text: str, bits: int = 0) -> None:
         self.text = text
         self.bits = bits
+        self.lanes = 1
 
     def __repr__(self) -> str:
         return self.text
@@ -33,10 +34,6 @@ class Type(Interned):
     @property
     def scalar(self) -> Type:
         return self
-
-    @property
-    def lanes(self) -> int:
-        return 1
 
     def with_scalar(self, scalar: Type) -> Type:
         """The type of the same shape whose lanes are `scalar`."""
@@ -95,15 +92,11 @@ class VectorType(Type):
     def __init__(self, element: Type, count: int) -> None:
         super().__init__(f"<{count} x {element}>", element.bits)
         self.element = element
-        self.count = count
+        self.count = self.lanes = count
 
     @property
     def scalar(self) -> Type:
         return self.element
-
-    @property
-    def lanes(self) -> int:
-        return self.count
 
     def with_scalar(self, scalar: Type) -> Type:
         return vector_type(scalar, self.count)

@@ -231,7 +231,7 @@ class Block(Value):
     __slots__ = ("instructions",)
 
     def __init__(self, name: str = "") -> None:
-        super().__init__(LABEL, name)
+        Value.__init__(self, LABEL, name)
         self.instructions: list[Instruction] = []
 
     @property
@@ -239,19 +239,24 @@ class Block(Value):
         return self.instructions[-1].blocks
 
     def phis(self) -> list[Instruction]:
-        phis = []
-        for instruction in self.instructions:
+        return phis_in([self])
+
+
+def phis_in(blocks: list[Block]) -> list[Instruction]:
+    phis = []
+    for block in blocks:
+        for instruction in block.instructions:
             if instruction.op != "phi":
                 break
             phis.append(instruction)
-        return phis
+    return phis
 
 
 class Argument(Value):
     __slots__ = ("attributes",)
 
     def __init__(self, type: Type, name: str = "", attributes: Attributes | None = None) -> None:
-        super().__init__(type, name)
+        Value.__init__(self, type, name)
         self.attributes = attributes or {}
 
     def copy(self) -> Argument:
@@ -350,9 +355,9 @@ class Function(Global):
 
     def drop_body(self) -> None:
         """Take its cycles apart too, so that its memory is free at once."""
+        for phi in phis_in(self.blocks):
+            phi.operands = []
         for block in self.blocks:
-            for phi in block.phis():
-                phi.operands = []
             block.instructions = []
         self.blocks = []
 

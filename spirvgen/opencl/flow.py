@@ -32,11 +32,8 @@ def _is_reducible(function: Function) -> bool:
 
 
 def _edges_back(order: list[Block]) -> list[tuple[Block, Block]]:
-    seen, edges = set(), []
-    for block in order:
-        seen.add(block)
-        edges += [(block, target) for target in block.successors if target in seen]
-    return edges
+    rank = {block: place for place, block in enumerate(order)}
+    return [(block, target) for block in order for target in block.successors if rank[target] <= rank[block]]
 
 
 def _has_switches(job: Job) -> bool:

@@ -5,8 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Final
 
+from spirvgen.diagnostics import unsupported
 from spirvgen.driver.job import Job
 from spirvgen.driver.passes import function_pass
+from spirvgen.ir.blame import blame
 from spirvgen.ir.types import I8, FunctionType, PointerType, TargetType, Type, function_type, pointer_type
 from spirvgen.ir.values import Function, Instruction, Null, Undef, Value
 from spirvgen.prelegalize.handles import place_sampled_images
@@ -31,8 +33,8 @@ def insert_casts(job: Job, function: Function) -> None:
             caster.start(parent.instructions)
             caster.need(phi, index, phi.annotation)
             parent.instructions.append(terminator)
-    if caster.has_sampled_images:
-        place_sampled_images(function)
+    if caster.sampled_images:
+        place_sampled_images(function, caster.sampled_images)
 
 
 def _pointee(pointer: Value) -> Type:
@@ -45,7 +47,7 @@ class _Caster:
         self.registry = job.emission.registry
         self.function = function
         self.pointer_phis: list[Instruction] = []
-        self.has_sampled_images = False
+        self.sampled_images: set[Value] = set()
         self.out: list[Instruction] = []
         self.casts: dict[tuple[Value, Type], Value] = {}  # those made earlier in the block
 
@@ -101,12 +103,12 @@ class _Caster:
     def phi(self, phi: Instruction) -> None:
         if isinstance(phi.type, PointerType):
             self.pointer_phis.append(phi)
-        elif isinstance(phi.type, TargetType):
-            self.has_sampled_images |= phi.type.name == "spirv.SampledImage"
+        elif isinstance(phi.type, TargetType) and phi.type.name == "spirv.SampledImage":
+            raise blame(phi, unsupported("a choice between sampled images", "choose the image and the sampler"))
         self.out.append(phi)
 
     def sampled_image(self, instruction: Instruction) -> None:
-        self.has_sampled_images = True
+        self.sampled_images.add(instruction)
         self.out.append(instruction)
 
     def select(self, select: Instruction) -> None:
@@ -149,7 +151,7 @@ class _Caster:
 
 _WITHOUT_POINTERS: Final = (
     "add sub mul and or xor shl lshr ashr fadd fsub fmul fdiv icmp fcmp trunc zext sext br alloca inttoptr "
-    "extractelement insertelement shufflevector ocl.fma"
+    "extractelement insertelement shufflevector ocl.fma fneg sitofp uitofp fptosi fptoui fpext fptrunc"
 )
 _RULES: Final[dict[str, Callable[[_Caster, Instruction], None] | None]] = {
     **dict.fromkeys(_WITHOUT_POINTERS.split()),  # or whose result may have any pointee

@@ -6,26 +6,24 @@ from spirvgen.diagnostics import unsupported
 from spirvgen.driver.job import Job
 from spirvgen.ir.blame import blame
 from spirvgen.ir.types import MODULE_PRIVATE, PRIVATE, TargetType, space_of, types_within
-from spirvgen.ir.values import Function, Instruction
+from spirvgen.ir.values import Function, Instruction, Value
 from spirvgen.spirv import grammar
 from spirvgen.spirv.handle_rules import handle_kind
 
 
-def place_sampled_images(function: Function) -> None:
+def place_sampled_images(function: Function, sampled_images: set[Value]) -> None:
     """What OpSampledImage gives may only be sampled, and only in its own block: elsewhere it is made again."""
     for block in function.blocks:
         instructions, block.instructions = block.instructions, []
-        own = set(instructions)
+        own = sampled_images.intersection(instructions)
         for user in instructions:
-            if user.op == "phi" and handle_kind(user.type) == "SampledImage":
-                raise blame(user, unsupported("a choice between sampled images", "choose the image and the sampler"))
-            for index, made in enumerate(user.operands):
-                if isinstance(made, Instruction) and made.op == "spirv.SampledImage":
+            for made in user.operands:
+                if made in sampled_images and isinstance(made, Instruction):
                     if user.op not in ("spirv.ImageSampleExplicitLod", "spirv.Image"):
                         fix = "pass on the image and the sampler, or compile with -O1"
                         raise blame(user, unsupported("storing or passing on the result of OpSampledImage", fix))
                     if made not in own:
-                        again = user.operands[index] = made.copy(made.type, made.operands.copy())
+                        again = user.operands[0] = made.copy(made.type, made.operands.copy())
                         block.instructions.append(again)
             block.instructions.append(user)
 

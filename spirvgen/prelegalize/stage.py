@@ -9,7 +9,7 @@ from spirvgen.driver.passes import Stage, function_pass, module_pass
 from spirvgen.driver.profile import Quirk
 from spirvgen.ir.ops import CORE
 from spirvgen.ir.types import I8, VOID, PointerType
-from spirvgen.ir.values import Block, Constant, Function, Instruction
+from spirvgen.ir.values import Block, Constant, Function, Instruction, phis_in
 from spirvgen.ir.verifier import require
 from spirvgen.prelegalize.binding import bind_globals, bind_values
 from spirvgen.prelegalize.casts import insert_casts
@@ -19,15 +19,14 @@ from spirvgen.prelegalize.loops import place_loop_hints
 @function_pass("shape-blocks")
 def shape_blocks(job: Job, function: Function) -> None:
     """Variables open the entry block, a phi has one entry for each parent, and a branch has distinct targets."""
-    allocas = []
-    for block in function.blocks:
-        found = [instruction for instruction in block.instructions if instruction.op == "alloca"]
-        if found:
-            allocas += found
-            block.instructions = [instruction for instruction in block.instructions if instruction.op != "alloca"]
-        for phi in block.phis():
+    allocas = [one for block in function.blocks for one in block.instructions if one.op == "alloca"]
+    for phi in phis_in(function.blocks):
+        if len(set(phi.blocks)) < len(phi.blocks):
             entries = dict(zip(phi.blocks, phi.operands, strict=True))
             phi.blocks, phi.operands = list(entries), list(entries.values())
+    for block in function.blocks:
+        if allocas:
+            block.instructions = [one for one in block.instructions if one.op != "alloca"]
         last = block.instructions[-1]
         if last.op == "br" and last.operands and last.blocks[0] is last.blocks[1]:
             last.operands, last.blocks = [], last.blocks[:1]

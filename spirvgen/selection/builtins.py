@@ -10,7 +10,7 @@ from spirvgen.ir.ops import OPS
 from spirvgen.ir.types import CONSTANT, VOID, space_of
 from spirvgen.ir.values import Instruction, Scalar
 from spirvgen.spirv.operand_capabilities import operand_capability
-from spirvgen.spirv.sections import append
+from spirvgen.spirv.sections import first_word
 from spirvgen.tablegen_data.selected_opcodes import INSTRUCTION_SETS, TAKING_A_TYPE
 
 _ID: Final = -1  # which no literal is
@@ -30,18 +30,19 @@ class _Encoding:
             requirements.capability(operand_capability(name, instruction.type, types), f"this Op{name}")
             entry = requirements.require("Op", f"Op{name}")
             self.has_type, self.has_id = "IdResultType" in entry.operands, "IdResult" in entry.operands
-            self.opcode, skip = entry.number, self.has_type + self.has_id
+            opcode, skip = entry.number, self.has_type + self.has_id
             if not skip and instruction.type is not VOID:
                 raise error("operands", f"{entry.name} has no result, but the call has the type {instruction.type}")
         else:
             entry = requirements.require(INSTRUCTION_SETS[family], name)
             self.head = [sections.instruction_set(entry.table), entry.number]
-            self.opcode, skip = requirements.require("Op", "OpExtInst").number, 0
+            opcode, skip = requirements.require("Op", "OpExtInst").number, 0
         if name == "printf" and space_of(instruction.operands[0].type) != CONSTANT:
             use = "a printf format that is neither in the constant address space nor a string literal"
             requirements.extension("SPV_EXT_relaxed_printf_string_address_space", use)
         self.operands = sections.operand_words(entry, instruction.operands, skip, _as_id)
         self.literals = [(index, word) for index, word in enumerate(self.operands) if word != _ID]
+        self.first_word = first_word(opcode, self.has_type + self.has_id + len(self.head) + len(self.operands))
 
     def fits(self, instruction: Instruction) -> bool:
         for index, word in self.literals:
@@ -56,8 +57,8 @@ def _as_id(operand: object) -> int:
 
 
 class Builtins:
-    def __init__(self, job: Job) -> None:
-        self.job = job
+    def __init__(self, job: Job, words: list[int]) -> None:
+        self.job, self.words = job, words
         self.encodings: dict[tuple[Any, ...], _Encoding] = {}
 
     def select(self, instruction: Instruction) -> None:
@@ -65,10 +66,12 @@ class Builtins:
         signature: list[object] = [instruction.op, instruction.type]
         for operand in operands:
             signature.append(operand.type)
-        encoding = self.encodings.get(tuple(signature))
-        if encoding is None or not encoding.fits(instruction):
+        encoding, words = self.encodings.get(tuple(signature)), self.words
+        if encoding is None or (encoding.literals and not encoding.fits(instruction)):
             encoding = self.encodings[tuple(signature)] = _Encoding(job, instruction)
-        words = [instruction.type_id] if encoding.has_type else []
+        words.append(encoding.first_word)
+        if encoding.has_type:
+            words.append(instruction.type_id)
         if encoding.has_id:
             words.append(instruction.id)
         words += encoding.head
@@ -79,4 +82,3 @@ class Builtins:
                 words.append(job.emission.registry.type(operands[index].type))
             else:
                 words.append(operands[index].id or job.emission.registry.constant(operands[index]))
-        append(job.emission.sections.definitions, encoding.opcode, words)

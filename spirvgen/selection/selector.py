@@ -10,11 +10,11 @@ from spirvgen.driver.job import Job
 from spirvgen.ir import values
 from spirvgen.ir.blame import blame
 from spirvgen.ir.types import CONSTANT, GENERIC, INPUT, space_of
-from spirvgen.ir.values import Block, Function, Instruction, Scalar, Value
+from spirvgen.ir.values import Function, Instruction, Scalar, Value
 from spirvgen.selection.aliasing import Aliasing
 from spirvgen.selection.builtins import Builtins
 from spirvgen.spirv import grammar
-from spirvgen.spirv.sections import append, number_words
+from spirvgen.spirv.sections import first_word, number_words
 from spirvgen.tablegen_data.selected_opcodes import COMPARISONS, OPERATIONS
 
 ALIGNED: Final[int] = grammar.mask_of("MemoryAccess", "Aligned")
@@ -38,6 +38,7 @@ _FAST_MATH_MODES: Final = {
 }
 _FLOAT_CONTROLS_2_VERSION: Final = 12  # the extension's own minimum, which the grammar doesn't give
 _MOST_CASES: Final = 16383
+_BATCH: Final = 1 << 12  # instructions or words, which bounds the memory for those that wait
 
 
 class Selector:
@@ -45,9 +46,9 @@ class Selector:
         self.job = job
         self.rules = rules
         self.sections = job.emission.sections
-        self.words = job.emission.sections.definitions
+        self.words: list[int] = []  # that are yet to go into the section, which takes many faster than a few
         self.opcodes: dict[str, int] = {}  # those that are required already
-        self.builtins = Builtins(job)
+        self.builtins = Builtins(job, self.words)
         self.no_signed_wrap = self.sections.hints.setdefault("NoSignedWrap", [])
         self.no_unsigned_wrap = self.sections.hints.setdefault("NoUnsignedWrap", [])
         requirements = job.requirements
@@ -59,19 +60,32 @@ class Selector:
         unusable = (values.FAST,) if has_fine_flags else (values.CONTRACT, values.REASSOC)
         self.fast_math_modes = {flags: bit for flags, bit in _FAST_MATH_MODES.items() if flags not in unusable}
 
-    def block(self, block: Block) -> None:
+    def body(self, function: Function) -> None:
+        for block in function.blocks:
+            self.statement("OpLabel", [block])
+            self.sections.name(block.id, block.name)
+            for start in range(0, len(block.instructions), _BATCH):
+                self._select(block.instructions[start : start + _BATCH])
+                if len(self.words) > _BATCH:
+                    self._flush()
+        self._flush()
+
+    def _flush(self) -> None:
+        self.sections.definitions.fromlist(self.words)
+        self.words.clear()
+
+    def _select(self, instructions: list[Instruction]) -> None:
         sections, rules = self.sections, self.rules
-        self.statement("OpLabel", [block])
-        sections.name(block.id, block.name)
-        for instruction in block.instructions:
+        for instruction in instructions:
             try:
                 rule = rules.get(instruction.op)
                 if rule is None:
                     self.builtins.select(instruction)
                 else:
                     rule(self, instruction)
-                for decoration in instruction.decorations:
-                    sections.decorate(instruction.id, *decoration)
+                if instruction.decorations:
+                    for decoration in instruction.decorations:
+                        sections.decorate(instruction.id, *decoration)
             except CompileError as failure:
                 self.job.refuse(blame(instruction, failure))
             if instruction.name:
@@ -80,26 +94,30 @@ class Selector:
     def result(
         self, name: str, instruction: Instruction, operands: list[Value], literals: tuple[int, ...] = ()
     ) -> None:
-        self._write(name, [instruction.type_id, instruction.id], operands, literals)
-
-    def statement(self, name: str, operands: list[Value], literals: tuple[int, ...] = ()) -> None:
-        self._write(name, [], operands, literals)
-
-    def _write(self, name: str, words: list[int], operands: list[Value], literals: tuple[int, ...]) -> None:
-        """`words` are those before the operands."""
-        opcode = self.opcodes.get(name)
-        if opcode is None:
-            opcode = self.opcodes[name] = self.job.requirements.require("Op", name).number
+        words = self.words
+        words.append(first_word(self.opcodes.get(name) or self._require(name), 2 + len(operands) + len(literals)))
+        words.append(instruction.type_id)
+        words.append(instruction.id)
         for operand in operands:
             words.append(operand.id)
         if literals:
             words += literals
-        append(self.words, opcode, words)
+
+    def statement(self, name: str, operands: list[Value], literals: tuple[int, ...] = ()) -> None:
+        words = self.words
+        words.append(first_word(self.opcodes.get(name) or self._require(name), len(operands) + len(literals)))
+        for operand in operands:
+            words.append(operand.id)
+        if literals:
+            words += literals
+
+    def _require(self, name: str) -> int:
+        return self.opcodes.setdefault(name, self.job.requirements.require("Op", name).number)
 
     def operation(self, instruction: Instruction) -> None:
         names = OPERATIONS[instruction.op]
         name = names[-1] if instruction.type.bits == 1 else names[0]
-        self._write(name, [instruction.type_id, instruction.id], instruction.operands, ())
+        self.result(name, instruction, instruction.operands)
         if instruction.flags:
             self._pass_on_flags(instruction)
 

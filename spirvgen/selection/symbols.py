@@ -21,6 +21,7 @@ from spirvgen.tablegen_data.selected_opcodes import FUNCTION_CONTROLS, PARAMETER
 
 _Row = TypeVar("_Row")
 _PARAMETER: Final = grammar.opcode("OpFunctionParameter")
+_DECORATED: Final = frozenset(attribute for attribute, _ in PARAMETER_DECORATIONS)
 _FROM_OUTSIDE: Final = "ReferencedIndirectlyINTEL"
 _ONE_DEFINITION_RULE: Final = ("linkonce_odr", "weak_odr")
 _NO_PARENTHESES: Final = str.maketrans("()", "[]")  # Zig's names have them, and Intel's vectorizer aborts on those
@@ -75,8 +76,7 @@ def _select_function(selector: Selector, function: Function, section: array[int]
     for argument in function.arguments:
         append(section, _PARAMETER, [argument.type_id, argument.id])
         _describe_argument(job, argument, is_import=not function.blocks)
-    for block in function.blocks:
-        selector.block(block)
+    selector.body(function)
     sections.emit(section, "OpFunctionEnd")
 
 
@@ -92,7 +92,9 @@ def _decorate(job: Job, value: Value, implied: Sequence[Decoration]) -> None:
 
 
 def _describe_argument(job: Job, argument: Argument, is_import: bool) -> None:
-    implied: list[Decoration] = [*_matching(PARAMETER_DECORATIONS, argument.attributes)]
+    implied: list[Decoration] = []
+    if not _DECORATED.isdisjoint(argument.attributes):
+        implied += _matching(PARAMETER_DECORATIONS, argument.attributes)
     if is_import and argument.attributes.get("captures") == "none":  # in a body, a driver sees that for itself
         implied.append(("FuncParamAttr", "NoCapture"))
     if "align" in argument.attributes and isinstance(argument.type, PointerType):

@@ -27,12 +27,15 @@ def number_words(bits: int, width: int) -> list[int]:
     return [bits >> shift & 0xFFFFFFFF for shift in range(0, width, 32)]
 
 
-def append(section: array[int], opcode: int, words: list[int]) -> None:
-    if len(words) >= MAX_INSTRUCTION_WORDS:
+def first_word(opcode: int, following: int) -> int:
+    if following >= MAX_INSTRUCTION_WORDS:
         name = grammar.get("Op", opcode).name
-        raise error("limit", f"an {name} needs {len(words) + 1} words, and SPIR-V allows {MAX_INSTRUCTION_WORDS}")
-    section.append((len(words) + 1) << 16 | opcode)
-    section.fromlist(words)
+        raise error("limit", f"an {name} needs {following + 1} words, and SPIR-V allows {MAX_INSTRUCTION_WORDS}")
+    return (following + 1) << 16 | opcode
+
+
+def append(section: array[int], opcode: int, words: list[int]) -> None:
+    section.fromlist([first_word(opcode, len(words)), *words])
 
 
 class Sections:
@@ -58,6 +61,7 @@ class Sections:
         self.kernels: list[tuple[int, str, list[int], list[int]]] = []  # id, name, inputs, other variables
         self.hints: dict[str, list[int]] = {}  # for a decoration, the ids that get it if it costs nothing
         self._decorations: dict[tuple[Any, ...], list[int]] = {}  # the words of each, for some id
+        self._enumerants: dict[tuple[str, str | int], list[grammar.Entry]] = {}
         self._instruction_sets: dict[str, int] = {}
 
     def in_order(self) -> list[array[int]]:
@@ -115,13 +119,16 @@ class Sections:
 
     def enumerants(self, kind: str, key: str | int) -> list[grammar.Entry]:
         """Those that a name, a number or a mask stands for, each required."""
+        known = self._enumerants.get((kind, key))
+        if known is not None:
+            return known
         keys = [key]
         if isinstance(key, int) and grammar.CATEGORIES[kind] == "BitEnum":
             keys = [1 << bit for bit in range(key.bit_length()) if key >> bit & 1]
         for one in keys:
             if grammar.find(kind, one) is None:
                 raise error("operands", f"{key} is no {kind}")
-        return [self.requirements.require(kind, one) for one in keys]
+        return self._enumerants.setdefault((kind, key), [self.requirements.require(kind, one) for one in keys])
 
     def decorate(self, id: int, *decoration: Any) -> None:
         known = self._decorations.get(decoration)

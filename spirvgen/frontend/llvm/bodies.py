@@ -17,7 +17,7 @@ from spirvgen.ir.values import Block, Function, Instruction, Value
 
 # LLVM breaks a switch, an invoke and a landingpad over several lines.
 _CONTINUATION: Final = re.compile(r"\n  (?:  +(?![# ])|(?=\]))")
-_NAME: Final = re.compile(r'(%(?:[-a-zA-Z0-9_$.]+|"[^"\n]*"))')
+_NAME: Final = re.compile(r'(%(?:[-a-zA-Z0-9_$.]++|"[^"\n]*"))')
 # It would make each line unlike any other. Only a few attachments follow it, and no string.
 _LOCATION: Final = re.compile(r', !dbg ![0-9]+(?=[^"\n]{0,200}$)', re.MULTILINE)
 _HOLE: Final = "\0"
@@ -31,16 +31,16 @@ class BodyReader:
     def __init__(self, parser: InstructionParser, reuses_shapes: bool) -> None:
         self._parser = parser
         self._reuses_shapes = reuses_shapes
+        self.has_locations = False  # whether any function may
         self._shapes: dict[str, Shape] = {}  # by a line without its names
         # These are of the function in hand.
         self._values: dict[str, Value] = {}
         self._blocks: dict[str, Block] = {}
-        self._has_locations = False
         self._early_uses: list[tuple[list[Value], int, str]] = []  # operands, and which is yet to get what value
 
     def read(self, function: Function, argument_names: list[str], text: str) -> None:
         self._values = dict(zip(argument_names, function.arguments, strict=True))
-        self._blocks, self._early_uses, self._has_locations = {}, [], " !dbg !" in text
+        self._blocks, self._early_uses = {}, []
         if "\n   " in text or "\n  ]" in text:
             text = _CONTINUATION.sub(" ", text)
         if text[0] == " ":  # an unnamed entry block takes the number after the unnamed arguments
@@ -78,7 +78,7 @@ class BodyReader:
 
     def _cut_out_names(self, text: str) -> tuple[list[str], list[str]]:
         """Each line with holes for its names, and the names. That of a struct is part of the shape."""
-        pieces: list[str] = _NAME.split(_LOCATION.sub("", text) if self._has_locations else text)
+        pieces: list[str] = _NAME.split(_LOCATION.sub("", text) if self.has_locations else text)
         names, structs = pieces[1::2], self._parser.struct_texts
         if not structs or structs.keys().isdisjoint(names):
             return _HOLE.join(pieces[::2]).split("\n"), names
@@ -104,7 +104,7 @@ class BodyReader:
         instruction = Instruction(shape.op, shape.type, operands, shape.payload, shape.flags, shape.align)
         instruction.origin = line
         instruction.attachments = shape.attachments
-        if self._has_locations:
+        if self.has_locations:
             instruction.location = location_in(line)
         if shape.labels:
             instruction.blocks = [self._block(names[at + offset]) for offset in shape.labels]

@@ -26,7 +26,7 @@ class Local(Value):
     __slots__ = ("position",)
 
     def __init__(self, type: Type, position: int) -> None:
-        super().__init__(type)
+        Value.__init__(self, type)
         self.position = position
 
 

@@ -80,7 +80,7 @@ class _ModuleReader:
             end = text.index("\n", at)
             line = text[at:end]
             if line.startswith("define "):
-                at, end = end + 1, text.index("\n}\n", end) + 2
+                at, end = end + 1, _end_of_body(text, end)
                 symbols.append((line, slice(at, end - 2)))
             elif line.startswith(("@", "declare ")):
                 symbols.append((line, None))
@@ -93,6 +93,7 @@ class _ModuleReader:
         if line[0] == "!":
             name, _, node = line[1:].partition(" = ")
             self.module.metadata.texts[name] = node
+            self.bodies.has_locations |= node.startswith(("!DI", "distinct !DI"))
         elif line[0] == "%":
             name, _, body = line.partition('" = type ' if line[1] == '"' else " = type ")
             self.parser.struct_texts[f'{name}"' if line[1] == '"' else name] = body
@@ -188,6 +189,14 @@ class _ModuleReader:
 
     def _body(self, function: Function, argument_names: list[str], place: slice) -> None:
         self.bodies.read(function, argument_names, self.text[place])
+
+
+def _end_of_body(text: str, start: int) -> int:
+    """One character is much faster to find than several."""
+    end = text.index("}", start)
+    while text[end - 1] != "\n":
+        end = text.index("}", end + 1)
+    return end + 1
 
 
 def _linkage(words: Attributes) -> str:

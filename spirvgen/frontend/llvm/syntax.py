@@ -22,6 +22,7 @@ _PUNCTUATION: Final = [(mark, f" {mark} ") for mark in "()[]{}<>="]
 _ESCAPE: Final = re.compile(rb"\\(\\|[0-9A-Fa-f]{2})")
 _ATTACHMENT: Final = re.compile(r'"[^"]*"| !([-a-zA-Z_$.][-\w$.]*) !(\d+)')
 _reference: Final = lru_cache(maxsize=1024)(Reference)  # faster than making one
+_WITH_ARGUMENT: Final = frozenset({"align", "cc", "section", "partition", "gc", "code_model"})
 _INTEGER_TYPE: Final = re.compile(r"i\d+$")
 _SIMPLE_TYPES: Final = {
     type.text: type
@@ -248,6 +249,8 @@ class SyntaxParser:
             tokens.pop()
             if word[0] == "#":
                 found.update(self._attribute_group(word))
+            elif word[0] != '"' and tokens[-1] not in "(=" and word not in _WITH_ARGUMENT:
+                found[word] = ""
             else:
                 found[string_of(word) if word[0] == '"' else word] = self._argument_of(word)
 
@@ -274,6 +277,6 @@ class SyntaxParser:
             return type
         if tokens[-1] == "(":
             return " ".join(self.bracketed())
-        if self.accept("=") or attribute in ("align", "cc", "section", "partition", "gc", "code_model"):
+        if self.accept("=") or attribute in _WITH_ARGUMENT:
             return string_of(tokens.pop()) if tokens[-1][0] == '"' else tokens.pop()
         return ""

@@ -102,7 +102,7 @@ def hide_intrinsics(text: str, prefix: str) -> str:
 
 
 def _unhidden(text: str) -> str:
-    for prefix in ("llvm.matrix.", _HISTOGRAM):
+    for prefix in ("llvm.matrix.", _HISTOGRAM) if "@LLVM." in text else ():
         text = text.replace(f"@LLVM{prefix[4:]}", f"@{prefix}")
     return text
 

@@ -29,7 +29,7 @@ def _may_have_some(job: Job) -> bool:
 @module_pass("pass-dynamic-shared", when=_may_have_some)
 def pass_dynamic_shared_memory(job: Job) -> None:
     module = job.module
-    if module.has_flat_pointers:
+    if module.has_flat_pointers and _SIZE in job.census().ops:
         sizes = (one for function in module.functions for one in function.instructions() if one.op == _SIZE)
         _pass_as_argument(module, set(sizes), _SIZE, I32)
     imported = [one for one in module.variables if space_of(one.type) == LOCAL and not one.initializer]
@@ -55,7 +55,9 @@ def _pass_as_argument(module: Module, values: set[Value], name: str, type: Type)
         for block in function.blocks:
             block.instructions = [one for one in block.instructions if one not in values]
             for instruction in block.instructions if function in arguments else ():
-                instruction.operands = [arguments[function] if one in values else one for one in instruction.operands]
-                if callee_of(instruction) in arguments:
+                operands = instruction.operands
+                if not values.isdisjoint(operands):
+                    instruction.operands = [arguments[function] if one in values else one for one in operands]
+                if instruction.op == "call" and callee_of(instruction) in arguments:
                     instruction.operands.append(arguments[function])
                     instruction.payload = [*instruction.argument_attributes, {}]

@@ -111,7 +111,7 @@ class _Anchoring(Rewriter):
     """Gives allocas and arguments their own address spaces back, with a cast for their users."""
 
     def __init__(self, job: Job, function: Function) -> None:
-        super().__init__(function)
+        super().__init__(function, (*_GIVING_PRIVATE, "spirv.PtrCastToGeneric", "call"))
         self.layout = job.module.layout
 
     def begin(self) -> None:
