@@ -15,7 +15,7 @@ from spirvgen.driver.job import Job
 from spirvgen.ir.builder import Builder
 from spirvgen.ir.ops import DERIVES_POINTER, PASSES_POINTER
 from spirvgen.ir.types import I32, ArrayType, PointerType, TargetType, Type, array_type
-from spirvgen.ir.values import Argument, Block, Constant, Function, Instruction, Null, Undef, Value
+from spirvgen.ir.values import Argument, Block, Constant, Function, Instruction, Null, Undef, Value, phis_in
 
 # How far to trust a claim: some names leave out the access qualifier.
 DECLARED, NAMED, GUESSED = range(3)
@@ -146,7 +146,7 @@ class _Flow:
                 if one.op == "addrspacecast" and isinstance(one.type, TargetType):
                     one.op = "freeze"  # which passes its operand on
                 b.emit(one)
-        for phi in [phi for block in function.blocks for phi in block.phis()]:
+        for phi in phis_in(function.blocks):
             phi.operands = [self._incoming(b, phi, index, parent) for index, parent in enumerate(phi.blocks)]
 
     def _retype_memory(self, one: Instruction) -> None:

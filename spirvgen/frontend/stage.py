@@ -20,7 +20,8 @@ from spirvgen.target import native_layout
 @module_pass("read")
 def read(job: Job) -> None:
     """It also settles the width of a pointer, between what the module and the target say."""
-    module = read_in_order(job.input.text, job.input.handle_types)
+    for_kernels = not (job.profile.has_linkage or job.options.entries)  # LLVM has left out what no entry reaches
+    module = read_in_order(job.input.text, job.input.handle_types, for_kernels)
     job.input.text = ""
     stated = module.layout.pointer_bits() if module.layout.text else None
     wanted = job.profile.target.pointer_bits_for(module.triple)

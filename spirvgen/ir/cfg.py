@@ -64,6 +64,12 @@ def predecessors(blocks: Sequence[Block]) -> dict[Block, list[Block]]:
     return parents
 
 
+def edges_back(order: Sequence[Block]) -> list[tuple[Block, Block]]:
+    """Those among these blocks that lead to no later one. Without them, no cycle is left."""
+    rank = {block: place for place, block in enumerate(order)}
+    return [(one, to) for one, place in rank.items() for to in one.successors if to in rank and rank[to] <= place]
+
+
 def cyclic_components(order: Sequence[_Node], parents: Mapping[_Node, Sequence[_Node]]) -> Iterator[list[_Node]]:
     """The strongly connected components that have a cycle. `order` is the graph's reverse postorder.
 

@@ -8,7 +8,7 @@ from typing import Final
 
 from spirvgen.ir.builder import Builder
 from spirvgen.ir.types import Type
-from spirvgen.ir.values import Block, Function, Value
+from spirvgen.ir.values import Block, Function, Value, phis_in
 
 DECLARATIONS: Final = ("loop", "selection")  # each stands just before the terminator of its construct's header
 
@@ -40,7 +40,7 @@ def before_branch(builder: Builder, block: Block) -> Iterator[None]:
 
 def demote_phis(function: Function, variables: Variables) -> None:
     b = Builder(function)
-    for phi in [phi for block in function.blocks for phi in block.phis()]:
+    for phi in phis_in(function.blocks):
         variable = variables.new(phi.type, phi.name)
         for parent, value in dict(zip(phi.blocks, phi.operands, strict=True)).items():
             with before_branch(b, parent):

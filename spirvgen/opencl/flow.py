@@ -8,7 +8,7 @@ from spirvgen.driver.job import Job
 from spirvgen.driver.passes import function_pass
 from spirvgen.driver.profile import Quirk
 from spirvgen.ir.builder import Builder
-from spirvgen.ir.cfg import Dominators
+from spirvgen.ir.cfg import Dominators, edges_back
 from spirvgen.ir.values import Block, Function
 
 
@@ -25,15 +25,10 @@ def make_reducible(job: Job, function: Function) -> None:
 
 
 def _is_reducible(function: Function) -> bool:
-    if not _edges_back(function.blocks):
+    if not edges_back(function.blocks):
         return True
     dominators = Dominators(function)
-    return all(dominators.dominates(target, source) for source, target in _edges_back(dominators.order))
-
-
-def _edges_back(order: list[Block]) -> list[tuple[Block, Block]]:
-    rank = {block: place for place, block in enumerate(order)}
-    return [(block, target) for block in order for target in block.successors if rank[target] <= rank[block]]
+    return all(dominators.dominates(target, source) for source, target in edges_back(dominators.order))
 
 
 def _has_switches(job: Job) -> bool:
@@ -49,7 +44,8 @@ def forward_cases(job: Job, function: Function) -> None:
     for block in blocks:
         function.blocks.append(block)
         b.model = last = block.instructions[-1]
-        repeated = [target for target, count in Counter(last.blocks).items() if count > 1 and target.phis()]
+        counts = Counter(last.blocks).items() if len(last.blocks) > len(set(last.blocks)) else ()
+        repeated = [target for target, count in counts if count > 1 and target.phis()]
         for target in repeated:
             b.enter(Block())
             forwarders.setdefault(target, {})[block] = b.jump(target)

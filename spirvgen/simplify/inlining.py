@@ -10,7 +10,7 @@ from spirvgen.ir.cfg import order_blocks, postorder, predecessors
 from spirvgen.ir.cleanup import replace_values
 from spirvgen.ir.layout import DataLayout
 from spirvgen.ir.ops import DEBUG_RECORDS
-from spirvgen.ir.values import Argument, Block, Function, Instruction, Module, Scalar, Undef, Value
+from spirvgen.ir.values import Argument, Block, Function, Instruction, Module, Scalar, Undef, Value, phis_in
 
 
 def inline_calls(module: Module, is_wanted: Callable[[Function], bool], budget: int) -> None:
@@ -124,7 +124,7 @@ def _merge_seams(function: Function, seams: set[Block]) -> None:
 
 
 def _rename_parents(function: Function, renamed: dict[Block, Block]) -> None:
-    for phi in (phi for block in function.blocks for phi in block.phis()):
+    for phi in phis_in(function.blocks):
         phi.blocks = [renamed.get(parent, parent) for parent in phi.blocks]
 
 

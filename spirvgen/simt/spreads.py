@@ -12,7 +12,7 @@ from spirvgen.ir.cleanup import is_plain
 from spirvgen.ir.constants import known_bits
 from spirvgen.ir.ops import COPIES, DERIVES_POINTER, MEETINGS, OF_BLOCK, PURE, SPIRV
 from spirvgen.ir.types import INPUT, VOID, PointerType, space_of
-from spirvgen.ir.values import Function, Instruction, Value
+from spirvgen.ir.values import Function, Instruction, Value, phis_in
 
 _OF_THE_LAUNCH: Final = frozenset(
     {"WorkgroupId", "WorkgroupSize", "EnqueuedWorkgroupSize", "NumWorkgroups", "GlobalSize", "GlobalOffset", "WorkDim"}
@@ -144,6 +144,4 @@ def _written_parameters(function: Function) -> set[Value]:
             owners[instruction] = owners[operands[0]]
         elif op != "load":
             written.update(owners[one] for one in operands[: 1 if op in COPIES else None] if one in owners)
-    return written | {
-        owners[x] for block in function.blocks for phi in block.phis() for x in phi.operands if x in owners
-    }
+    return written | {owners[x] for phi in phis_in(function.blocks) for x in phi.operands if x in owners}

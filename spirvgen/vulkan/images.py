@@ -57,9 +57,9 @@ def bind_images(job: Job, function: Function) -> None:
         if handle_kind(type) not in ("Image", "Sampler"):
             raise unsupported(f"a kernel's argument of the type {type}")
         check_handle(type)
-    one_of_each_type = {value.type: value for value in (*function.arguments, *function.operands())}
-    if any(map(is_handle, one_of_each_type.values())):
-        branch_on_choices(function, [one for one in function.instructions() if is_handle(one)])
+    values = [*function.arguments, *function.instructions(), *function.constant_operands()]
+    if handles := [one for one in values if isinstance(one.type, TargetType) and is_handle(one)]:
+        branch_on_choices(function, [one for one in handles if isinstance(one, Instruction)])
         _Images(job, function).run()
 
 
@@ -113,7 +113,8 @@ class _Images(Rewriter):
         self.has_extensions = job.requirements.allows("ImageOperands", "SignExtend")
         self.needs_formats = not job.profile.has_unformatted_images
         for instruction in kernel.instructions():
-            self._learn(instruction)
+            if instruction.op not in CORE:
+                self._learn(instruction)
 
     def _learn(self, access: Instruction) -> None:
         if access.op == "spirv.SampledImage":
@@ -133,9 +134,11 @@ class _Images(Rewriter):
             return instruction
         if instruction.op in _RULES:
             return _RULES[instruction.op](self, instruction)
-        if is_handle(instruction) or any(is_handle(operand) for operand in instruction.operands):
-            what = f"`{instruction.op}`" if instruction.op not in CORE else "keeping an image or a sampler in memory"
-            raise unsupported(_UNKNOWABLE.get(instruction.op, what))
+        for value in (instruction, *instruction.operands):
+            if isinstance(value.type, TargetType) and is_handle(value):  # most need no call
+                op = instruction.op
+                what = f"`{op}`" if op not in CORE else "keeping an image or a sampler in memory"
+                raise unsupported(_UNKNOWABLE.get(op, what))
         return self.emit(instruction)
 
     def _descriptor(self, binding: Binding, type: Type, name: str) -> Value:

@@ -11,7 +11,7 @@ from typing import Final
 from spirvgen.ir.cfg import order_blocks
 from spirvgen.ir.cleanup import remove_dead_code
 from spirvgen.ir.ops import DEBUG_RECORDS, PURE
-from spirvgen.ir.values import Block, Function, Instruction, Value
+from spirvgen.ir.values import Block, Function, Instruction, Value, phis_in
 
 CLOCK: Final = "spirv.ReadClockKHR"
 _Edge = tuple[Block, Block]
@@ -28,9 +28,7 @@ def drop_idle_clocks(function: Function) -> None:
 
 def _drop_idle_branches(function: Function) -> None:
     """Those whose two sides do nothing, and then come to the same block with the same values."""
-    incoming = {
-        phi: dict(zip(phi.blocks, phi.operands, strict=True)) for block in function.blocks for phi in block.phis()
-    }
+    incoming = {phi: dict(zip(phi.blocks, phi.operands, strict=True)) for phi in phis_in(function.blocks)}
     exits: dict[Block, _Edge] = {}  # of a block that does nothing, the edge on which something may next happen
 
     def outcome(start: Block, side: Block) -> list[Value]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Final
@@ -11,11 +12,11 @@ from spirvgen.frontend.llvm.bodies import BodyReader, name_of_local
 from spirvgen.frontend.llvm.instruction_parser import InstructionParser
 from spirvgen.frontend.llvm.metadata import parse_metadata
 from spirvgen.frontend.llvm.syntax import alignment, attachments_in, name_of, string_of
-from spirvgen.ir.cfg import order_blocks
+from spirvgen.ir.cfg import order_blocks, postorder
 from spirvgen.ir.layout import DataLayout
 from spirvgen.ir.ops import Attributes
 from spirvgen.ir.types import TargetType, Type, space_of
-from spirvgen.ir.values import Alias, Argument, Function, Global, Module, Variable
+from spirvgen.ir.values import Alias, Argument, Function, Global, Module, Value, Variable
 
 _LINKAGES: Final = frozenset(
     {
@@ -24,19 +25,26 @@ _LINKAGES: Final = frozenset(
     }
 )
 
+_GLOBAL: Final = re.compile(r'@(?=([-\w$.]+|"[^"\n]*"))')  # it takes only the sigil, since a string may end in one
+
 _Symbol = tuple[Global, Callable[[], None] | None]  # and how to read its contents
 
 
-def read_module(text: str, handle_types: Mapping[int, Type] | None = None, reuses_shapes: bool = True) -> Module:
-    """A pointer into an address space that is in `handle_types` is read as that type."""
+def read_module(
+    text: str, handle_types: Mapping[int, Type] | None = None, reuses_shapes: bool = True, for_kernels: bool = False
+) -> Module:
+    """A pointer into an address space that is in `handle_types` is read as that type.
+
+    `for_kernels` says that no other module will call a function. One that no kernel can reach then gets an empty body.
+    """
     reader = _ModuleReader(text, reuses_shapes)
     reader.parser.read_pointers_as(handle_types or {})
-    return reader.read()
+    return reader.read(for_kernels)
 
 
-def read_in_order(text: str, handle_types: Mapping[int, Type] | None = None) -> Module:
+def read_in_order(text: str, handle_types: Mapping[int, Type] | None = None, for_kernels: bool = False) -> Module:
     """With each function's blocks in dominance order, and none unreachable."""
-    module = read_module(text, handle_types)
+    module = read_module(text, handle_types, for_kernels=for_kernels)
     for function in module.definitions():
         order_blocks(function)
     return module
@@ -51,11 +59,14 @@ class _ModuleReader:
         self.parser = InstructionParser()
         self.bodies = BodyReader(self.parser, reuses_shapes)
         self.contents: list[tuple[str, Callable[[], None]]] = []  # each after the line that declares its symbol
+        self.places: dict[Value, slice] = {}  # of the bodies that are to be read
         self.errors: list[Diagnostic] = []
 
-    def read(self) -> Module:
+    def read(self, for_kernels: bool) -> Module:
         for line, body in self._read_tables():
             self._noting_errors(line, partial(self._symbol, line, body))
+        if for_kernels and not self.errors:
+            self._leave_out_unreached()
         for line, read_content in () if self.errors else self.contents:
             self._noting_errors(line, read_content)
         self.contents.clear()  # they refer to this reader, which would have to wait for the collector
@@ -63,6 +74,20 @@ class _ModuleReader:
             raise CompileError(*self.errors)
         self.module.metadata.parse = partial(parse_metadata, self.parser)
         return self.module
+
+    def _leave_out_unreached(self) -> None:
+        """Whatever a variable, an alias or metadata names may be reached. Older IR marks its kernels in metadata."""
+        module, symbols = self.module, self.parser.globals
+
+        def named_in(text: str) -> list[Value]:
+            return [symbols[f"@{name}"] for name in dict.fromkeys(_GLOBAL.findall(text)) if f"@{name}" in symbols]
+
+        kernels: list[Value] = [one for one in module.functions if one.convention.endswith("_kernel")]
+        if kernels:
+            lines = [*(one.origin for one in (*module.variables, *module.aliases)), *module.metadata.texts.values()]
+            roots, places = kernels + named_in("\n".join(lines)), self.places
+            reached = postorder(roots, lambda one: named_in(self.text[places[one]]) if one in places else ())
+            self.places = {one: places[one] for one in reached if one in places}
 
     def _noting_errors(self, line: str, step: Callable[[], None]) -> None:
         self.parser.depth = 0
@@ -185,10 +210,17 @@ class _ModuleReader:
         function.convention = next((word for word in words if word.endswith(("_kernel", "_func", "cc"))), "")
         parser.globals[token] = function
         self.module.functions.append(function)
-        return function, partial(self._body, function, names, body) if body else None
+        if not body:
+            return function, None
+        self.places[function] = body
+        return function, partial(self._body, function, names)
 
-    def _body(self, function: Function, argument_names: list[str], place: slice) -> None:
-        self.bodies.read(function, argument_names, self.text[place])
+    def _body(self, function: Function, argument_names: list[str]) -> None:
+        if function in self.places:
+            self.bodies.read(function, argument_names, self.text[self.places[function]])
+        else:
+            function.linkage = "internal"
+            self.bodies.read(function, argument_names, "  unreachable")
 
 
 def _end_of_body(text: str, start: int) -> int:

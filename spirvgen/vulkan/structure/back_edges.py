@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable
 
-from spirvgen.ir.cfg import postorder
+from spirvgen.ir.cfg import edges_back, postorder
 from spirvgen.ir.ops import CONVERGENT
 from spirvgen.ir.values import Block
 
@@ -15,10 +15,7 @@ Edges = list[tuple[Block, Block]]
 
 
 def retreating_edges(members: list[Block]) -> Edges:
-    """Without these, no cycle is left."""
-    rank = {block: place for place, block in enumerate(members)}
-    edges = ((block, target) for block in members for target in dict.fromkeys(block.successors))
-    return [(block, target) for block, target in edges if target in rank and rank[target] <= rank[block]]
+    return list(dict.fromkeys(edges_back(members)))
 
 
 def back_edges(members: list[Block], entries: Collection[Block]) -> Edges:

@@ -9,7 +9,7 @@ from typing import Final
 from spirvgen.diagnostics import error
 from spirvgen.driver.job import Job
 from spirvgen.ir.builder import Builder
-from spirvgen.ir.cfg import cyclic_components, postorder
+from spirvgen.ir.cfg import cyclic_components, edges_back, postorder
 from spirvgen.ir.constants import i32
 from spirvgen.ir.types import I32
 from spirvgen.ir.values import Block, Function
@@ -37,7 +37,7 @@ class Loop:
 def find_loops(job: Job, function: Function, variables: Variables) -> dict[Block, Loop]:
     """The innermost loop of each block. Adds blocks out of order, and leaves phis for `repair`."""
     finder = _Finder(job, function, variables)
-    pending = [finder.loop_of[function.blocks[0]]]
+    pending = [finder.loop_of[function.blocks[0]]] if edges_back(function.blocks) else []
     while pending:
         pending += finder.loops_in(pending.pop())
     return finder.loop_of
@@ -75,8 +75,8 @@ class _Finder(Builder):
         """The cycles of `outer` without its back edge."""
 
         def successors(block: Block) -> list[Block]:
-            inside = (one for one in block.successors if self.loop_of[one] is outer and one is not outer.header)
-            return list(dict.fromkeys(inside))[::-1]
+            inside = [one for one in block.successors if self.loop_of[one] is outer and one is not outer.header]
+            return list(dict.fromkeys(inside))[::-1] if len(inside) > 1 else inside
 
         order = postorder([outer.header], successors)[::-1]
         rank = {block: place for place, block in enumerate(order)}

@@ -12,7 +12,7 @@ from spirvgen.ir.cfg import Dominators, postorder, predecessors
 from spirvgen.ir.cleanup import remove_dead_code
 from spirvgen.ir.ops import DEBUG_RECORDS
 from spirvgen.ir.promotion import promote_allocas
-from spirvgen.ir.values import Block, Function, Instruction, Undef, Value
+from spirvgen.ir.values import Block, Function, Instruction, Undef, Value, phis_in
 from spirvgen.ir.variables import DECLARATIONS, Variables, before_branch
 from spirvgen.vulkan.structure.loops import DEEPEST_LOOP, Loop
 
@@ -80,7 +80,7 @@ class Repair(Builder):
                     ]
                     block.instructions += declaration
                 block.instructions.append(user)
-        for phi in [phi for block in self.function.blocks for phi in block.phis()]:
+        for phi in phis_in(self.function.blocks):
             for index, (value, parent) in enumerate(zip(phi.operands, phi.blocks, strict=True)):
                 if self._is_cut_off(value, parent):
                     with before_branch(self, parent):
@@ -90,7 +90,7 @@ class Repair(Builder):
 
     def _uses_what_is_cut_off(self, block: Block) -> bool:
         homes = {self.homes.get(one, block) for user in block.instructions if user.op != "phi" for one in user.operands}
-        return not all(self.dominators.dominates(home, block) for home in homes)
+        return not all(self.dominators.dominates(home, block) for home in homes if home is not block)
 
     def _is_cut_off(self, value: Value, user: Block) -> bool:
         home = self.homes.get(value, user)
