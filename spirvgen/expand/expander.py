@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from spirvgen.diagnostics import unsupported
@@ -35,8 +35,10 @@ class Parts(Value):
 
 
 class Expander(Rewriter):
-    def __init__(self, job: Job, legality: Legality, rules: Rules, function: Function) -> None:
-        super().__init__(function)
+    def __init__(
+        self, job: Job, legality: Legality, rules: Rules, function: Function, ops: Collection[str] | None = None
+    ) -> None:
+        super().__init__(function, ops)
         self.job = job
         self.legality = legality
         self.layout = legality.layout

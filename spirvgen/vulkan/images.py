@@ -51,7 +51,13 @@ def is_handle(value: Value) -> bool:
     return isinstance(value.type, TargetType) and value.type.name in _HANDLES
 
 
-@function_pass("bind-images")
+def _has_handles(job: Job) -> bool:
+    census, arguments = job.census(), [one for function in job.module.functions for one in function.arguments]
+    types = census.types.union([one.type for one in (*arguments, *census.constants)])
+    return any(isinstance(type, TargetType) for type in types)
+
+
+@function_pass("bind-images", when=_has_handles)
 def bind_images(job: Job, function: Function) -> None:
     for type in (one.type for one in function.arguments if isinstance(one.type, TargetType)):
         if handle_kind(type) not in ("Image", "Sampler"):

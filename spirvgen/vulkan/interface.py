@@ -23,7 +23,7 @@ DESCRIBED: Final = "described"  # the attribute of a hidden word about an image;
 _FLOAT_MODES: Final = ("DenormPreserve", "DenormFlushToZero", "RoundingModeRTE", "RoundingModeRTZ")
 
 
-@module_pass("open-interfaces")
+@module_pass("open-interfaces", edits=False)
 def open_interfaces(job: Job) -> None:
     kernels = [function for function in job.module.functions if function.is_kernel]
     for kernel in kernels:
@@ -61,7 +61,7 @@ def _has_one_size_for_all(job: Job) -> bool:
     return is_mixed and not ENVIRONMENTS[job.profile.target.environment].has_local_size_id
 
 
-@module_pass("renumber-constants")
+@module_pass("renumber-constants", ops={"spirv.SpecConstant"}, edits=False)
 def renumber_constants(job: Job) -> None:
     """The input's specialization ids make way for ours."""
     interfaces = job.shader.kernels.values()

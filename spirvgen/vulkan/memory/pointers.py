@@ -28,7 +28,19 @@ from spirvgen.ir.types import (
     pointer_type,
     space_of,
 )
-from spirvgen.ir.values import VOLATILE, Argument, Block, Function, Instruction, Null, Scalar, Undef, Value, Variable
+from spirvgen.ir.values import (
+    VOLATILE,
+    Argument,
+    Block,
+    Constant,
+    Function,
+    Instruction,
+    Null,
+    Scalar,
+    Undef,
+    Value,
+    Variable,
+)
 from spirvgen.spirv import grammar
 from spirvgen.vulkan.inputs import HIDDEN_ARGUMENT_OF, Inputs, builtin_name
 from spirvgen.vulkan.interface import is_buffer, workgroup_size
@@ -42,7 +54,14 @@ from spirvgen.vulkan.memory.numbering import FIRST_CLOSED_TAG, numbering_for
 from spirvgen.vulkan.memory.objects import Objects
 from spirvgen.vulkan.memory.origins import refuse_foreign_pointers
 from spirvgen.vulkan.memory.placement import Placement
-from spirvgen.vulkan.memory.provenance import Group, accessed_operand, find_groups, is_invariant, is_memory_pointer
+from spirvgen.vulkan.memory.provenance import (
+    Group,
+    accessed_operand,
+    find_groups,
+    is_invariant,
+    is_memory_pointer,
+    pointer_users,
+)
 from spirvgen.vulkan.memory.storage import ArrayMemory, Memory
 from spirvgen.vulkan.rules import RULES
 
@@ -84,20 +103,21 @@ class _Lowering(Expander):
         placement: Placement,
         inputs: dict[str, Variable],
     ) -> None:
-        super().__init__(job, legality, RULES, function)
+        users = pointer_users(function.instructions())
+        super().__init__(job, legality, RULES, function, {one.op for one in users})
         self.groups = groups
         self.numbering = placement.numbering
         self.interface = job.shader.kernels.get(function) or KernelInterface([], [])
         model = BoundBuffers if job.profile.binds_buffers else AddressedBuffers
         self.buffers: Buffers = model(self, self.interface, placement)
         self.inputs = Inputs(self, inputs, workgroup_size(self.interface), self.buffers.hidden)
-        self.constants = function.constant_operands()
+        self.constants = list({one: None for user in users for one in user.operands if isinstance(one, Constant)})
         # The sweep replaces operands before we see them, so here is what the pointers were.
         self.pointers: dict[Instruction, list[Value]] = {}
         self.spaces: dict[Value, int] = {}
-        for instruction in function.instructions():
+        for instruction in users:
             for operand in instruction.operands:
-                if isinstance(operand.type, PointerType) and is_memory_pointer(operand):  # most need no call
+                if is_memory_pointer(operand):
                     if instruction not in self.pointers:
                         self.pointers[instruction] = instruction.operands.copy()
                     self.spaces[operand] = space_of(operand.type)

@@ -79,14 +79,27 @@ def _check_space(value: Value) -> None:
         raise unsupported(f"a pointer to address space {type.space}")
 
 
+def pointer_users(instructions: list[Instruction]) -> list[Instruction]:
+    """Those that take or give a pointer."""
+    users = []
+    for instruction in instructions:
+        is_user = isinstance(instruction.type, PointerType)
+        for operand in instruction.operands:
+            is_user = is_user or isinstance(operand.type, PointerType)
+        if is_user:
+            users.append(instruction)
+    return users
+
+
 def find_groups(function: Function, address: Type) -> dict[Value, Group]:
     """The group of each pointer but null ones. `address` is the integer that is as wide as they are."""
     instructions = function.instructions()
     for argument in function.arguments:
         _check_space(argument)
-    groups = _connect(function, instructions)
+    users = pointer_users(instructions)
+    groups = _connect(function, users)
     numbered = []
-    for instruction in instructions:
+    for instruction in users:
         for index, operand in enumerate(instruction.operands):
             if not isinstance(operand.type, PointerType):
                 continue
@@ -142,11 +155,13 @@ def is_of_unknown_origin(pointer: Instruction) -> bool:
 
 
 def _connect(function: Function, instructions: list[Instruction]) -> dict[Value, Group]:
-    variables = [one for one in function.constant_operands() if isinstance(one, Variable)]
+    variables = [one for user in instructions for one in user.operands if isinstance(one, Variable)]
     values = [*function.arguments, *instructions, *variables]
-    neighbours: dict[Value, list[Value]] = {value: [] for value in values if is_memory_pointer(value)}
+    neighbours: dict[Value, list[Value]] = {
+        value: [] for value in values if isinstance(value.type, PointerType) and is_memory_pointer(value)
+    }
     for instruction in instructions:
-        for operand in instruction.operands if instruction.op in PASSES_POINTER and instruction in neighbours else ():
+        for operand in instruction.operands if instruction in neighbours and instruction.op in PASSES_POINTER else ():
             if operand in neighbours:
                 neighbours[instruction].append(operand)
                 neighbours[operand].append(instruction)

@@ -25,13 +25,14 @@ _NOT_USED_HERE: Final = ("phi", *DEBUG_RECORDS)
 class Repair(Builder):
     """`given` are the blocks that the function had, which phis name as their parents."""
 
+    dominators: Dominators  # once there is something to repair
+
     def __init__(self, function: Function, given: set[Block], loop_of: dict[Block, Loop], variables: Variables) -> None:
         super().__init__(function)
         self.given = given
         self.loop_of = loop_of
         self.variables = variables
         self.parents = predecessors(function.blocks)
-        self.dominators = Dominators(function)
         self.homes: dict[Value, Block] = {}  # of each instruction
         self.spilled: dict[Value, Value] = {}  # the variable of each value that has one
         self.writers: dict[Value, Collection[Block]] = {}  # of each variable
@@ -40,10 +41,15 @@ class Repair(Builder):
     def run(self) -> None:
         function, allocas = self.function, self.variables.allocas
         size = sum(len(block.instructions) for block in function.blocks)
+        has_new_paths = bool(allocas)  # only a test of such a variable makes one
         self._repair_phis()
-        self._repair_uses()
+        if not allocas:
+            return
+        self.dominators = Dominators(function)
+        if has_new_paths:
+            self._repair_uses()
         function.blocks[0].instructions[:0] = allocas
-        if allocas and self._crossings() <= _MOST_CROSSINGS * size:
+        if self._crossings() <= _MOST_CROSSINGS * size:
             for variable in filter(self.writers.__contains__, allocas):
                 self._mark_dead(variable)
             promote_allocas(function, self.dominators)
