@@ -25,6 +25,8 @@ READS = {
     "p[get_global_id(0) - 5]": lambda i: i - 5,
     "p[(uint)(i + back) + 24u]": lambda i: i + 4,
     "p[3 * i - 7]": lambda i: 3 * i - 7,
+    "(p + 4 * (i + back / 5))[3]": lambda i: 4 * i - 13,
+    "(p + 4 * (i + back / 5))[4]": lambda i: 4 * i - 12,
     "(p + 2 * get_global_id(0))[1]": lambda i: 2 * i + 1,
     "p[(long)i * back / 4]": lambda i: -5 * i,
     "*(i & 1 ? p - 3 : p + (uint)i)": lambda i: np.where(i & 1, -3, i),

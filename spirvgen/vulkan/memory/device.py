@@ -7,12 +7,14 @@ in the buffer that its pointer came from. So where no buffer has more than 4 GiB
 from __future__ import annotations
 
 from collections.abc import Iterable
+from math import gcd
 from typing import Final
 
 from spirvgen.diagnostics import unsupported
 from spirvgen.driver.job import Job
 from spirvgen.driver.profile import Quirk
 from spirvgen.expand.expander import Expander
+from spirvgen.ir.addresses import traced_back
 from spirvgen.ir.constants import i32, known_bits
 from spirvgen.ir.types import (
     DEVICE,
@@ -45,6 +47,15 @@ def indexed_groups(job: Job, groups: Iterable[Group], steps: Steps) -> set[Group
 def is_invariant_pointer(pointer: Value) -> bool:
     block = pointer.payload if isinstance(pointer, Instruction) else None
     return isinstance(block, StructType) and block.name == INVARIANT_BLOCK
+
+
+def _known_factor(index: Value) -> int:
+    """A small power of two that divides it."""
+    product = traced_back(index, "trunc", "sext", "zext")
+    if not (isinstance(product, Instruction) and product.op in ("mul", "shl")):
+        return 1
+    number = known_bits(product.operands[1]) or 0
+    return gcd(number or 1 if product.op == "mul" else 1 << min(number, 8), 1 << 8)
 
 
 class Place(Value):
@@ -112,17 +123,21 @@ class DeviceMemory(Memory):
             if is_element and place.is_ahead:
                 return self._member(x.add(base, bytes), array_type(type, 0), index)
             if is_element and x.job.avoids(Quirk.SLOW_CARRIES):
-                return self._element_either_way(x.add(base, bytes), type, index, grain)
+                return self._element_either_way(base, type, index, bytes)
             offset = x.resize(x.mul(index, grain), I64) if place.is_ahead else x.mul(x.resize(index, I64, True), grain)
             place = x.add(x.add(base, offset), bytes)
         return self._member(place, type) if is_storable and self.block != BLOCK else self._cast(place)
 
-    def _element_either_way(self, base: Value, type: Type, index: Value, size: int) -> Value:
-        """A negative index counts from 4 GiB before the base, which changes only the upper word of that."""
-        x, bits, words = self.x, 33 - size.bit_length(), vector_type(I32, 2)
-        low, high = x.lanes(x.bitcast(base, words))
+    def _element_either_way(self, base: Value, type: Type, index: Value, bytes: int) -> Value:
+        """A negative index counts from 4 GiB before the base, which changes only the upper word of that.
+
+        Neighbours share that start if what sets them apart fits below the index's own bits, so that no sum wraps.
+        """
+        x, size, words = self.x, self.layout.size(type), vector_type(I32, 2)
+        bits, step = 33 - size.bit_length(), bytes // size if 0 <= bytes < size * _known_factor(index) else 0
+        low, high = x.lanes(x.bitcast(x.add(base, bytes - step * size), words))
         start = x.bitcast(x.compose(words, [low, x.add(high, x.ashr(index, bits))]), I64)
-        return self._member(start, array_type(type, 0), x.and_(index, (1 << bits) - 1))
+        return self._member(start, array_type(type, 0), x.add(x.and_(index, (1 << bits) - 1), step))
 
     def _cast(self, address: Value) -> Value:
         return self.x.keep(Instruction("inttoptr", pointer_type(DEVICE), [address]))
