@@ -24,11 +24,11 @@ COMPILED = {
     "symbols textures/binding",
     "simt": "[a-z]* wmma/tiles",
     "expand": "addressing atomics bits booleans calls constructor_kernels core_operations expander "
-    "initializers intrinsics/floats legality phis poison regrouping rules traps",
+    "initializers intrinsics/floats legality library/strictness phis poison regrouping rules traps",
     "doubles": "software",
     "opencl": "flow orders",
     "vulkan": "barriers coherence host image_choices images inputs interface memory/[a-z]* narrowing prepare ranges "
-    "reports sequential structure/[a-z]* math/contraction math/modes numbers/fitting webgpu/constants webgpu/sampling",
+    "reports sequential structure/[a-z]* contraction float_modes numbers/fitting webgpu/constants webgpu/sampling",
     "emit_intrinsics": "[a-z]*",
     "prelegalize": "[a-z]*",
     "selection": "[a-z]* debug_info/bodies",

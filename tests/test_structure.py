@@ -14,7 +14,6 @@ from spirvgen.ir.cfg import cyclic_components, postorder
 PACKAGE = Path(spirvgen.__file__).parent
 STAGES = ["frontend", "dialects", "matrix", "simplify", "simt", "expand", "doubles", "vulkan", "opencl"]
 STAGES += ["emit_intrinsics", "prelegalize", "selection", "describe"]
-LIBRARY = ("vulkan.math", "vulkan.builtins")
 MODULES = {
     ".".join(path.relative_to(PACKAGE).with_suffix("").parts).removesuffix(".__init__"): path
     for path in PACKAGE.rglob("*.py")
@@ -47,10 +46,9 @@ def imported_by(module):
 
 
 def folders_reached_from(folder):
-    """Vulkan's library of builtins counts as `expand`, since it is tables of rules for that stage."""
     own = [module for module in MODULES if module.partition(".")[0] == folder]
     reached = postorder(own, imported_by)
-    return {"expand" if one.startswith(LIBRARY) else one.partition(".")[0] for one in reached}
+    return {one.partition(".")[0] for one in reached}
 
 
 @pytest.mark.parametrize("stage", STAGES)

@@ -8,11 +8,11 @@ from __future__ import annotations
 
 from typing import Final
 
+from spirvgen.expand.library.comparisons import compare, is_nan, magnitude
 from spirvgen.expand.math.packing import pack, shifted_to_odd, unpack
 from spirvgen.expand.math.routines import routine
 from spirvgen.ir.terms import Term
 from spirvgen.ir.types import DOUBLE, FLOAT, I32, I64
-from spirvgen.vulkan.math.comparisons import compare, is_nan, magnitude
 
 _POINT: Final = DOUBLE.fraction_bits
 _SPARE: Final = 62 - _POINT  # the bits that decide the rounding, when the leading one is bit 62

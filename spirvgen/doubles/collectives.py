@@ -6,12 +6,12 @@ from functools import partial
 from typing import Final
 
 from spirvgen.expand.expander import Expander, Rule
+from spirvgen.expand.library.comparisons import is_nan, rank
 from spirvgen.ir.constants import i32
 from spirvgen.ir.terms import Term, repeat
 from spirvgen.ir.types import I32, I64, vector_type
 from spirvgen.ir.values import Instruction, Value
 from spirvgen.spirv import grammar
-from spirvgen.vulkan.math.comparisons import is_nan, rank
 
 # The operation that joins two values, and its identity.
 _JOINS: Final = {

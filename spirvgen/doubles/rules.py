@@ -9,6 +9,8 @@ from typing import Final
 from spirvgen.diagnostics import unsupported
 from spirvgen.doubles import arithmetic, collectives
 from spirvgen.expand.expander import Expander, Rule
+from spirvgen.expand.library import comparisons, conversions, exact, vectors
+from spirvgen.expand.library import rules as library
 from spirvgen.expand.math import division, sums
 from spirvgen.ir.ops import OPS
 from spirvgen.ir.rounding import truncate_to_odd
@@ -16,9 +18,6 @@ from spirvgen.ir.terms import Term
 from spirvgen.ir.types import DOUBLE, FLOAT, I32, I64
 from spirvgen.ir.values import Instruction, Value
 from spirvgen.tablegen_data.selected_opcodes import COMPARISONS, OPERATIONS
-from spirvgen.vulkan.builtins import conversions, vectors
-from spirvgen.vulkan.math import comparisons, exact
-from spirvgen.vulkan.math import rules as library
 
 # The builtins that do to a double what they do to any 64 bits.
 _MOVES: Final = re.compile(

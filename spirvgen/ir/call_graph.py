@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 
 from spirvgen.ir.cfg import cyclic_components, postorder
 from spirvgen.ir.values import Function, Instruction, Module
@@ -27,6 +27,12 @@ def callers_in(module: Module) -> dict[Function, list[Function]]:
         for callee in callees_of(function):
             callers[callee].append(function)
     return callers
+
+
+def reaching(callers: Mapping[Function, list[Function]], is_sought: Callable[[Instruction], object]) -> set[Function]:
+    """The functions that have such an instruction, and all that lead to a call of those."""
+    found = [function for function in callers if any(map(is_sought, function.instructions()))]
+    return set(postorder(found, callers.__getitem__))
 
 
 def call_cycles(calls: Mapping[Function, Collection[Function]]) -> list[list[Function]]:

@@ -5,11 +5,11 @@ from __future__ import annotations
 from typing import Final
 
 from spirvgen.expand.expander import Expander, Rule
+from spirvgen.expand.library import conversions, vectors
 from spirvgen.expand.rules import preferring
 from spirvgen.ir.types import HALF
 from spirvgen.ir.values import Instruction, Value
 from spirvgen.opencl import stage
-from spirvgen.vulkan.builtins import conversions, vectors
 
 
 def _round_once(x: Expander, fma: Instruction) -> Value:

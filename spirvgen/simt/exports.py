@@ -12,8 +12,7 @@ from typing import Final
 from spirvgen.diagnostics import error
 from spirvgen.driver.job import Job
 from spirvgen.ir.builder import Builder
-from spirvgen.ir.call_graph import callers_in
-from spirvgen.ir.cfg import postorder
+from spirvgen.ir.call_graph import callers_in, reaching
 from spirvgen.ir.cleanup import remove_dead_symbols
 from spirvgen.ir.constants import constant
 from spirvgen.ir.ops import MEETINGS, OF_BLOCK, OF_MASK, SIMT
@@ -33,8 +32,7 @@ def lower_exports(job: Job) -> None:
     """One that has no lowering is an error in a library. Beside kernels, it only stops being exported."""
     module, callers = job.module, callers_in(job.module)
     if any(function.is_kernel for function in module.functions):
-        stranded = [each for each in callers if not all(_has_lowering(job, one) for one in each.instructions())]
-        for function in postorder(stranded, callers.__getitem__):
+        for function in reaching(callers, lambda one: one.op in SIMT and not _has_lowering(job, one)):
             function.linkage = function.linkage if ADDRESS_TAKEN in function.attributes else "internal"
     remove_dead_symbols(module)
     rule = partial(_lower, job, Threads(job))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from functools import partial
 from typing import Final
 
@@ -12,7 +11,7 @@ from spirvgen.driver.job import Job
 from spirvgen.driver.profile import Api, Quirk
 from spirvgen.ir.blame import blame
 from spirvgen.ir.builder import Builder
-from spirvgen.ir.call_graph import callers_in
+from spirvgen.ir.call_graph import callers_in, reaching
 from spirvgen.ir.cfg import order_blocks, postorder
 from spirvgen.ir.cleanup import replace_values
 from spirvgen.ir.constants import known_bits
@@ -47,15 +46,11 @@ class _Module:
     def __init__(self, job: Job) -> None:
         self.job, self.threads = job, Threads(job)
         self.forced = job.profile.target.warp_lowering
-        self._callers = callers_in(job.module)
+        self.reaching = partial(reaching, callers_in(job.module))
         self._concerned = self.reaching(lambda one: one.op in SIMT or is_poll(one) or _is_native_barrier(one))
         self.inlined = self._concerned | self.reaching(lambda one: one.op in TRAPS)
         self.exiting = self.reaching(lambda one: one.op == "block.exit")
         self.impure = impure_functions(job.module.functions)
-
-    def reaching(self, is_sought: Callable[[Instruction], object]) -> set[Function]:
-        found = [function for function in self._callers if any(map(is_sought, function.instructions()))]
-        return set(postorder(found, self._callers.__getitem__))
 
     def is_concerned(self, function: Function) -> bool:
         return function.is_kernel and function in self._concerned

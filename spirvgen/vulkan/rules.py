@@ -9,12 +9,12 @@ from spirvgen.diagnostics import unsupported
 from spirvgen.expand import rules
 from spirvgen.expand.expander import Expander, Rule
 from spirvgen.expand.legality import STORED
+from spirvgen.expand.library import rules as math
 from spirvgen.ir.ops import OPS
 from spirvgen.ir.values import Instruction, Value
 from spirvgen.spirv import grammar
 from spirvgen.vulkan import builtins, missing_operations, synchronization
 from spirvgen.vulkan.builtins import lone_items
-from spirvgen.vulkan.math import rules as math
 from spirvgen.vulkan.numbers import subgroups
 
 _TABLES: Final = (

@@ -12,10 +12,10 @@ from spirvgen.ir.values import Function
 from spirvgen.ir.verifier import require
 from spirvgen.vulkan.barriers import relax_barriers
 from spirvgen.vulkan.coherence import declare_coherent, share_images
+from spirvgen.vulkan.float_modes import set_float_modes
 from spirvgen.vulkan.host import connect_host
 from spirvgen.vulkan.images import bind_images
 from spirvgen.vulkan.interface import drop_unused_bindings, open_interfaces, renumber_constants, set_modes
-from spirvgen.vulkan.math.modes import set_float_modes
 from spirvgen.vulkan.memory.pointers import lower_pointers
 from spirvgen.vulkan.narrowing import narrow_integers
 from spirvgen.vulkan.numbers.fitting import fit_numbers

@@ -202,3 +202,21 @@ def test_mutants_get_a_module_or_a_plain_error():
     seeds = [EVERYTHING.read_bytes(), (Path(__file__).parent / "releases/clang-19.ll").read_bytes()]
     mutants = [mutations.mutate(seeds[number % 2], random.Random(number)) for number in range(40)]
     assert {"module", "syntax", "unsupported"} <= {mutations.examine(mutant, validate=False) for mutant in mutants}
+
+
+def test_for_kernels_only_the_bodies_that_may_be_reached_are_read():
+    functions = ["called", '"called twice over"', "in_table", "aliased", "annotated", "unused", "called_by_unused"]
+    calls = {"called": '"called twice over"', "unused": "called_by_unused"}
+    text = """
+    @text = constant [1 x i8] c"@"
+    @table = global ptr @in_table
+    @other = alias void (), ptr @aliased
+    define spir_kernel void @k() { call void asm "@", ""() call void @called() ret void }
+    !named = !{!0}
+    !0 = !{!"@", ptr @annotated}
+    """
+    for name in functions:
+        text += f"define void @{name}() {{ {f'call void @{calls[name]}()' if name in calls else ''} ret void }}\n"
+    module = read_module(as_printed(text), for_kernels=True)
+    left_out = [one.name for one in module.functions if one.instructions()[-1].op == "unreachable"]
+    assert left_out == ["unused", "called_by_unused"]

@@ -21,9 +21,9 @@ import numpy as np
 
 import spirvgen
 from spirvgen.expand.expander import Expander
+from spirvgen.expand.library.rules import divide
 from spirvgen.ir.terms import Term
 from spirvgen.ir.values import Instruction, Value
-from spirvgen.vulkan.math.rules import divide
 from spirvgen.vulkan.rules import RULES
 from tools import clang
 from tools.drivers import ALL_DRIVERS, VULKAN, WEBGPU, Driver, Launch

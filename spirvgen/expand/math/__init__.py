@@ -1,1 +1,1 @@
-"""Arithmetic that is built from simpler instructions, for every target. `vulkan/math` builds its library on it."""
+"""Arithmetic that is built from simpler instructions, for every target. `expand/library` builds on it."""

@@ -11,8 +11,7 @@ from spirvgen.dialects.ptx.instructions import tensor
 from spirvgen.driver.interfaces import FULL_SUBGROUPS
 from spirvgen.driver.job import Job
 from spirvgen.ir.builder import Builder
-from spirvgen.ir.call_graph import callers_in
-from spirvgen.ir.cfg import postorder
+from spirvgen.ir.call_graph import callers_in, reaching
 from spirvgen.ir.cleanup import remove_dead_code
 from spirvgen.ir.constants import i32
 from spirvgen.ir.ops import SIMT, WMMA, Lanes
@@ -35,13 +34,8 @@ _CAPABILITIES: Final = {
 
 def lower_module(job: Job) -> None:
     module, callers = job.module, callers_in(job.module)
-
-    def reaching(ops: set[str]) -> set[Function]:
-        found = [function for function in callers if any(one.op in ops for one in function.instructions())]
-        return set(postorder(found, callers.__getitem__))
-
-    users, inlined, impure = reaching(WMMA), reaching(WMMA | SIMT), impure_functions(module.functions)
-    obstacle = _against_module(job)
+    users, impure = reaching(callers, lambda one: one.op in WMMA), impure_functions(module.functions)
+    inlined, obstacle = users | reaching(callers, lambda one: one.op in SIMT), _against_module(job)
 
     def lower(original: Function) -> None:
         if not (original.is_kernel and original in users):

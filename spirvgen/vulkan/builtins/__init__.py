@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Final
 
 from spirvgen.expand.expander import Rule
-from spirvgen.vulkan.builtins import conversions, groups, integers, printing, vectors
+from spirvgen.expand.library import conversions, integers, vectors
+from spirvgen.vulkan.builtins import groups, printing
 
 RULES: Final[dict[str, Rule]] = conversions.RULES | groups.RULES | integers.RULES | printing.RULES | vectors.RULES

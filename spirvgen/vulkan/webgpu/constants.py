@@ -8,12 +8,12 @@ from typing import Final
 
 from spirvgen.driver.job import Job
 from spirvgen.driver.passes import function_pass
+from spirvgen.expand.library.strictness import is_special
 from spirvgen.ir.constants import known_bits, substitute, zero
 from spirvgen.ir.ops import FLOAT_BINARY, NUMERIC_CASTS, OPS, PURE
 from spirvgen.ir.rewrite import Rewriter
 from spirvgen.ir.types import LOCAL, MODULE_PRIVATE, PRIVATE, ArrayType, bits_type, space_of
 from spirvgen.ir.values import Composite, Expression, Function, Instruction, Null, Scalar, Undef, Value
-from spirvgen.vulkan.math.modes import is_special
 
 _DIVISIONS: Final = ("udiv", "sdiv", "urem", "srem")
 _SHIFTS: Final = ("shl", "lshr", "ashr")

@@ -7,13 +7,13 @@ from functools import reduce
 from itertools import pairwise
 from typing import Final, NamedTuple
 
+from spirvgen.expand.library.exact import sqrt
+from spirvgen.expand.library.pairs import Constant, Pair
 from spirvgen.expand.math.fusing import mad
 from spirvgen.expand.math.routines import routine
 from spirvgen.ir.terms import Term, joined, split_lanes
 from spirvgen.ir.types import I32, int_type
 from spirvgen.tablegen_data import math_coefficients as table
-from spirvgen.vulkan.math.exact import sqrt
-from spirvgen.vulkan.math.pairs import Constant, Pair
 
 _NEAR: Final = {32: 2.0**11, 64: 2.0**20}  # by the float's width: up to here, the pieces of pi/2 have exact multiples
 _WINDOW_WORDS: Final = 3  # of 2/pi, each as wide as the float

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
+from spirvgen.expand.library.exact import scaled
+from spirvgen.expand.library.pairs import Pair, exact_product, exact_sum
 from spirvgen.expand.math import sums
 from spirvgen.expand.math.fusing import fuses, mad, rounds_as_usual
 from spirvgen.expand.math.routines import expander_of, routine
 from spirvgen.ir.terms import Term
 from spirvgen.ir.types import FLOAT
-from spirvgen.vulkan.math.exact import scaled
-from spirvgen.vulkan.math.pairs import Pair, exact_product, exact_sum
 
 _ABOVE, _BELOW = 30, 60  # so many binades from the product, an addend hides it, or only breaks its ties
 

@@ -6,8 +6,8 @@ import math
 from collections.abc import Sequence
 from functools import reduce
 
+from spirvgen.expand.library.exact import rsqrt, sqrt
 from spirvgen.ir.terms import Term
-from spirvgen.vulkan.math.exact import rsqrt, sqrt
 
 Point = Sequence[Term]
 

@@ -11,30 +11,18 @@ import math
 from typing import Final
 
 from spirvgen.driver.job import Job
-from spirvgen.driver.passes import module_pass
 from spirvgen.expand.expander import Expander, Rule
+from spirvgen.expand.library import comparisons
 from spirvgen.ir import values
-from spirvgen.ir.constants import i32, known_bits, leaves
+from spirvgen.ir.constants import known_bits, leaves
 from spirvgen.ir.terms import Term
 from spirvgen.ir.types import DOUBLE, FLOAT, HALF, FloatType, Type
-from spirvgen.ir.values import Instruction, Scalar, Undef, Value
-from spirvgen.spirv import grammar
+from spirvgen.ir.values import Instruction, Scalar, Value
 from spirvgen.tablegen_data.spirv_types import FLOAT_CAPABILITIES
-from spirvgen.vulkan.math import comparisons
-from spirvgen.vulkan.math.contraction import ARITHMETIC, FREE, fuse_products, hide_results
 
 FORMATS: Final = (HALF, FLOAT, DOUBLE)
-_PRESERVE: Final = "SignedZeroInfNanPreserve"
+PRESERVE: Final = "SignedZeroInfNanPreserve"
 _PLAIN: Final = values.NNAN | values.NINF
-_FAST_MATH_MODES: Final = {
-    values.NNAN: "NotNaN",
-    values.NINF: "NotInf",
-    values.NSZ: "NSZ",
-    values.ARCP: "AllowRecip",
-    values.CONTRACT: "AllowContract",
-    values.REASSOC: "AllowReassoc",
-    FREE: "AllowTransform",
-}
 
 
 def has_mode(job: Job, mode: str, format: Type) -> bool:
@@ -49,38 +37,15 @@ def has_format(job: Job, format: Type) -> bool:
 def has_defaults(job: Job) -> bool:
     """Vulkan lets a default preserve special values only for the widths that have the older mode."""
     return job.requirements.allows("Capability", "FloatControls2") and all(
-        has_mode(job, _PRESERVE, format) for format in FORMATS if has_format(job, format)
+        has_mode(job, PRESERVE, format) for format in FORMATS if has_format(job, format)
     )
 
 
-@module_pass("set-float-modes")
-def set_float_modes(job: Job) -> None:
-    instructions = [one for function in job.module.functions for one in function.instructions()]
-    types, by_default = {one.type.scalar for one in instructions}, has_defaults(job)
-    formats = [format for format in FORMATS if format in types]
-    for kernel in job.shader.kernels:
-        wanted = [_PRESERVE] * (not by_default)
-        wanted += ["RoundingModeRTE"] * all(mode[0] != "RoundingModeRTZ" for mode in kernel.modes)
-        kernel.modes = [mode for mode in kernel.modes if mode[0] not in wanted]
-        kernel.modes += [(mode, one.bits) for mode in wanted for one in formats if has_mode(job, mode, one)]
-        kernel.modes += [("FPFastMathDefault", Undef(format), i32(0)) for format in formats if by_default]
-    if by_default:
-        for instruction in instructions:
-            if instruction.flags & values.FAST and instruction.op in ARITHMETIC:
-                _relax(instruction)
-    elif formats:
-        job.for_each_function(fuse_products)
-        if not job.profile.heeds_no_contraction:
-            job.for_each_function(hide_results)
-
-
-def _relax(instruction: Instruction) -> None:
-    names = [name for needed, name in _FAST_MATH_MODES.items() if instruction.flags & needed == needed]
-    if names and all(decoration[0] != "FPFastMathMode" for decoration in instruction.decorations):
-        instruction.decorations += (("FPFastMathMode", grammar.mask_of("FPFastMathMode", *names)),)
-
-
-# What the IR can observe
+def strict_fma(operands: list[Value]) -> Instruction:
+    """GLSL's Fma is fused where that is the faster. The decoration keeps it from being mixed with its neighbours."""
+    instruction = Instruction("glsl.Fma", operands[0].type, operands)
+    instruction.decorations = (("NoContraction",),)
+    return instruction
 
 
 def _may_be_folded(x: Expander, instruction: Instruction) -> bool:
@@ -92,7 +57,7 @@ def _may_be_folded(x: Expander, instruction: Instruction) -> bool:
 
 
 def _preserves(x: Expander, type: Type) -> bool:
-    return has_mode(x.job, _PRESERVE, type.scalar if has_format(x.job, type.scalar) else FLOAT)
+    return has_mode(x.job, PRESERVE, type.scalar if has_format(x.job, type.scalar) else FLOAT)
 
 
 def is_special(value: Value) -> bool:

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from typing import Final
 
+from spirvgen.expand.library.strictness import strict_fma
 from spirvgen.ir.builder import Builder
 from spirvgen.ir.cleanup import remove_dead_code
 from spirvgen.ir.ops import FLOAT_BINARY, NUMERIC_CASTS
@@ -48,13 +49,6 @@ def _fused(b: Builder, total: Instruction) -> Value | None:
         negated = 0 if side else 2
         operands[negated] = b.apply("fneg", operands[negated])
     return b.emit(strict_fma(operands).standing_for(total))
-
-
-def strict_fma(operands: list[Value]) -> Instruction:
-    """GLSL's Fma is fused where that is the faster. The decoration keeps it from being mixed with its neighbours."""
-    instruction = Instruction("glsl.Fma", operands[0].type, operands)
-    instruction.decorations = (("NoContraction",),)
-    return instruction
 
 
 def hide_results(function: Function) -> None:

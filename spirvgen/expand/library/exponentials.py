@@ -5,14 +5,14 @@ from __future__ import annotations
 import math
 from typing import Final
 
+from spirvgen.expand.library.exact import is_negligible, scaled, sqrt
+from spirvgen.expand.library.pairs import Pair, exact_sum, halves, in_pieces, multiple
 from spirvgen.expand.math.fusing import mad
 from spirvgen.expand.math.packing import is_ordinary
 from spirvgen.expand.math.routines import routine
 from spirvgen.ir.terms import Term, joined, split_lanes
 from spirvgen.ir.types import FLOAT, I32
 from spirvgen.tablegen_data import math_coefficients as table
-from spirvgen.vulkan.math.exact import is_negligible, scaled, sqrt
-from spirvgen.vulkan.math.pairs import Pair, exact_sum, halves, in_pieces, multiple
 
 # By the float's width
 _SATURATED: Final = {32: 20.0, 64: 40.0}  # from here on, e^-a is lost beside 1

@@ -8,6 +8,9 @@ from types import ModuleType
 from typing import Any, Final
 
 from spirvgen.expand.expander import Expander, Rule
+from spirvgen.expand.library import exact, exponentials, geometry, special, strictness, trigonometry
+from spirvgen.expand.library.fused import fused
+from spirvgen.expand.library.strictness import strict_fma
 from spirvgen.expand.math import sums
 from spirvgen.expand.math.fusing import has_fma
 from spirvgen.expand.math.routines import Formula
@@ -17,9 +20,6 @@ from spirvgen.ir.terms import Term
 from spirvgen.ir.types import BFLOAT, DOUBLE, FLOAT, HALF, Type, VectorType, float_format
 from spirvgen.ir.values import AFN, ARCP, REASSOC, Instruction, Value
 from spirvgen.spirv import grammar
-from spirvgen.vulkan.math import exact, exponentials, geometry, modes, special, trigonometry
-from spirvgen.vulkan.math.contraction import strict_fma
-from spirvgen.vulkan.math.fused import fused
 
 _LARGEST_DIVISOR: Final = 2.0**126  # a GPU multiplies by the reciprocal, which beyond this is flushed
 _WIDENING_SCALE: Final = 2.0**111  # the least by which Triton turns an 8-bit float into a bfloat
@@ -142,7 +142,7 @@ def divide(x: Expander, division: Instruction) -> Value | None:
     format = division.type.scalar
     if format is DOUBLE and not division.flags & AFN:
         return x.apply("ieee.fdiv", *division.operands)
-    if (folded := modes.with_zero(x, division)) or division.flags & (AFN | ARCP) or format not in (HALF, FLOAT):
+    if (folded := strictness.with_zero(x, division)) or division.flags & (AFN | ARCP) or format not in (HALF, FLOAT):
         return folded
     a, b = (Term(x, x.resize_float(one, one.type.with_scalar(FLOAT))) for one in division.operands)
     if format is HALF:
@@ -158,7 +158,7 @@ def multiply(x: Expander, product: Instruction) -> Value | None:
     a, b = (Term(x, operand) for operand in product.operands)
     bits = known_bits(b.value) if product.type.scalar is FLOAT else None
     if bits is None or (scale := float_value(bits, FLOAT)) < _WIDENING_SCALE or math.frexp(scale)[0] != 0.5:
-        return modes.with_zero(x, product)
+        return strictness.with_zero(x, product)
     fraction = abs(a).bits
     exact = (fraction.to_float(a) * (scale * 2.0**-149)).with_sign(a)
     return Term(x, x.keep(product.copy(product.type, product.operands))).unless(fraction < 1 << 23, exact).value
@@ -176,7 +176,7 @@ def quiet_nan(x: Expander, instruction: Instruction) -> Value:
 def multiply_add(x: Expander, instruction: Instruction) -> Value | None:
     if instruction.type.scalar is BFLOAT or not x.is_legal(instruction.type):
         return None
-    if not instruction.flags & REASSOC and not modes.has_defaults(x.job):
+    if not instruction.flags & REASSOC and not strictness.has_defaults(x.job):
         return x.keep(strict_fma(instruction.operands))
     return x.keep(Instruction("glsl.Fma", instruction.type, instruction.operands, flags=instruction.flags))
 
@@ -186,7 +186,7 @@ def fused_multiply_add(x: Expander, instruction: Instruction) -> Value | None:
         return multiply_add(x, instruction)
     if instruction.type.bits == 16 or has_fma(x.job, instruction.type):
         return x.apply("llvm.fma", *instruction.operands)
-    is_native = modes.has_format(x.job, instruction.type.scalar)
+    is_native = strictness.has_format(x.job, instruction.type.scalar)
     return (fused if is_native else sums.fma)(*(Term(x, operand) for operand in instruction.operands)).value
 
 
@@ -196,7 +196,7 @@ RULES: Final[dict[str, Rule]] = {
     **{f"ocl.{name}": with_pointer for name in ("frexp", "modf", "fract", "remquo", "sincos", "lgamma_r")},
     **{f"ocl.{name}": on_points for name in _IN_OPENCL if name in _ON_POINTS},
     **dict.fromkeys(["llvm.fmuladd", "ocl.mad"], multiply_add),
-    **modes.RULES,
+    **strictness.RULES,
     "fmul": multiply,
     "fdiv": divide,
     "ocl.fma": fused_multiply_add,

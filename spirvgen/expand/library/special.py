@@ -5,14 +5,14 @@ from __future__ import annotations
 import math
 from typing import Final
 
+from spirvgen.expand.library.exact import is_negligible, scaled
+from spirvgen.expand.library.exponentials import exp_of_pair, log, long_log, reduce_pair
+from spirvgen.expand.library.pairs import Pair, exact_product, exact_sum
+from spirvgen.expand.library.trigonometry import sinpi
 from spirvgen.expand.math.routines import routine
 from spirvgen.ir.terms import Term, joined, split_lanes
 from spirvgen.ir.types import I32
 from spirvgen.tablegen_data import math_coefficients as table
-from spirvgen.vulkan.math.exact import is_negligible, scaled
-from spirvgen.vulkan.math.exponentials import exp_of_pair, log, long_log, reduce_pair
-from spirvgen.vulkan.math.pairs import Pair, exact_product, exact_sum
-from spirvgen.vulkan.math.trigonometry import sinpi
 
 _ERFC_VANISHES: Final = {32: 11.0, 64: 28.0}  # by the float's width
 _STIRLING_START: Final = 4

@@ -8,10 +8,10 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 
+from spirvgen.expand.library.strictness import has_format
 from spirvgen.expand.math.fusing import has_fma, mad
 from spirvgen.expand.math.routines import expander_of
 from spirvgen.ir.terms import Term, rounded
-from spirvgen.vulkan.math.modes import has_format
 
 Constant = tuple[float, float]
 

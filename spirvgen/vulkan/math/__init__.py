@@ -1,1 +1,0 @@
-"""OpenCL's float functions for shaders, since GLSL.std.450 has neither their precision nor their special values."""
