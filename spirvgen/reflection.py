@@ -16,7 +16,6 @@ from spirvgen.diagnostics import usage_error
 from spirvgen.ir.symbol_names import beside, demangled
 
 FORMAT: Final = 3
-_FORMAT_WITHOUT_BOUND_BUFFERS: Final = 2  # so that older readers go on taking what they can launch
 NULL_VIEW: Final = 0xFFFF_FFFF  # the second constant of `Argument.view_id`, for a null pointer
 ADDRESSING_MODES: Final = ("none", "clamp_to_edge", "clamp", "repeat", "mirrored_repeat")  # in SPIR-V's order
 FILTERS: Final = ("nearest", "linear")  # likewise
@@ -57,6 +56,7 @@ class Argument:
     # Of an image or a sampler that is added for one of CUDA's texture or surface objects.
     texture: int | None = None  # the index of the argument that is the object
     must_normalize: bool = False  # whether the sampler must have normalized coordinates, whatever the texture has
+    is_dynamic_shared: bool = False  # whether it is added for `extern __shared__`: that memory, or its size in bytes
 
 
 @dataclass(frozen=True)
@@ -204,9 +204,8 @@ class Reflection:
     literals: tuple[tuple[int, ...], ...] = ()  # see `spirv/specialization.py`
 
     def to_json(self) -> str:
-        format = FORMAT if self.binds_buffers else _FORMAT_WITHOUT_BOUND_BUFFERS
         kernels = [{"name": one.name, "source_name": one.source_name, **vars(one)} for one in self.kernels.values()]
-        stored = {"format": format, **vars(self), "kernels": kernels}
+        stored = {"format": FORMAT, **vars(self), "kernels": kernels}
         return json.dumps(stored, indent=2, default=asdict) + "\n"
 
     @staticmethod

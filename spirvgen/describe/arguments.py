@@ -6,6 +6,7 @@ import re
 from functools import lru_cache
 from typing import Any, Final
 
+from spirvgen.driver.interfaces import DYNAMIC_SHARED
 from spirvgen.driver.job import Job
 from spirvgen.ir import values
 from spirvgen.ir.types import CONSTANT, GLOBAL, LOCAL, FloatType, PointerType, TargetType, Type, space_of
@@ -63,7 +64,7 @@ class Arguments:
             details = _pointer(argument, qualifiers) | (stated if source_type else _accessed_floats(argument))
         elif declared.bits:
             details |= {"scalar_type": declared.scalar.text, "lanes": declared.lanes, "signed": stated.get("signed")}
-        details |= dict(place, source_type=source_type or None)
+        details |= dict(place, source_type=source_type or None, is_dynamic_shared=DYNAMIC_SHARED in argument.attributes)
         return Argument(argument.name, type=declared.text, size=size, alignment=alignment, **details)
 
 

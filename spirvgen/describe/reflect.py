@@ -10,8 +10,9 @@ from spirvgen.describe.arguments import Arguments
 from spirvgen.driver.interfaces import FULL_SUBGROUPS, HIDDEN, WHOLE_WARPS
 from spirvgen.driver.job import Job
 from spirvgen.driver.passes import module_pass
-from spirvgen.driver.profile import Api
+from spirvgen.driver.quirks import Api
 from spirvgen.ir import values
+from spirvgen.ir.kernels import WORKGROUP_ITEMS, builtin_name
 from spirvgen.ir.layout import round_up
 from spirvgen.ir.types import LOCAL, PUSH_CONSTANT, space_of
 from spirvgen.reflection import (
@@ -88,9 +89,7 @@ def _variables(job: Job) -> tuple[Variable, ...]:
 
 
 def _is_from_driver(variable: values.Variable) -> bool:
-    return space_of(variable.type) == PUSH_CONSTANT or any(
-        decoration[0] == "BuiltIn" for decoration in variable.decorations
-    )
+    return space_of(variable.type) == PUSH_CONSTANT or builtin_name(variable) is not None
 
 
 def _reflect_kernel(
@@ -101,7 +100,7 @@ def _reflect_kernel(
     chosen = interface.chosen_size if interface else None
     sizes = modes.get("LocalSize", chosen), modes.get("SubgroupSize", [None])[0]
     bounds: dict[str, Any] = {
-        "workgroup_items": kernel.attributes.get("workgroup-items"),
+        "workgroup_items": kernel.attributes.get(WORKGROUP_ITEMS),
         "max_workgroup_size": modes.get("MaxWorkgroupSizeINTEL"),
     }
     if interface is None:

@@ -8,6 +8,7 @@ from typing import Final
 from spirvgen.diagnostics import error
 from spirvgen.driver.interfaces import FULL_SUBGROUPS
 from spirvgen.driver.job import Job
+from spirvgen.ir.barriers import Scope
 from spirvgen.ir.blame import blame
 from spirvgen.ir.constants import known_bits
 from spirvgen.ir.ops import OPS, SPIRV
@@ -69,7 +70,7 @@ def _features_of(instruction: Instruction) -> Iterator[str]:
     elif name == "FmaKHR":
         yield f"shaderFmaFloat{instruction.type.scalar.bits}"
     elif name == "ReadClockKHR":
-        is_subgroups = known_bits(operands[0]) == grammar.mask_of("Scope", "Subgroup")
+        is_subgroups = known_bits(operands[0]) == Scope.SUBGROUP
         yield "shaderSubgroupClock" if is_subgroups else "shaderDeviceClock"
 
 

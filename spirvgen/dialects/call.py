@@ -10,8 +10,9 @@ from spirvgen.dialects.itanium import CType, demangle
 from spirvgen.driver.job import Job
 from spirvgen.ir.builder import Builder
 from spirvgen.ir.constants import i32
-from spirvgen.ir.types import I1, INPUT, FloatType, IntType, PointerType, TargetType, Type, VectorType
-from spirvgen.ir.values import Block, Instruction, Module, Value, Variable
+from spirvgen.ir.kernels import BuiltinVariables
+from spirvgen.ir.types import I1, FloatType, IntType, PointerType, TargetType, Type, VectorType
+from spirvgen.ir.values import Block, Instruction, Module, Value
 from spirvgen.spirv import grammar
 
 T = TypeVar("T")
@@ -37,19 +38,13 @@ class Inputs:
 
     def __init__(self, module: Module) -> None:
         self.built: dict[Hashable, Any] = {}  # by `Call.once_in_block`
-        self._module = module
-        self._variables: dict[str, Variable] = {}
+        self._variables = BuiltinVariables(module)
         self._loads: dict[tuple[Block, str, Type], Value] = {}
 
     def read(self, builder: Builder, name: str, type: Type) -> Value:
-        if name not in self._variables:
-            variable = self._variables[name] = Variable(f"__spirv_BuiltIn{name}", type, INPUT, "external")
-            variable.is_constant = True
-            variable.decorations = (("BuiltIn", name),)
-            self._module.variables.append(variable)
         key = builder.block, name, type
         if key not in self._loads:
-            self._loads[key] = builder.load(type, self._variables[name], 0)
+            self._loads[key] = builder.load(type, self._variables.get(name, type), 0)
         return self._loads[key]
 
 

@@ -11,6 +11,7 @@ from spirvgen.diagnostics import error
 from spirvgen.dialects.itanium import demangle
 from spirvgen.driver.job import Job
 from spirvgen.driver.passes import module_pass
+from spirvgen.ir.kernels import WORKGROUP_ITEMS, fixed_size
 from spirvgen.ir.types import DOUBLE, FLOAT, HALF, I8, I16, I32, I64, PointerType, Type
 from spirvgen.ir.values import Function, Scalar, Value
 
@@ -61,7 +62,7 @@ def _read_launch_bounds(kernel: Function, largest: list[int]) -> None:
         return [int(digits) for digits in re.findall(r"\d{1,10}", str(kernel.attributes.get(attribute, "")))]
 
     required, flat = numbers("nvvm.reqntid"), numbers("amdgpu-flat-work-group-size")
-    if required and all(required) and not any(mode[0] == "LocalSize" for mode in kernel.modes):
+    if required and all(required) and not fixed_size(kernel.modes):
         kernel.modes.append(("LocalSize", *[*required, 1, 1][:3]))
     limits = [prod(sizes) for sizes in (numbers("nvvm.maxntid"), flat[1:], largest) if sizes and all(sizes)]
     if not limits:
@@ -72,7 +73,7 @@ def _read_launch_bounds(kernel: Function, largest: list[int]) -> None:
         needs = f"exactly {sizes[0]} and " if sizes else ""
         message = f"no launch suits @{kernel.name}, whose workgroups need {needs}from {least} to {most} work-items"
         raise error("launch-bounds", message, "correct the kernel's launch bounds")
-    kernel.attributes = kernel.attributes | {"workgroup-items": (least, most)}
+    kernel.attributes = kernel.attributes | {WORKGROUP_ITEMS: (least, most)}
 
 
 @module_pass("fix-sizes", when=lambda job: job.options.workgroup_size is not None, edits=False)
@@ -84,7 +85,7 @@ def fix_sizes(job: Job) -> None:
         modes = {mode[0]: mode[1:] for mode in kernel.modes}
         if not (size and kernel.is_kernel) or not modes.keys().isdisjoint(["LocalSize", "Initializer", "Finalizer"]):
             return
-        least, most = kernel.attributes.get("workgroup-items") or (1, prod(size))
+        least, most = kernel.attributes.get(WORKGROUP_ITEMS) or (1, prod(size))
         if not least <= prod(size) <= most or any(map(gt, size, modes.get("MaxWorkgroupSizeINTEL", ()))):
             raise error("workgroup-size", f"the workgroup size {size} is outside the kernel's launch bounds")
         if job.profile.specializes_sizes:

@@ -21,22 +21,20 @@ def _has_doubles(job: Job) -> bool:
     return any(type.scalar is DOUBLE for type in types_within(list(set(types))))
 
 
-@module_pass("narrow-doubles", edits=False)
+@module_pass("narrow-doubles", when=lambda job: job.options.narrow_doubles)
 def narrow_doubles(job: Job) -> None:
-    if job.options.narrow_doubles:
-        from spirvgen.doubles.narrowing import narrow
+    from spirvgen.doubles.narrowing import narrow
 
-        job.for_each_function(narrow)
-        job.forget_census()
+    job.for_each_function(narrow)
 
 
-@module_pass("soften-doubles", edits=False)
+@module_pass(
+    "soften-doubles", when=lambda job: not job.requirements.allows("Capability", "Float64") and _has_doubles(job)
+)
 def soften_doubles(job: Job) -> None:
-    if not job.requirements.allows("Capability", "Float64") and _has_doubles(job):
-        from spirvgen.doubles.software import soften
+    from spirvgen.doubles.software import soften
 
-        soften(job)
-        job.forget_census()
+    soften(job)
 
 
 NARROW_DOUBLES: Final = Stage("narrowing", [narrow_doubles])

@@ -15,6 +15,7 @@ from spirvgen.reflection import Binding, Print, Trap
 
 HIDDEN: Final = "hidden"  # the attribute of a kernel or of an argument that we add for the host; its value is a name
 WHOLE_WARPS: Final = "whole warps"  # with a kernel's name, such a name for its twin that needs rows of whole warps
+DYNAMIC_SHARED: Final = "dynamic-shared"  # the attribute of an argument that we add for `extern __shared__`
 FULL_SUBGROUPS: Final = "full-subgroups"  # the attribute of a kernel whose warps are subgroups
 PUSH_CONSTANT_BYTES: Final = 128  # what every device has
 FIRST_LOCAL_SIZE_ID: Final = 3  # the specialization constants before it are the workgroup size

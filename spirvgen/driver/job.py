@@ -8,7 +8,8 @@ from typing import Final, NamedTuple
 
 from spirvgen.diagnostics import CompileError, Diagnostic
 from spirvgen.driver.interfaces import HostInterface, ShaderInterface
-from spirvgen.driver.profile import Profile, Quirk
+from spirvgen.driver.profile import Profile
+from spirvgen.driver.quirks import Quirk
 from spirvgen.ir.census import Census
 from spirvgen.ir.types import Type
 from spirvgen.ir.values import Function, Module

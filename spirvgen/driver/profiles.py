@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from functools import lru_cache
 from typing import Final
 
 from spirvgen.describe.stage import DESCRIBE
 from spirvgen.dialects.stage import DIALECTS
 from spirvgen.doubles.stage import NARROW_DOUBLES, SOFT_DOUBLES
-from spirvgen.driver.profile import Api, Profile, Quirk
+from spirvgen.driver.profile import Profile
+from spirvgen.driver.quirks import Api, Quirk
 from spirvgen.emit_intrinsics.stage import EMIT_INTRINSICS
 from spirvgen.expand.expander import Rules
 from spirvgen.expand.stage import EXPAND
@@ -26,19 +26,6 @@ from spirvgen.target import Target
 
 _FRONT: Final = (READ, DIALECTS, MATRICES, SIMPLIFY, SIMT, NARROW_DOUBLES)
 _BACK: Final = (EMIT_INTRINSICS, PRELEGALIZE, SELECT, DESCRIBE)
-_OF_VULKAN_DRIVERS: Final = (Quirk.SPECULATED_LOADS, Quirk.SLOW_TABLES, Quirk.SLOW_CARRIES)
-# These are avoided only where `Target.driver` is one of those listed. None is a driver that we don't know.
-_ONLY_FOR: Final[dict[Quirk, tuple[str | None, ...]]] = {
-    Quirk.PARTED_SUBGROUP_BARRIERS: ("intel-cpu",),
-    Quirk.SUBGROUPS_BY_SCHEDULER: ("intel-cpu",),
-    Quirk.SLOW_SHUFFLES: ("intel-cpu",),
-    Quirk.UNREACHED_BARRIERS: ("intel-cpu",),
-    Quirk.SUBGROUPS_AS_BARRIERS: ("pocl",),
-    Quirk.BARRIERS_IN_BRANCHES: ("pocl", None),
-    Quirk.SUNK_LOADS: ("pocl", None),
-    Quirk.SWITCHES_BY_BARRIERS: ("pocl", None),
-    Quirk.SLOW_CARRIES: ("turnip",),
-}
 
 
 @lru_cache(maxsize=64)
@@ -46,15 +33,16 @@ def profile_for(target: Target) -> Profile:
     return _PROFILES[ENVIRONMENTS[target.environment].profile](target)
 
 
-def _quirks(target: Target, of_api: Iterable[Quirk]) -> frozenset[Quirk]:
-    return frozenset(one for one in of_api if one not in _ONLY_FOR or target.driver in _ONLY_FOR[one])
+def _quirks(target: Target, api: Api) -> frozenset[Quirk]:
+    faults = {quirk: quirk.value for quirk in Quirk if quirk.value.api is api}
+    return frozenset(quirk for quirk, fault in faults.items() if not fault.drivers or target.driver in fault.drivers)
 
 
 def _opencl(target: Target) -> Profile:
     return Profile(
         target,
         Api.OPENCL,
-        stages=(*_FRONT, EXPAND, SOFT_DOUBLES, opencl.OPENCL, *_BACK),
+        stages=(*_FRONT, opencl.HOST, EXPAND, SOFT_DOUBLES, opencl.OPENCL, *_BACK),
         expansions=opencl.RULES if target.has("Float16") else _without_halves(),
         selections=selector.RULES,
         capabilities=("Addresses", "Kernel"),
@@ -65,7 +53,7 @@ def _opencl(target: Target) -> Profile:
         has_linkage=True,
         has_opencl_library=True,
         has_kernel_attributes=True,
-        quirks=_quirks(target, [one for one in Quirk if one not in _OF_VULKAN_DRIVERS]),
+        quirks=_quirks(target, Api.OPENCL),
     )
 
 
@@ -94,7 +82,7 @@ def _vulkan(target: Target) -> Profile:
         has_linkage=False,
         has_opencl_library=False,
         has_kernel_attributes=False,
-        quirks=_quirks(target, _OF_VULKAN_DRIVERS),
+        quirks=_quirks(target, Api.VULKAN),
     )
 
 

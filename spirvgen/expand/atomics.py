@@ -6,9 +6,10 @@ from collections.abc import Callable
 from typing import Final
 
 from spirvgen.diagnostics import unsupported
-from spirvgen.driver.profile import Quirk
+from spirvgen.driver.quirks import Quirk
 from spirvgen.expand.expander import Expander, Rule
 from spirvgen.ir.addresses import alternatives
+from spirvgen.ir.barriers import semantics_mask
 from spirvgen.ir.cfg import postorder
 from spirvgen.ir.constants import constant, i32
 from spirvgen.ir.ops import DERIVES_POINTER
@@ -81,7 +82,7 @@ def semantics_of(ordering: str) -> Value:
     """In LLVM an ordering covers all memory, not just the address space of the access."""
     if ordering not in _ORDERINGS:
         return i32(0)
-    return i32(grammar.mask_of("MemorySemantics", _ORDERINGS[ordering], "WorkgroupMemory", "CrossWorkgroupMemory"))
+    return i32(semantics_mask(_ORDERINGS[ordering], "WorkgroupMemory", "CrossWorkgroupMemory"))
 
 
 def _success_ordering(instruction: Instruction) -> str:
@@ -209,18 +210,19 @@ def _has_float_operation(x: Expander, name: str | None, type: Type, pointer: Val
         for space, row in _FLOAT_FEATURES.items()
         if not all(x.job.profile.target.has(feature.format(bits=type.bits)) for feature in row["Add" in name])
     }
-    return not lacking or _spaces_of(pointer).isdisjoint({GENERIC, *lacking})
+    return not lacking or _spaces_of(pointer, x.known_spaces).isdisjoint({GENERIC, *lacking})
 
 
-def _spaces_of(pointer: Value) -> set[int]:
+def _spaces_of(pointer: Value, known: dict[Value, set[int]]) -> set[int]:
     """Those of the pointers that it is made of. For a shader, no pass has inferred them yet."""
 
     def sources(value: Value) -> list[Value]:
-        if space_of(value.type) != GENERIC or not isinstance(value, Instruction):
+        if value in known or space_of(value.type) != GENERIC or not isinstance(value, Instruction):
             return []
         return value.operands[:1] if value.op in DERIVES_POINTER else alternatives(value)
 
-    return {space_of(one.type) for one in postorder([pointer], sources) if not sources(one)}
+    ends = [one for one in postorder([pointer], sources) if not sources(one)]
+    return known.setdefault(pointer, {space for one in ends for space in known.get(one, [space_of(one.type)])})
 
 
 def _modify(x: Expander, instruction: Instruction, pointer: Value) -> Value:

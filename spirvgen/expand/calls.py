@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Final
 
-from spirvgen.driver.profile import Quirk
+from spirvgen.driver.quirks import Quirk
 from spirvgen.expand.expander import Expander
 from spirvgen.expand.legality import Legality, container
 from spirvgen.ir import types

@@ -5,8 +5,9 @@ from __future__ import annotations
 from typing import Final
 
 from spirvgen.driver.job import Job
-from spirvgen.driver.profile import Api, Quirk
+from spirvgen.driver.quirks import Quirk
 from spirvgen.ir.constants import i32
+from spirvgen.ir.ops import TRAPS
 from spirvgen.ir.rewrite import Rewriter
 from spirvgen.ir.types import GLOBAL, I32
 from spirvgen.ir.values import Block, Function, Variable
@@ -15,7 +16,13 @@ _INITIALIZER: Final = ("Initializer",)
 _FINALIZER: Final = ("Finalizer",)
 
 
-def guard_lifetime_kernels(job: Job) -> None:
+def has_host_business(job: Job) -> bool:
+    modes = {mode[0] for function in job.module.functions for mode in function.modes}
+    has_reports = not job.census().ops.isdisjoint([*TRAPS, "ocl.printf"])
+    return has_reports or bool(job.host.variables) or not modes.isdisjoint(("Initializer", "Finalizer"))
+
+
+def guard_lifetime_kernels(job: Job) -> list[Function]:
     """A driver may run such a kernel by itself, and a host can't tell whether it did. So a second run does nothing."""
     host, kernels = job.host, job.module.kernels()
     guarded = [one for one in kernels if (_INITIALIZER in one.modes or _FINALIZER in one.modes) and not one.arguments]
@@ -29,14 +36,7 @@ def guard_lifetime_kernels(job: Job) -> None:
         has_run.initializer = i32(0)
         job.module.variables.append(has_run)
         _Guarding(kernel, has_run).run()
-    # Vulkan 1.2 can't mix fixed sizes with free ones.
-    if job.profile.api is Api.VULKAN and any(map(_fixes_its_size, kernels)):
-        for kernel in guarded:
-            kernel.modes += [("LocalSize", 1, 1, 1)] * (not _fixes_its_size(kernel))
-
-
-def _fixes_its_size(kernel: Function) -> bool:
-    return any(mode[0] == "LocalSize" for mode in kernel.modes)
+    return guarded
 
 
 class _Guarding(Rewriter):

@@ -46,6 +46,7 @@ class Expander(Rewriter):
         self.rules = rules
         self.result_type = function.result  # as it was, since the signature changes first
         self.has_dead_blocks = False
+        self.known_spaces: dict[Value, set[int]] = {}  # that the generic pointers of atomics may be into
         self._blank_parts: dict[tuple[object, Type], Sequence[Value]] = {}
         self._split_phis: dict[Instruction, Value] = {}
 

@@ -8,7 +8,7 @@ from typing import Final
 from spirvgen.diagnostics import CompileError, unsupported
 from spirvgen.driver.job import Job
 from spirvgen.driver.passes import module_pass
-from spirvgen.driver.profile import Quirk
+from spirvgen.driver.quirks import Quirk
 from spirvgen.expand.legality import Legality
 from spirvgen.ir import types
 from spirvgen.ir.addresses import byte_offset

@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import reduce
 from typing import Final
 
-from spirvgen.driver.profile import Api
+from spirvgen.driver.quirks import Api
 from spirvgen.expand.bfloat import through_float
 from spirvgen.expand.expander import Expander, Rule
 from spirvgen.ir.constants import constant

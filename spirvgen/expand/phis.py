@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Final
 
-from spirvgen.driver.profile import Quirk
+from spirvgen.driver.quirks import Quirk
 from spirvgen.expand.legality import Legality
 from spirvgen.ir.builder import Builder
 from spirvgen.ir.types import Type, is_aggregate, member_types

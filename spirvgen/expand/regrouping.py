@@ -8,9 +8,9 @@ There the workgroup learns of it and leaves as one, and only then does the work-
 from __future__ import annotations
 
 from collections.abc import Collection
-from typing import Final
 
 from spirvgen.driver.job import Job
+from spirvgen.ir.barriers import Scope, barrier
 from spirvgen.ir.builder import Builder
 from spirvgen.ir.call_graph import callee_of, callers_in
 from spirvgen.ir.cfg import Dominators, NearestDominators, order_blocks, postorder, predecessors
@@ -19,10 +19,6 @@ from spirvgen.ir.ops import CONVERGENT, SPIRV_ACCESSES, TRAPS
 from spirvgen.ir.rewrite import Rewriter
 from spirvgen.ir.types import I32, LOCAL, VOID
 from spirvgen.ir.values import Block, Function, Instruction, Module, Undef, Value, Variable
-from spirvgen.spirv import grammar
-
-_WORKGROUP: Final = grammar.mask_of("Scope", "Workgroup")
-_SEMANTICS: Final = grammar.mask_of("MemorySemantics", "SequentiallyConsistent", "WorkgroupMemory")
 
 
 def synchronizing_functions(module: Module) -> set[Function]:
@@ -33,7 +29,7 @@ def synchronizing_functions(module: Module) -> set[Function]:
 
 def _is_barrier(instruction: Instruction, synchronizing: Collection[Function]) -> bool:
     if instruction.op in CONVERGENT and instruction.op not in SPIRV_ACCESSES:
-        return bool(instruction.operands) and known_bits(instruction.operands[0]) == _WORKGROUP
+        return bool(instruction.operands) and known_bits(instruction.operands[0]) == Scope.WORKGROUP
     return callee_of(instruction) in synchronizing
 
 
@@ -140,7 +136,7 @@ def _reroute(job: Job, kernel: Function, edges: list[tuple[Block, Block]], meeti
     taken = b.alloca(I32, 4)  # the number of the edge
     b.store(i32(0), taken, 4)
     b.store(i32(0), stops, 4)
-    _barrier(b)
+    barrier(b, is_local=True)
     entry.instructions[:0] = b.block.instructions
     leave, resumptions = Block(), []
     for number, (block, trap) in enumerate(edges, 1):
@@ -160,9 +156,9 @@ def _reroute(job: Job, kernel: Function, edges: list[tuple[Block, Block]], meeti
         rest.instructions, meeting.instructions, b.block = meeting.instructions[len(phis) :], phis, meeting
         for successor in rest.successors:
             _change_parent(successor, meeting, rest)
-        _barrier(b)
+        barrier(b, is_local=True)
         must_stop = b.icmp("ne", b.load(I32, stops, 4), 0)
-        _barrier(b)  # so that all have read it before any sets it again
+        barrier(b, is_local=True)  # so that all have read it before any sets it again
         b.branch(must_stop, leave, rest)
     b.enter(leave)
     number_taken = b.load(I32, taken, 4)
@@ -170,10 +166,6 @@ def _reroute(job: Job, kernel: Function, edges: list[tuple[Block, Block]], meeti
         b.branch(b.icmp("eq", number_taken, number), resumption, other := Block())
         b.enter(other)
     b.terminate("ret", [])
-
-
-def _barrier(b: Builder) -> None:
-    b.op("spirv.ControlBarrier", VOID, i32(_WORKGROUP), i32(_WORKGROUP), i32(_SEMANTICS))
 
 
 def _change_parent(block: Block, old: Block, new: Block) -> None:

@@ -6,7 +6,6 @@ from typing import Final
 
 from spirvgen.driver.job import Job
 from spirvgen.driver.passes import Stage
-from spirvgen.expand.hidden_kernels import connect_host
 from spirvgen.expand.initializers import legalize_variables
 from spirvgen.expand.legality import Legality
 from spirvgen.expand.poison import defuse_poison
@@ -44,4 +43,4 @@ def _type_in_memory(instruction: Instruction) -> Type | None:
     return instruction.operands[0].type if instruction.op == "store" else {"load": instruction.type}.get(instruction.op)
 
 
-EXPAND: Final = Stage("expand", [connect_host, propagate_traps, defuse_poison, legalize_variables, expand], _check)
+EXPAND: Final = Stage("expand", [propagate_traps, defuse_poison, legalize_variables, expand], _check)

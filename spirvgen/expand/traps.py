@@ -11,7 +11,7 @@ from typing import Final
 from spirvgen.driver.interfaces import located
 from spirvgen.driver.job import Job
 from spirvgen.driver.passes import module_pass
-from spirvgen.driver.profile import Quirk
+from spirvgen.driver.quirks import Quirk
 from spirvgen.expand.expander import Expander
 from spirvgen.ir.builder import Builder, forwarder
 from spirvgen.ir.call_graph import callers_in

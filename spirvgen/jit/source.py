@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from itertools import zip_longest
 from numbers import Integral
@@ -13,7 +13,8 @@ from urllib.parse import unquote
 from spirvgen import CompileError, Diagnostic, UsageError
 from spirvgen.jit.choice import current_device
 from spirvgen.jit.clang import LANGUAGES, translate
-from spirvgen.runtime import Device, Event, LaunchError, Local, Program
+from spirvgen.jit.shared_memory import shared_arguments
+from spirvgen.runtime import Device, Event, LaunchError, Program
 
 Size = int | Sequence[int]
 
@@ -23,11 +24,6 @@ _NAME: Final = r'@([\w$.]+|"[^"]*")'
 _PROBED: Final = re.compile(rf"^@__spirvgen_name_(\d+) = .* global ptr {_NAME}", re.MULTILINE)
 _KERNEL: Final = re.compile(rf'^define .*\bptx_kernel .*?{_NAME}\(|{_NAME}, !"kernel", i32 1', re.MULTILINE)
 _ANONYMOUS: Final = "(anonymous namespace)::"
-# What spirvgen adds to the arguments of a kernel for `extern __shared__`, from the size in bytes.
-_DYNAMIC_SHARED: Final[Mapping[str, Callable[[int], object]]] = {
-    "dynamic_shared_size": int,
-    "dynamic_shared_memory": Local,
-}
 
 
 def from_source(
@@ -102,7 +98,8 @@ class RawModule:
             self._by_block[kernel, block] = self.program
             with suppress(CompileError):  # then the launch says what is wrong with the block
                 result = self.device.compile(self._ir, entries=[kernel], workgroup_size=block)
-                has_variables = "globals" in result.kernels[kernel].hidden_arguments
+                sized = result.kernels[kernel]
+                has_variables = "globals" in {*sized.hidden_arguments, *sized.hidden_constants}
                 if "CooperativeMatrixKHR" in result.reflection.capabilities and not has_variables:
                     self._by_block[kernel, block] = self.device.load(result)
         return self._by_block[kernel, block]
@@ -128,9 +125,8 @@ class RawKernel:
 
     def __init__(self, module: RawModule, name: str) -> None:
         self.name, self._module = name, module
-        names = [one.name for one in module.program.kernels[name].arguments if one.texture is None]
-        self._added = [_DYNAMIC_SHARED[one] for one in names if one in _DYNAMIC_SHARED]
-        self._parameters = [one for one in names if one not in _DYNAMIC_SHARED]
+        arguments = module.program.kernels[name].arguments
+        self._parameters = [one.name for one in arguments if one.texture is None and not one.is_dynamic_shared]
 
     def __call__(self, grid: Size, block: Size, args: Sequence[object] = (), *, shared_mem: int = 0) -> None:
         program, sizes = self._prepare(grid, block)
@@ -151,7 +147,7 @@ class RawKernel:
         if len(args) != len(self._parameters):
             wanted = f"{len(self._parameters)} arguments ({', '.join(self._parameters)})"
             raise LaunchError(f"kernel {self.name!r}: takes {wanted}, not {len(args)}")
-        return [*args, *(make(shared_mem) for make in self._added)]
+        return [*args, *shared_arguments(self._module.program, self.name, shared_mem)]
 
 
 def _sizes(grid: Size, block: Size) -> dict[str, Any]:

@@ -6,7 +6,7 @@ from collections import Counter
 
 from spirvgen.driver.job import Job
 from spirvgen.driver.passes import function_pass
-from spirvgen.driver.profile import Quirk
+from spirvgen.driver.quirks import Quirk
 from spirvgen.ir.builder import Builder
 from spirvgen.ir.cfg import Dominators, edges_back
 from spirvgen.ir.values import Block, Function

@@ -10,28 +10,20 @@ from typing import Final
 
 from spirvgen.diagnostics import CompileError, error
 from spirvgen.expand.expander import Expander, Rule
+from spirvgen.ir.barriers import Scope, semantics_mask
 from spirvgen.ir.constants import i32, known_bits
 from spirvgen.ir.ops import SPIRV_ATOMICS, SPIRV_LOADS
 from spirvgen.ir.types import LOCAL, VOID, space_of
 from spirvgen.ir.values import Instruction, Value
-from spirvgen.spirv import grammar
 from spirvgen.tablegen_data.devices import ACQUIRE_RELEASE, ALL_DEVICES, DEVICE_SCOPE, MEMORY_MODEL, SEQUENTIAL
 from spirvgen.tablegen_data.environments import ENVIRONMENTS
 
-
-def _semantics(*names: str) -> int:
-    return grammar.mask_of("MemorySemantics", *names)
-
-
-_CROSS_DEVICE, _DEVICE, _WORKGROUP, _SUBGROUP, _INVOCATION = (
-    grammar.mask_of("Scope", name) for name in ("CrossDevice", "Device", "Workgroup", "Subgroup", "Invocation")
-)
-_SEQUENTIAL: Final = _semantics("SequentiallyConsistent")
-_BOTH_WAYS: Final = _semantics("AcquireRelease")
-_ACQUIRES: Final = _semantics("Acquire") | _BOTH_WAYS | _SEQUENTIAL
-_RELEASES: Final = _semantics("Release") | _BOTH_WAYS | _SEQUENTIAL
+_SEQUENTIAL: Final = semantics_mask("SequentiallyConsistent")
+_BOTH_WAYS: Final = semantics_mask("AcquireRelease")
+_ACQUIRES: Final = semantics_mask("Acquire") | _BOTH_WAYS | _SEQUENTIAL
+_RELEASES: Final = semantics_mask("Release") | _BOTH_WAYS | _SEQUENTIAL
 _ORDERS: Final = _ACQUIRES | _RELEASES
-_MEMORIES: Final = _semantics("WorkgroupMemory", "CrossWorkgroupMemory")
+_MEMORIES: Final = semantics_mask("WorkgroupMemory", "CrossWorkgroupMemory")
 
 
 def _has(x: Expander, feature: str) -> bool:
@@ -47,10 +39,12 @@ def _lacks(what: str, feature: str) -> CompileError:
 def _scope(x: Expander, scope: Value) -> Value:
     """One that is not known until run time may be any."""
     known = known_bits(scope)
-    if known in (None, _CROSS_DEVICE) and not _has(x, ALL_DEVICES):
-        return i32(_DEVICE)
+    if known in (None, Scope.CROSS_DEVICE) and not _has(x, ALL_DEVICES):
+        return i32(Scope.DEVICE)
     has_subgroups = _has(x, "SubgroupDispatch") and ENVIRONMENTS[x.job.profile.target.environment].has_subgroup_scope
-    return i32(_WORKGROUP) if known == _INVOCATION or (known == _SUBGROUP and not has_subgroups) else scope
+    return (
+        i32(Scope.WORKGROUP) if known == Scope.INVOCATION or (known == Scope.SUBGROUP and not has_subgroups) else scope
+    )
 
 
 def _strongest(semantics: Value) -> int:
@@ -62,15 +56,15 @@ def barrier(x: Expander, instruction: Instruction) -> Value | None:
     *execution, stated, semantics = instruction.operands
     scope, bits = _scope(x, stated), _strongest(semantics)
     if not _has(x, MEMORY_MODEL):  # this is how OpenCL 1.2's one fence is spelled, which commits accesses to memory
-        scope, semantics = i32(_WORKGROUP), x.or_(x.and_(semantics, ~_ORDERS), _SEQUENTIAL)
+        scope, semantics = i32(Scope.WORKGROUP), x.or_(x.and_(semantics, ~_ORDERS), _SEQUENTIAL)
     elif bits & _SEQUENTIAL and not _has(x, SEQUENTIAL):
         if not execution:
             raise _lacks("a sequentially consistent order", SEQUENTIAL)
         semantics = x.or_(x.and_(semantics, ~_ORDERS), _BOTH_WAYS)  # which is all that a barrier promises
-    if known_bits(scope) in (_DEVICE, _CROSS_DEVICE) and not _has(x, DEVICE_SCOPE):
-        if bits & _ORDERS and bits & ~_ORDERS != _semantics("WorkgroupMemory"):
+    if known_bits(scope) in (Scope.DEVICE, Scope.CROSS_DEVICE) and not _has(x, DEVICE_SCOPE):
+        if bits & _ORDERS and bits & ~_ORDERS != semantics_mask("WorkgroupMemory"):
             raise _lacks("ordering memory between workgroups", DEVICE_SCOPE)
-        scope = i32(_WORKGROUP)
+        scope = i32(Scope.WORKGROUP)
     instruction.operands = [*execution, scope, semantics]
     return None
 
@@ -79,9 +73,9 @@ def atomic(x: Expander, instruction: Instruction) -> Value | None:
     """Every device has relaxed atomics of its own scope, since those are OpenCL 1.2's."""
     operands, bits = instruction.operands, _strongest(instruction.operands[2])
     is_narrowed = space_of(operands[0].type) == LOCAL and not _has(x, DEVICE_SCOPE)
-    scope = i32(_WORKGROUP) if is_narrowed else _scope(x, operands[1])
-    operands[1] = scope if _has(x, MEMORY_MODEL) else i32(_DEVICE)
-    has_scope = known_bits(scope) in (_WORKGROUP, _SUBGROUP) or _has(x, DEVICE_SCOPE)
+    scope = i32(Scope.WORKGROUP) if is_narrowed else _scope(x, operands[1])
+    operands[1] = scope if _has(x, MEMORY_MODEL) else i32(Scope.DEVICE)
+    has_scope = known_bits(scope) in (Scope.WORKGROUP, Scope.SUBGROUP) or _has(x, DEVICE_SCOPE)
     if not bits & _ORDERS or (has_scope and _has(x, SEQUENTIAL if bits & _SEQUENTIAL else ACQUIRE_RELEASE)):
         return None
     for index in range(2, 4 if instruction.op == "spirv.AtomicCompareExchange" else 3):

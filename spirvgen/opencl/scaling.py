@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Final
 
-from spirvgen.driver.profile import Quirk
+from spirvgen.driver.quirks import Quirk
 from spirvgen.expand.expander import Expander, Rule
 from spirvgen.ir.constants import constant
 from spirvgen.ir.types import FLOAT, bits_type, float_format

@@ -1,4 +1,4 @@
-"""OpenCL's stage, and its rules for `expand`."""
+"""OpenCL's two stages, which stand on either side of `expand`, and its rules for `expand`."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ from spirvgen.expand import rules
 from spirvgen.ir.types import GLOBAL, space_of
 from spirvgen.opencl import orders, scaling
 from spirvgen.opencl.flow import forward_cases, make_reducible
+from spirvgen.opencl.host import connect_host
 
 RULES: Final = rules.preferring(rules.RULES, orders.RULES, scaling.RULES)
 
@@ -26,4 +27,5 @@ def move_variables(job: Job) -> None:
     move_to_constant_memory(job)
 
 
+HOST: Final = Stage("host", [connect_host])
 OPENCL: Final = Stage("opencl", [move_variables, make_reducible, forward_cases])

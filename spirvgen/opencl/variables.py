@@ -17,8 +17,6 @@ from spirvgen.ir.values import Instruction, Value
 def move_to_constant_memory(job: Job) -> None:
     """Those that are only read. Any other is an error if the device is known, since a driver may have more than its
     version promises."""
-    if job.profile.target.has_program_variables:
-        return
     module, is_of_device = job.module, job.profile.target.capabilities is not None
     users: dict[Value, list[Instruction]] = defaultdict(list)
     for instruction in (one for function in module.functions for one in function.instructions()):

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from spirvgen.diagnostics import unsupported
 from spirvgen.driver.job import Job
+from spirvgen.ir.barriers import Scope
 from spirvgen.ir.blame import blame
+from spirvgen.ir.kernels import fixed_size
 from spirvgen.ir.types import MODULE_PRIVATE, PRIVATE, TargetType, space_of, types_within
 from spirvgen.ir.values import Function, Instruction, Value
-from spirvgen.spirv import grammar
 from spirvgen.spirv.handle_rules import handle_kind
 
 
@@ -36,8 +37,8 @@ def check_matrices(job: Job) -> None:
         is_private = space_of(variable.type) in (PRIVATE, MODULE_PRIVATE)
         if not is_private and not matrices.isdisjoint(types_within([variable.value_type])):
             raise blame(variable, unsupported("a cooperative matrix in a variable outside private memory"))
-    if any(type.numbers[0] == grammar.mask_of("Scope", "Workgroup") for type in matrices):
+    if any(type.numbers[0] == Scope.WORKGROUP for type in matrices):
         for kernel in job.module.kernels():
-            if all(mode[0] != "LocalSize" for mode in kernel.modes):
+            if not fixed_size(kernel.modes):
                 what = f"a workgroup's cooperative matrix in a module whose kernel @{kernel.name} has no fixed size"
-                raise unsupported(what, "give the kernel !reqd_work_group_size")
+                raise unsupported(what, "give --workgroup-size, or the kernel !reqd_work_group_size")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from spirvgen.driver.job import Job
 from spirvgen.driver.passes import function_pass
-from spirvgen.driver.profile import Api
+from spirvgen.driver.quirks import Api
 from spirvgen.ir.cfg import Dominators
 from spirvgen.ir.types import VOID
 from spirvgen.ir.values import Block, Function, Instruction

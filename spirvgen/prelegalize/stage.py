@@ -6,7 +6,7 @@ from typing import Final
 
 from spirvgen.driver.job import Job
 from spirvgen.driver.passes import Stage, function_pass, module_pass
-from spirvgen.driver.profile import Quirk
+from spirvgen.driver.quirks import Quirk
 from spirvgen.ir.ops import CORE
 from spirvgen.ir.types import I8, VOID, PointerType
 from spirvgen.ir.values import Block, Constant, Function, Instruction, phis_in

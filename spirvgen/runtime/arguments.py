@@ -11,9 +11,10 @@ from typing import Any, Final
 import numpy as np
 
 from spirvgen.reflection import Argument, Kernel
+from spirvgen.runtime.arrays import host_array
 from spirvgen.runtime.backend import Span
 from spirvgen.runtime.loans import Loans, Strided
-from spirvgen.runtime.memory import Buffer, Image, Pointer, adopted, host_array
+from spirvgen.runtime.memory import Buffer, Image, Pointer, adopted
 from spirvgen.runtime.queue import Queue
 from spirvgen.runtime.resources import LaunchError, Local, Sampler, about, image_format
 from spirvgen.runtime.textures import with_texture_parts

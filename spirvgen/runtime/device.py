@@ -12,6 +12,7 @@ from spirvgen.compiler import Result
 from spirvgen.diagnostics import CompileError
 from spirvgen.reflection import Reflection
 from spirvgen.runtime import memory
+from spirvgen.runtime.arrays import UNTYPED
 from spirvgen.runtime.backend import Allocation
 from spirvgen.runtime.choice import open_driver
 from spirvgen.runtime.compiling import compile_cached
@@ -130,7 +131,7 @@ class Device:
 
     def _array(self, contents: object) -> Array:
         array = memory.as_array(self._queue, contents)
-        return array.view(np.uint8) if array.dtype == memory.UNTYPED and array is not contents else array
+        return array.view(np.uint8) if array.dtype == UNTYPED and array is not contents else array
 
     def copy(self, destination: object, source: object) -> Event:
         """Queue a copy between two buffers, or between the host and the device. A source on the host is read now."""

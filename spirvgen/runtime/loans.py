@@ -8,8 +8,9 @@ from typing import Any, Final
 import numpy as np
 
 from spirvgen.reflection import Argument
+from spirvgen.runtime.arrays import bytes_of, checked_dtype, host_array
 from spirvgen.runtime.backend import Dispatch, Series, Span, Work, bytes_at
-from spirvgen.runtime.memory import Buffer, Image, Memory, bytes_of, checked_dtype, host_array, new_buffer
+from spirvgen.runtime.memory import Buffer, Image, Memory, new_buffer
 from spirvgen.runtime.queue import Queue
 from spirvgen.runtime.resources import Array, LaunchError
 from spirvgen.runtime.values import describe

@@ -5,19 +5,17 @@ from __future__ import annotations
 import math
 import operator
 from collections.abc import Iterable
-from contextlib import suppress
 from numbers import Integral, Number
-from types import SimpleNamespace
 from typing import Any, Final
 
 import numpy as np
 
+from spirvgen.runtime.arrays import UNTYPED, bytes_of, checked_dtype, host_array
 from spirvgen.runtime.backend import Allocation, Series, Span, Storage, Work
 from spirvgen.runtime.queue import Event, Queue, poll_all
 from spirvgen.runtime.resources import Array, LaunchError, image_format
 from spirvgen.runtime.values import describe
 
-UNTYPED: Final = np.dtype("V1")  # of bytes that a kernel may take as any type
 _FILL_SEED: Final = 1 << 18  # bytes; the host sends about so many, and the device doubles them
 
 
@@ -258,25 +256,6 @@ def adopted(queue: Queue, value: object) -> Buffer | None:
     return Buffer(queue, span.allocation, span.start, shape, UNTYPED if dtype is None else dtype)
 
 
-def host_array(value: Any) -> Array | None:
-    """A view of whatever offers its memory on the host, by DLPack or the buffer protocol."""
-    if isinstance(value, np.ndarray):
-        return value
-    if hasattr(value, "__dlpack__"):
-        try:
-            return _from_dlpack(value)
-        except (BufferError, RuntimeError, TypeError, ValueError) as failure:
-            raise LaunchError(f"numpy can't view this {type(value).__name__} through DLPack: {failure}") from None
-    if isinstance(value, np.generic):
-        return None
-    try:
-        view = memoryview(value)
-        array = np.asarray(view)
-    except (TypeError, ValueError):
-        return None
-    return array.view(UNTYPED) if view.format in ("B", "<c") else array
-
-
 def as_array(queue: Queue, contents: object) -> Array:
     """On the host, the elements of any library's array, or of what numpy can make one of."""
     found = adopted(queue, contents) or host_array(contents)
@@ -284,17 +263,6 @@ def as_array(queue: Queue, contents: object) -> Array:
         return np.asarray(contents if found is None else found)
     except (TypeError, ValueError) as failure:
         raise LaunchError(f"numpy makes no array of {describe(contents)}: {failure}") from None
-
-
-def _from_dlpack(value: Any) -> Array:
-    """numpy makes all that comes by the first version of DLPack read-only, though that exports only writable memory."""
-    array: Array = np.from_dlpack(value)
-    if not array.flags.writeable:
-        with suppress(BufferError):
-            value.__dlpack__()
-            interface = array.__array_interface__ | {"data": (array.ctypes.data, False)}
-            return np.asarray(SimpleNamespace(__array_interface__=interface, owner=array))
-    return array
 
 
 def copy(queue: Queue, destination: object, source: object) -> Event:
@@ -320,17 +288,3 @@ def _copied(queue: Queue, value: object) -> Memory | Array:
 def _retyped(array: Array, like: Memory) -> Array:
     is_raw = array.dtype == UNTYPED and array.nbytes == like.nbytes and array.flags.c_contiguous
     return array.reshape(-1).view(like.dtype).reshape(like.shape) if is_raw else array
-
-
-def bytes_of(contiguous: Array) -> Array:
-    return np.asarray(contiguous).reshape(-1).view(np.uint8)
-
-
-def checked_dtype(given: Any) -> np.dtype[Any]:
-    try:
-        dtype: np.dtype[Any] = np.dtype(given)
-    except (TypeError, ValueError):
-        raise LaunchError(f"{describe(given)} is no dtype") from None
-    if dtype.hasobject or not dtype.isnative or not dtype.itemsize or dtype.subdtype:
-        raise LaunchError(f"a device can't hold an array of {dtype}")
-    return dtype

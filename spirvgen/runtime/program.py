@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from spirvgen.reflection import Reflection, Variable
+from spirvgen.runtime.arrays import bytes_of
 from spirvgen.runtime.backend import Allocation, Module
 from spirvgen.runtime.grids import Size
 from spirvgen.runtime.launches import Launcher
-from spirvgen.runtime.memory import bytes_of
 from spirvgen.runtime.queue import Event, Queue
 from spirvgen.runtime.resources import Array, LaunchError, about
 from spirvgen.runtime.variables import array_for, bytes_for, find_variable

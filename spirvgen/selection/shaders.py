@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Final
 
+from spirvgen.ir.barriers import Scope
 from spirvgen.ir.types import DEVICE, LOCAL, STORAGE_BUFFER, space_of
 from spirvgen.ir.values import CONTRACT, INBOUNDS, REASSOC, VOLATILE, Instruction
 from spirvgen.selection.selector import ALIGNED, Selector, access_mask
@@ -19,8 +20,8 @@ _PUBLISHING: Final = {
 }
 # The scope of the work-items that can reach each memory.
 _SHARERS: Final = {
-    LOCAL: grammar.mask_of("Scope", "Workgroup"),
-    **dict.fromkeys([DEVICE, STORAGE_BUFFER], grammar.mask_of("Scope", "QueueFamily")),
+    LOCAL: Scope.WORKGROUP,
+    **dict.fromkeys([DEVICE, STORAGE_BUFFER], Scope.QUEUE_FAMILY),
 }
 
 

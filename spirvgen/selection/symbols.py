@@ -9,7 +9,7 @@ from zlib import crc32
 
 from spirvgen.driver.job import Job
 from spirvgen.driver.passes import module_pass
-from spirvgen.driver.profile import Quirk
+from spirvgen.driver.quirks import Quirk
 from spirvgen.ir.ops import Attributes
 from spirvgen.ir.types import PointerType
 from spirvgen.ir.values import Argument, Decoration, Function, Global, Value, Variable

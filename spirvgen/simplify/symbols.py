@@ -10,6 +10,7 @@ from spirvgen.ir.blame import blame
 from spirvgen.ir.builder import forwarder
 from spirvgen.ir.cfg import postorder
 from spirvgen.ir.constants import leaves, substitute
+from spirvgen.ir.kernels import WORKGROUP_ITEMS
 from spirvgen.ir.ops import SPIRV
 from spirvgen.ir.rewrite import replace_constants
 from spirvgen.ir.values import Alias, Compound, Function, Module, Value, Variable
@@ -94,7 +95,7 @@ def _split_kernel(module: Module, kernel: Function) -> Function:
     entry = forwarder(kernel.name, kernel.linkage, kernel)
     entry.modes, entry.decorations = kernel.modes, kernel.decorations
     entry.standing_for(kernel)
-    entry.attributes = {key: x for key, x in kernel.attributes.items() if key == "workgroup-items"}
+    entry.attributes = {key: x for key, x in kernel.attributes.items() if key == WORKGROUP_ITEMS}
     kernel.name, kernel.linkage, kernel.convention = f"{kernel.name}.body", "internal", ""
     kernel.modes, kernel.decorations = [], ()
     module.functions.append(entry)

@@ -6,13 +6,14 @@ from typing import Final, NamedTuple
 
 from spirvgen.diagnostics import Diagnostic
 from spirvgen.driver.job import Job
-from spirvgen.driver.profile import Api, Quirk
+from spirvgen.driver.quirks import Api, Quirk
 from spirvgen.ir.blame import quote
+from spirvgen.ir.kernels import fixed_size
 from spirvgen.ir.ops import OF_BLOCK, OF_MASK, OPS
 from spirvgen.ir.values import Block, Function, Instruction
 from spirvgen.simt.nest import arrange, loops_in
 from spirvgen.simt.preparation import is_trap
-from spirvgen.simt.spreads import Spread, fixed_size
+from spirvgen.simt.spreads import Spread
 from spirvgen.simt.uniformity import Uniformity
 
 _MOST_COPIED: Final = 200_000  # instructions, of the code that threads run on their way out
@@ -55,14 +56,12 @@ def against_barriers(job: Job, kernel: Function, analysis: Uniformity) -> Obstac
 
 
 def can_shuffle(job: Job) -> bool:
-    target = job.profile.target
-    is_allowed = target.capabilities is None or _CAPABILITIES.issubset(target.capabilities)
-    return is_allowed and target.limits_for(job.module.triple).highest_version >= 13
+    return all(map(job.profile.target.has, _CAPABILITIES)) and job.requirements.limits.highest_version >= 13
 
 
 def against_device(job: Job, kernel: Function, width: int) -> Obstacle | None:
     """Against subgroups, whatever the kernel's control flow."""
-    target, size = job.profile.target, fixed_size(kernel)
+    target, size = job.profile.target, fixed_size(kernel.modes)
     is_promised = target.warp_lowering == "subgroups" and target.capabilities is None and not target.subgroup_sizes
     if width not in target.subgroup_sizes and not is_promised:
         return Obstacle(f"the target doesn't promise subgroups of {width}")

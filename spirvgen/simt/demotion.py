@@ -5,10 +5,10 @@ from __future__ import annotations
 from typing import Final
 
 from spirvgen.ir.builder import Builder
+from spirvgen.ir.kernels import builtin_read
 from spirvgen.ir.ops import PURE
 from spirvgen.ir.values import Block, Constant, Function, Instruction, Value
 from spirvgen.ir.variables import Variables, demote_phis
-from spirvgen.simt.spreads import builtin_read
 
 # An id or an address of up to so many instructions is computed again. A driver then still sees how it varies by thread.
 _MOST_RECOMPUTED: Final = 16

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Final
 
+from spirvgen.ir.barriers import barrier
 from spirvgen.ir.builder import Builder
 from spirvgen.ir.cfg import postorder
 from spirvgen.ir.cleanup import remove_dead_code
@@ -24,7 +25,6 @@ from spirvgen.simt.choice import is_way_out
 from spirvgen.simt.nest import arrange
 from spirvgen.simt.scratch import Scratch, add_to, neutral, peek, put
 from spirvgen.simt.stretches import Repeat, Row, Step, Stretch, cut
-from spirvgen.simt.threads import barrier
 from spirvgen.simt.uniformity import Uniformity
 
 _KEEPS_EVERY_BIT: Final = ("add", "sub", "xor", "fadd", "bitcast")

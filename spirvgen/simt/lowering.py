@@ -8,13 +8,15 @@ from typing import Final
 from spirvgen.diagnostics import CompileError, error, unsupported
 from spirvgen.driver.interfaces import FULL_SUBGROUPS, HIDDEN, WHOLE_WARPS
 from spirvgen.driver.job import Job
-from spirvgen.driver.profile import Api, Quirk
+from spirvgen.driver.quirks import Api, Quirk
+from spirvgen.ir.barriers import Scope
 from spirvgen.ir.blame import blame
 from spirvgen.ir.builder import Builder
 from spirvgen.ir.call_graph import callers_in, reaching
 from spirvgen.ir.cfg import order_blocks, postorder
 from spirvgen.ir.cleanup import replace_values
 from spirvgen.ir.constants import known_bits
+from spirvgen.ir.kernels import LARGEST_BLOCK, WORKGROUP_ITEMS, builtin_read, fixed_size
 from spirvgen.ir.ops import MEETINGS, SIMT, TRAPS
 from spirvgen.ir.rewrite import globals_used_by, rewrite
 from spirvgen.ir.types import LOCAL, space_of
@@ -25,9 +27,9 @@ from spirvgen.simt.choice import Obstacle
 from spirvgen.simt.counted import COUNTED, expand_counted_barriers
 from spirvgen.simt.exports import lower_exports
 from spirvgen.simt.preparation import adopt, copy_function, inline, isolate_meetings, prepared_copy
-from spirvgen.simt.scratch import LARGEST_BLOCK, Scratch
-from spirvgen.simt.spreads import Shape, Spread, builtin_read, fixed_size, impure_functions
-from spirvgen.simt.threads import Threads, lanes_of, scope
+from spirvgen.simt.scratch import Scratch
+from spirvgen.simt.spreads import Shape, Spread, impure_functions
+from spirvgen.simt.threads import Threads, lanes_of
 from spirvgen.simt.uniformity import Uniformity
 from spirvgen.simt.waits import is_poll
 
@@ -50,6 +52,7 @@ class _Module:
         self._concerned = self.reaching(lambda one: one.op in SIMT or is_poll(one) or _is_native_barrier(one))
         self.inlined = self._concerned | self.reaching(lambda one: one.op in TRAPS)
         self.exiting = self.reaching(lambda one: one.op == "block.exit")
+        self.reading_ids = self.reaching(lambda one: builtin_read(one) in subgroups.THREAD_IDS)
         self.impure = impure_functions(job.module.functions)
 
     def is_concerned(self, function: Function) -> bool:
@@ -58,7 +61,7 @@ class _Module:
 
 def _is_native_barrier(instruction: Instruction) -> bool:
     operands = instruction.operands
-    return instruction.op == "spirv.ControlBarrier" and known_bits(operands[0]) == known_bits(scope("Workgroup"))
+    return instruction.op == "spirv.ControlBarrier" and known_bits(operands[0]) == Scope.WORKGROUP
 
 
 def _for_whole_warps(kernel: Function, original: Function) -> Function:
@@ -81,7 +84,7 @@ class _Kernel:
         if len(widths) > 1:
             raise unsupported(f"the kernel @{original.name}, which has warps of {widths[0]} and of {widths[1]},")
         self.width = widths[0] if widths else 0
-        self.size = fixed_size(original)
+        self.size = fixed_size(original.modes)
 
     def lower(self) -> None:
         forced = self.module.forced
@@ -142,8 +145,7 @@ class _Kernel:
         choice.remark(job, original, message)
 
     def _follow_subgroups(self, width: int) -> None:
-        readers = self.module.reaching(lambda one: builtin_read(one) in subgroups.THREAD_IDS)
-        inline(self.job, self.kernel, readers.__contains__)
+        inline(self.job, self.kernel, self.module.reading_ids.__contains__)
         rewrite(self.kernel, partial(subgroups.renumber_thread, self.module.threads, width))
 
     def _emulate(self, obstacle: Obstacle | None) -> None:
@@ -201,7 +203,7 @@ class _Kernel:
             raise error("local-memory", message, "bound the block with __launch_bounds__, or use less shared memory")
         module.variables += scratch.shared.values()
         if self.width and not self.size:
-            original.attributes = {"workgroup-items": (1, LARGEST_BLOCK)} | original.attributes
+            original.attributes = {WORKGROUP_ITEMS: (1, LARGEST_BLOCK)} | original.attributes
 
     def _refusal(self, obstacle: Obstacle) -> CompileError:
         message = f"the lowering {self.module.forced!r} would be wrong: {obstacle.reason}"

@@ -13,6 +13,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Sequence
 from typing import Final
 
+from spirvgen.ir.barriers import barrier
 from spirvgen.ir.builder import Builder
 from spirvgen.ir.constants import constant, i32
 from spirvgen.ir.ops import IN_STEP, OF_BLOCK, OF_MASK, SHUFFLES, Lanes
@@ -24,7 +25,7 @@ from spirvgen.simt.nest import Loop, arrange, loops_in, meeting_at
 from spirvgen.simt.preparation import is_trap
 from spirvgen.simt.scratch import Scratch, add_to, peek, put
 from spirvgen.simt.stretches import EXITED, Row, Stretch, cut, flatten
-from spirvgen.simt.threads import barrier, lanes_of
+from spirvgen.simt.threads import lanes_of
 
 _ORDERED: Final = 2  # the bit of a place at which lanes wait for those at earlier ones
 _PLACE_BITS: Final = 2  # below the number of the block

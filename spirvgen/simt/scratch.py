@@ -3,20 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from math import prod
 from typing import Final
 
+from spirvgen.ir.barriers import barrier
 from spirvgen.ir.builder import Builder
 from spirvgen.ir.constants import constant, i32, zero
+from spirvgen.ir.kernels import most_threads
 from spirvgen.ir.layout import round_up
 from spirvgen.ir.ops import OPS, Atomic
 from spirvgen.ir.terms import Term, repeat
 from spirvgen.ir.types import I32, LOCAL, VOID, Type, array_type
 from spirvgen.ir.values import Function, Instruction, Undef, Value, Variable
-from spirvgen.simt.spreads import fixed_size
-from spirvgen.simt.threads import Threads, barrier, lanes_of
+from spirvgen.simt.threads import Threads, lanes_of
 
-LARGEST_BLOCK: Final = 1024  # threads, in CUDA and in HIP
 _RELAXED: Final = Atomic("monotonic", "workgroup")
 _NEUTRAL: Final = {"and": -1, "llvm.umin": -1, "llvm.smin": 0x7FFF_FFFF, "llvm.smax": 0x8000_0000}
 
@@ -24,11 +23,6 @@ _NEUTRAL: Final = {"and": -1, "llvm.umin": -1, "llvm.smin": 0x7FFF_FFFF, "llvm.s
 def neutral(meeting: Instruction) -> Value:
     """The word of a lane that takes no part."""
     return i32(_NEUTRAL.get(lanes_of(meeting).combine, 0))
-
-
-def most_threads(kernel: Function) -> int:
-    size = fixed_size(kernel)
-    return prod(size) if size else int(kernel.attributes.get("workgroup-items", (1, LARGEST_BLOCK))[1])
 
 
 class Scratch:

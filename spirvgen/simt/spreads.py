@@ -10,6 +10,7 @@ from spirvgen.ir.call_graph import callee_of, callees_of
 from spirvgen.ir.cfg import postorder
 from spirvgen.ir.cleanup import is_plain
 from spirvgen.ir.constants import known_bits
+from spirvgen.ir.kernels import builtin_read
 from spirvgen.ir.ops import COPIES, DERIVES_POINTER, MEETINGS, OF_BLOCK, PURE, SPIRV
 from spirvgen.ir.types import INPUT, VOID, PointerType, space_of
 from spirvgen.ir.values import Function, Instruction, Value, phis_in
@@ -38,16 +39,6 @@ class Shape(NamedTuple):
 
     size: Sequence[int] | None
     row_width: int  # that of a warp, if each row is made of whole warps; else 0
-
-
-def fixed_size(kernel: Function) -> tuple[int, ...] | None:
-    return next((mode[1:] for mode in kernel.modes if mode[0] == "LocalSize"), None)
-
-
-def builtin_read(value: Value) -> str | None:
-    if not (isinstance(value, Instruction) and value.op == "load" and space_of(value.operands[0].type) == INPUT):
-        return None
-    return next((str(one[1]) for one in value.operands[0].decorations if one[0] == "BuiltIn"), None)
 
 
 def _component(one: Instruction, builtin: str) -> int | None:

@@ -8,15 +8,16 @@ from __future__ import annotations
 from functools import reduce
 from operator import or_
 
+from spirvgen.ir.barriers import Scope, barrier
 from spirvgen.ir.builder import Builder
 from spirvgen.ir.constants import constant, i32
+from spirvgen.ir.kernels import builtin_read
 from spirvgen.ir.ops import MEETINGS, OF_BLOCK, OPS
 from spirvgen.ir.terms import Term, joined, repeat, split_lanes
 from spirvgen.ir.types import I1, I32, int_type, vector_type
 from spirvgen.ir.values import Instruction, Value
 from spirvgen.simt.scratch import neutral
-from spirvgen.simt.spreads import builtin_read
-from spirvgen.simt.threads import Threads, barrier, lanes_of, scope
+from spirvgen.simt.threads import Threads, lanes_of
 from spirvgen.spirv import grammar
 
 THREAD_IDS = ("LocalInvocationId", "GlobalInvocationId", "LocalInvocationIndex")
@@ -27,7 +28,7 @@ def lower_barrier(b: Builder, instruction: Instruction) -> Value | None:
         return None
     result = barrier(b)
     if instruction.op == "block.sum":
-        how = scope("Workgroup"), i32(grammar.mask_of("GroupOperation", "Reduce"))
+        how = i32(Scope.WORKGROUP), i32(grammar.mask_of("GroupOperation", "Reduce"))
         return b.op("spirv.GroupIAdd", I32, *how, *instruction.operands)
     return result
 
@@ -39,7 +40,7 @@ def lower(threads: Threads, b: Builder, instruction: Instruction) -> Value | Non
     if instruction.op not in MEETINGS:
         return threads.read(b, "SubgroupLocalInvocationId" if name == "lane" else "SubgroupId")
     if name == "sync":
-        return barrier(b, "Subgroup")
+        return barrier(b, Scope.SUBGROUP)
     mask, word, *source = (Term(b, one) for one in instruction.operands)
     if name == "shuffle":
         words = split_lanes(word)
@@ -54,12 +55,12 @@ def lower(threads: Threads, b: Builder, instruction: Instruction) -> Value | Non
 
 
 def _shuffle(word: Term, source: Term) -> Term:
-    return Term(word.x, word.x.op("spirv.GroupNonUniformShuffle", I32, scope("Subgroup"), word.value, source.value))
+    return Term(word.x, word.x.op("spirv.GroupNonUniformShuffle", I32, i32(Scope.SUBGROUP), word.value, source.value))
 
 
 def ballot(vote: Term, width: int) -> Term:
     b = vote.x
-    words = b.op("spirv.GroupNonUniformBallot", vector_type(I32, 4), scope("Subgroup"), vote.value)
+    words = b.op("spirv.GroupNonUniformBallot", vector_type(I32, 4), i32(Scope.SUBGROUP), vote.value)
     return reduce(
         or_, (Term(b, b.resize(b.member(words, at), int_type(width))) << 32 * at for at in range(width // 32))
     )

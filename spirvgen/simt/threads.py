@@ -8,23 +8,11 @@ from operator import mul
 from spirvgen.driver.job import Job
 from spirvgen.ir.builder import Builder
 from spirvgen.ir.constants import i32
+from spirvgen.ir.kernels import BuiltinVariables, fixed_size
 from spirvgen.ir.ops import Lanes
 from spirvgen.ir.terms import Term
-from spirvgen.ir.types import I32, INPUT, VOID, Type, int_type, vector_type
-from spirvgen.ir.values import Instruction, Value, Variable
-from spirvgen.simt.spreads import fixed_size
-from spirvgen.spirv import grammar
-
-
-def scope(name: str) -> Value:
-    return i32(grammar.mask_of("Scope", name))
-
-
-def barrier(b: Builder, group: str = "Workgroup", is_local: bool = False) -> Value:
-    """It orders local memory, and global memory too unless `is_local`."""
-    memory = ["WorkgroupMemory"] if is_local else ["WorkgroupMemory", "CrossWorkgroupMemory"]
-    semantics = i32(grammar.mask_of("MemorySemantics", "SequentiallyConsistent", *memory))
-    return b.op("spirv.ControlBarrier", VOID, scope(group), scope(group), semantics)
+from spirvgen.ir.types import I32, Type, int_type, vector_type
+from spirvgen.ir.values import Instruction, Value
 
 
 def lanes_of(instruction: Instruction) -> Lanes:
@@ -34,22 +22,18 @@ def lanes_of(instruction: Instruction) -> Lanes:
 class Threads:
     def __init__(self, job: Job) -> None:
         self._module = job.module
-        variables = (one for one in job.module.variables if one.decorations)
-        self._inputs = {mark[1]: one for one in variables for mark in one.decorations if mark[0] == "BuiltIn"}
+        self._inputs = BuiltinVariables(job.module)
 
     def read(self, b: Builder, name: str, type: Type = I32) -> Value:
-        if name not in self._inputs:
-            variable = self._inputs[name] = Variable(f"__spirv_BuiltIn{name}", type, INPUT, "external")
-            variable.is_constant, variable.decorations = True, (("BuiltIn", name),)
-            self._module.variables.append(variable)
-        return b.load(self._inputs[name].value_type, self._inputs[name], 0)
+        variable = self._inputs.get(name, type)
+        return b.load(variable.value_type, variable, 0)
 
     def triple(self, b: Builder, name: str) -> list[Term]:
         vector = self.read(b, name, vector_type(self._module.size_type, 3))
         return [Term(b, b.resize(one, I32)) for one in b.lanes(vector)]
 
     def sizes(self, b: Builder) -> list[Term]:
-        fixed = fixed_size(b.function)
+        fixed = fixed_size(b.function.modes)
         return [Term(b, i32(one)) for one in fixed] if fixed else self.triple(b, "WorkgroupSize")
 
     def count(self, b: Builder) -> Term:
@@ -58,7 +42,7 @@ class Threads:
     def index(self, b: Builder) -> Term:
         """In CUDA's order, by which threads form warps."""
         ids = self.read(b, "LocalInvocationId", vector_type(self._module.size_type, 3))
-        if (fixed_size(b.function) or ())[1:] == (1, 1):
+        if (fixed_size(b.function.modes) or ())[1:] == (1, 1):
             return Term(b, b.resize(b.member(ids, 0), I32))
         (x, y, z), (width, height, _) = [Term(b, b.resize(one, I32)) for one in b.lanes(ids)], self.sizes(b)
         return (z * height + y) * width + x

@@ -10,17 +10,16 @@ from typing import Final
 
 from spirvgen.driver.job import Job
 from spirvgen.driver.passes import function_pass
+from spirvgen.ir.barriers import Scope, semantics_mask
 from spirvgen.ir.cfg import postorder, predecessors
 from spirvgen.ir.constants import i32, known_bits
 from spirvgen.ir.types import DEVICE, space_of
 from spirvgen.ir.values import VOLATILE, Block, Function, Instruction
-from spirvgen.spirv import grammar
 from spirvgen.vulkan.memory.device import is_invariant_pointer
 from spirvgen.vulkan.memory.provenance import accessed_operand
 
-_WORKGROUP: Final = grammar.mask_of("Scope", "Workgroup")
-_BUFFERS: Final = grammar.mask_of("MemorySemantics", "UniformMemory")
-_OTHER_MEMORY: Final = grammar.mask_of("MemorySemantics", "WorkgroupMemory", "ImageMemory")
+_BUFFERS: Final = semantics_mask("UniformMemory")
+_OTHER_MEMORY: Final = semantics_mask("WorkgroupMemory", "ImageMemory")
 _READ, _WRITE = 1, 2  # an atomic or volatile load may take part in synchronization, so it counts as a write
 
 
@@ -41,7 +40,7 @@ def relax_barriers(job: Job, function: Function) -> None:
 
 def _orders_buffers(barrier: Instruction) -> bool:
     execution, _, semantics = map(known_bits, barrier.operands)
-    return execution == _WORKGROUP and bool((semantics or 0) & _BUFFERS)
+    return execution == Scope.WORKGROUP and bool((semantics or 0) & _BUFFERS)
 
 
 def _strength(instruction: Instruction) -> int:

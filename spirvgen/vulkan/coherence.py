@@ -11,6 +11,7 @@ from typing import Final
 from spirvgen.driver.job import Job
 from spirvgen.driver.passes import function_pass
 from spirvgen.ir.addresses import traced_back
+from spirvgen.ir.barriers import Scope, semantics_mask
 from spirvgen.ir.builder import Builder
 from spirvgen.ir.cleanup import remove_dead_code
 from spirvgen.ir.constants import i32, known_bits
@@ -36,9 +37,8 @@ _OPTIONS_AT: Final = {"spirv.ImageRead": 2, "spirv.ImageWrite": 3}
 _UNUSED_WAY: Final = {"spirv.ImageRead": ("NonReadable",), "spirv.ImageWrite": ("NonWritable",)}
 _STORAGE: Final = 2  # an image's `Sampled` operand
 _NON_PRIVATE: Final = grammar.mask_of("ImageOperands", "NonPrivateTexel")
-_DEVICE, _QUEUE_FAMILY = (grammar.mask_of("Scope", name) for name in ("Device", "QueueFamily"))
-_BUFFERS, _IMAGES = (grammar.mask_of("MemorySemantics", name) for name in ("UniformMemory", "ImageMemory"))
-_OF_VULKAN_MODEL: Final = grammar.mask_of("MemorySemantics", "MakeAvailable", "MakeVisible")
+_BUFFERS, _IMAGES = (semantics_mask(name) for name in ("UniformMemory", "ImageMemory"))
+_OF_VULKAN_MODEL: Final = semantics_mask("MakeAvailable", "MakeVisible")
 
 
 def _has_vulkan_model(job: Job) -> bool:
@@ -104,8 +104,8 @@ def declare_coherent(job: Job, function: Function) -> None:
 def _restate(instruction: Instruction) -> int:
     """Give a barrier or an atomic the scope and semantics of GLSL450. Returns the semantics."""
     operands, at = instruction.operands, _SCOPE_AT[instruction.op]
-    if known_bits(operands[at]) == _QUEUE_FAMILY:
-        operands[at] = i32(_DEVICE)
+    if known_bits(operands[at]) == Scope.QUEUE_FAMILY:
+        operands[at] = i32(Scope.DEVICE)
     for index in range(at + 1, at + 2 + (instruction.op == "spirv.AtomicCompareExchange")):
         operands[index] = i32((known_bits(operands[index]) or 0) & ~_OF_VULKAN_MODEL)
     return known_bits(operands[at + 1]) or 0

@@ -11,11 +11,11 @@ from typing import Final
 from spirvgen.driver.interfaces import HAS_GLOBALS, HIDDEN
 from spirvgen.driver.job import Job
 from spirvgen.driver.passes import module_pass
-from spirvgen.expand.constructor_kernels import guard_lifetime_kernels
-from spirvgen.expand.hidden_kernels import has_host_business
+from spirvgen.expand.constructor_kernels import guard_lifetime_kernels, has_host_business
 from spirvgen.ir.cfg import postorder
 from spirvgen.ir.cleanup import keep_reached
 from spirvgen.ir.constants import zero
+from spirvgen.ir.kernels import fixed_size
 from spirvgen.ir.ops import DERIVES_POINTER, PASSES_POINTER
 from spirvgen.ir.rewrite import Rewriter, globals_used_by
 from spirvgen.ir.types import GLOBAL, I64, Type, pointer_type
@@ -29,8 +29,10 @@ _READING: Final = {("load", 0), ("llvm.memcpy", 1), ("llvm.memmove", 1), ("icmp"
 @module_pass("connect-host", when=has_host_business)
 def connect_host(job: Job) -> None:
     module, host = job.module, job.host
-    guard_lifetime_kernels(job)
-    kernels = module.kernels()
+    guarded, kernels = guard_lifetime_kernels(job), module.kernels()
+    if any(fixed_size(one.modes) for one in kernels):  # Vulkan 1.2 can't mix fixed sizes with free ones
+        for kernel in guarded:
+            kernel.modes += [("LocalSize", 1, 1, 1)] * (not fixed_size(kernel.modes))
     for kernel in kernels:
         job.function = kernel
         if any(instruction.op in REPORTING for instruction in kernel.instructions()):

@@ -9,7 +9,8 @@ from typing import Final
 from spirvgen.diagnostics import unsupported
 from spirvgen.expand.expander import Expander
 from spirvgen.ir.constants import i32
-from spirvgen.ir.types import I32, INPUT, Type, vector_type
+from spirvgen.ir.kernels import new_builtin
+from spirvgen.ir.types import I32, Type, vector_type
 from spirvgen.ir.values import Instruction, Value, Variable
 from spirvgen.vulkan.builtins.lone_items import has_subgroups
 
@@ -27,10 +28,6 @@ HIDDEN_ARGUMENT_OF: Final = {
     "GlobalOffset": "global_offset",
     "WorkDim": "work_dim",
 }
-
-
-def builtin_name(value: Value) -> str | None:
-    return next((decoration[1] for decoration in value.decorations if decoration[0] == "BuiltIn"), None)
 
 
 class Inputs:
@@ -52,8 +49,7 @@ class Inputs:
             return _WITHOUT_SUBGROUPS[name](self)
         type = vector_type(I32, _NATIVE[name]) if _NATIVE[name] > 1 else I32
         if name not in self.variables:
-            self.variables[name] = Variable(name, type, INPUT)
-            self.variables[name].decorations = (("BuiltIn", name),)
+            self.variables[name] = new_builtin(name, type)
         return self.x.keep(Instruction("load", type, [self.variables[name]]))
 
     def workgroup_size(self) -> Value:

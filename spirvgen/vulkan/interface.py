@@ -10,6 +10,7 @@ from spirvgen.driver.interfaces import FIRST_LAUNCH_ID, FIRST_LOCAL_SIZE_ID, HID
 from spirvgen.driver.job import Job
 from spirvgen.driver.passes import module_pass
 from spirvgen.ir.constants import i32
+from spirvgen.ir.kernels import fixed_size
 from spirvgen.ir.layout import DataLayout, round_up
 from spirvgen.ir.rewrite import globals_used_by
 from spirvgen.ir.types import I32, LOCAL, PointerType, TargetType
@@ -37,7 +38,7 @@ def open_interfaces(job: Job) -> None:
     job.for_each_function(lambda function: _check_subgroup_size(job, function))
     if _has_one_size_for_all(job) and not job.profile.binds_buffers:
         message = "on Vulkan 1.2 a module can't mix kernels that fix their workgroup size with kernels that don't"
-        raise error("workgroup-size", message, "compile them apart with --entry, or use --target-env=vulkan1.3")
+        raise error("workgroup-size", message, "give --workgroup-size or --entry, or use --target-env=vulkan1.3")
 
 
 def _check_subgroup_size(job: Job, function: Function) -> None:
@@ -57,7 +58,7 @@ def is_buffer(value: Value) -> bool:
 
 def _has_one_size_for_all(job: Job) -> bool:
     """Without LocalSizeId, the constants that size some kernels override the fixed sizes of the others."""
-    is_mixed = len({not (fixed_size(one) or one.chosen_size) for one in job.shader.kernels.values()}) > 1
+    is_mixed = len({not (fixed_size(one.modes) or one.chosen_size) for one in job.shader.kernels.values()}) > 1
     return is_mixed and not ENVIRONMENTS[job.profile.target.environment].has_local_size_id
 
 
@@ -78,12 +79,8 @@ def renumber_constants(job: Job) -> None:
         constant.operands[0] = i32(job.shader.renumbered.get(id, id))
 
 
-def fixed_size(interface: KernelInterface) -> tuple[int, ...] | None:
-    return next((mode[1:] for mode in interface.modes if mode[0] == "LocalSize"), None)
-
-
 def workgroup_size(interface: KernelInterface) -> list[Value]:
-    fixed = fixed_size(interface)
+    fixed = fixed_size(interface.modes)
     return list(map(i32, fixed)) if fixed else _size_constants(interface.chosen_size or (1, 1, 1))
 
 
@@ -112,11 +109,9 @@ def bind(interface: KernelInterface, variable: Variable, binding: Binding) -> No
     interface.layout[binding.number] = binding
 
 
-@module_pass("drop-unused-bindings")
+@module_pass("drop-unused-bindings", when=lambda job: job.profile.binds_buffers)
 def drop_unused_bindings(job: Job) -> None:
     """So that reflection lists just what a host finds if it derives the layout from the module."""
-    if not job.profile.binds_buffers:
-        return
     used = {kernel: globals_used_by(kernel) for kernel in job.shader.kernels}
     for kernel, interface in job.shader.kernels.items():
         numbers = {one[1] for variable in used[kernel] for one in variable.decorations if one[0] == "Binding"}
@@ -130,5 +125,5 @@ def set_modes(job: Job) -> None:
     is_overridden = _has_one_size_for_all(job)
     for kernel, interface in job.shader.kernels.items():
         kernel.modes = [mode for mode in interface.modes if mode[0] in _FLOAT_MODES or mode[0] in MODE_FEATURES]
-        fixed = interface.chosen_size or (None if is_overridden else fixed_size(interface))
+        fixed = interface.chosen_size or (None if is_overridden else fixed_size(interface.modes))
         kernel.modes.append(("LocalSize", *fixed) if fixed else ("LocalSizeId", *_size_constants((1, 1, 1))))

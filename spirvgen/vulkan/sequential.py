@@ -11,19 +11,18 @@ from typing import Final
 
 from spirvgen.driver.job import Job
 from spirvgen.driver.passes import module_pass
+from spirvgen.ir.barriers import Scope, semantics_mask
 from spirvgen.ir.builder import Builder
 from spirvgen.ir.constants import i32, known_bits
 from spirvgen.ir.ops import SPIRV_ATOMICS
 from spirvgen.ir.rewrite import rewrite
 from spirvgen.ir.types import GLOBAL, I32, I64, LOCAL, VOID
 from spirvgen.ir.values import Instruction, Undef, Value, Variable
-from spirvgen.spirv import grammar
 from spirvgen.vulkan.synchronization import fence_semantics, scope
 
 ORDERED: Final = SPIRV_ATOMICS | {"spirv.MemoryBarrier"}
-_SEQUENTIAL: Final = grammar.mask_of("MemorySemantics", "SequentiallyConsistent")
-_ALL_MEMORY: Final = grammar.mask_of("MemorySemantics", "AcquireRelease", "WorkgroupMemory", "CrossWorkgroupMemory")
-_WORKGROUP, _QUEUE_FAMILY = (grammar.mask_of("Scope", name) for name in ("Workgroup", "QueueFamily"))
+_SEQUENTIAL: Final = semantics_mask("SequentiallyConsistent")
+_ALL_MEMORY: Final = semantics_mask("AcquireRelease", "WorkgroupMemory", "CrossWorkgroupMemory")
 
 
 @module_pass("order-sequentially", ops=ORDERED)
@@ -40,10 +39,10 @@ def order_sequentially(job: Job) -> None:
     def rule(b: Builder, instruction: Instruction) -> Value | None:
         space = _word_space(instruction)
         if space is not None and LOCAL in words:  # a wide fence is in one order with the narrow ones too
-            _take_turn(b, words[LOCAL], _WORKGROUP)
+            _take_turn(b, words[LOCAL], Scope.WORKGROUP)
         if space == GLOBAL:  # the word is the buffer's first, and a host may leave out a buffer of nothing else
             word = words[GLOBAL]
-            b.when(b.icmp("ne", b.cast("ptrtoint", word, I64), 0), lambda: _take_turn(b, word, _QUEUE_FAMILY))
+            b.when(b.icmp("ne", b.cast("ptrtoint", word, I64), 0), lambda: _take_turn(b, word, Scope.QUEUE_FAMILY))
         if instruction.op != "spirv.MemoryBarrier":
             return None
         instruction.operands = [scope(instruction.operands[0]), fence_semantics(instruction.operands[1])]
@@ -56,9 +55,9 @@ def _word_space(instruction: Instruction) -> int | None:
     """None unless the fence or the atomic may be sequentially consistent with another work-item."""
     stated, order = instruction.operands[instruction.op != "spirv.MemoryBarrier" :][:2]
     bits = known_bits(order)
-    if known_bits(stated) == grammar.mask_of("Scope", "Invocation") or not (bits is None or bits & _SEQUENTIAL):
+    if known_bits(stated) == Scope.INVOCATION or not (bits is None or bits & _SEQUENTIAL):
         return None
-    return GLOBAL if known_bits(scope(stated)) == _QUEUE_FAMILY else LOCAL
+    return GLOBAL if known_bits(scope(stated)) == Scope.QUEUE_FAMILY else LOCAL
 
 
 def _take_turn(b: Builder, word: Variable, within: int) -> Value:

@@ -5,29 +5,24 @@ from __future__ import annotations
 from typing import Final
 
 from spirvgen.expand.expander import Expander, Rule
+from spirvgen.ir.barriers import Scope, semantics_mask
 from spirvgen.ir.constants import i32, known_bits
 from spirvgen.ir.types import VOID
 from spirvgen.ir.values import Instruction, Value
 from spirvgen.spirv import grammar
 
-
-def _semantics(*names: str) -> int:
-    return grammar.mask_of("MemorySemantics", *names)
-
-
-_ACQUIRES: Final = _semantics("Acquire", "AcquireRelease", "SequentiallyConsistent")
-_RELEASES: Final = _semantics("Release", "AcquireRelease", "SequentiallyConsistent")
+_ACQUIRES: Final = semantics_mask("Acquire", "AcquireRelease", "SequentiallyConsistent")
+_RELEASES: Final = semantics_mask("Release", "AcquireRelease", "SequentiallyConsistent")
 _MEMORY: Final = {
-    _semantics("WorkgroupMemory"): "WorkgroupMemory",
-    _semantics("CrossWorkgroupMemory", "UniformMemory"): "UniformMemory",
-    _semantics("ImageMemory"): "ImageMemory",
+    semantics_mask("WorkgroupMemory"): "WorkgroupMemory",
+    semantics_mask("CrossWorkgroupMemory", "UniformMemory"): "UniformMemory",
+    semantics_mask("ImageMemory"): "ImageMemory",
 }
 _ORDERINGS: Final = {
     (True, False): ("Acquire", "MakeVisible"),
     (False, True): ("Release", "MakeAvailable"),
     (True, True): ("AcquireRelease", "MakeVisible", "MakeAvailable"),
 }
-_SUBGROUP: Final = grammar.mask_of("Scope", "Subgroup")
 _NARROW_SCOPES: Final = [grammar.mask_of("Scope", name) for name in ("Workgroup", "Subgroup", "Invocation")]
 
 
@@ -42,7 +37,7 @@ def semantics(value: Value, may_acquire: bool = True, may_release: bool = True) 
     bits = -1 if known is None else known
     ordering = _ORDERINGS.get((may_acquire and bool(bits & _ACQUIRES), may_release and bool(bits & _RELEASES)))
     memory = [name for mask, name in _MEMORY.items() if bits & mask]
-    return i32(_semantics(*ordering, *memory) if ordering and memory else 0)
+    return i32(semantics_mask(*ordering, *memory) if ordering and memory else 0)
 
 
 def fence_semantics(value: Value) -> Value:
@@ -53,9 +48,9 @@ def fence_semantics(value: Value) -> Value:
 
 def control_barrier(x: Expander, barrier: Instruction) -> Value:
     execution, memory, order = barrier.operands
-    if known_bits(execution) == _SUBGROUP:
+    if known_bits(execution) == Scope.SUBGROUP:
         x.job.requirements.capability("GroupNonUniform", "a barrier of a subgroup")
-    is_of_subgroup = known_bits(execution) == known_bits(memory) == _SUBGROUP
+    is_of_subgroup = known_bits(execution) == known_bits(memory) == Scope.SUBGROUP
     return x.keep(barrier.copy(VOID, [execution, memory if is_of_subgroup else scope(memory), fence_semantics(order)]))
 
 

@@ -17,7 +17,8 @@ ON_REQUEST = ("choose-entries", "detach-debug-records", "describe-source", "conn
 WITH_POINTERS = ("expose-pointers", "infer-address-spaces", "legalize-space-casts", "place-loop-hints")
 # The condition of each is about the target or the front end, so only its operations are a shortcut.
 CONDITIONAL = ("weaken-atomics", "spell-out-printf", "answer-space-queries", "join-returns")
-CONDITIONAL += ("move-variables", "fit-numbers", "declare-coherent")
+CONDITIONAL += ("move-variables", "fit-numbers", "declare-coherent", "drop-unused-bindings", "narrow-doubles")
+CONDITIONAL += ("soften-doubles", "validate-webgpu")
 
 
 def change_passes(monkeypatch, change):

@@ -3,8 +3,8 @@
 import pytest
 
 from spirvgen import Target
-from spirvgen.driver.profile import Quirk
 from spirvgen.driver.profiles import profile_for
+from spirvgen.driver.quirks import Quirk
 from tests.passes import listing, run
 from tests.samples import kernel
 

@@ -204,8 +204,9 @@ def test_the_example_compiles_nothing_the_second_time(runs, tmp_path):
 WMMA = """
 #include <mma.h>
 using namespace nvcuda::wmma;
-__device__ float start;
-template <bool from_variable> __global__ void square(float *c, const half *a) {
+__constant__ float start;
+struct Filler { char bytes[112]; };  // so that the address of the variables has no room beside the arguments
+template <bool from_variable> __global__ void square(float *c, const half *a, Filler) {
   fragment<matrix_a, 16, 16, 16, half, row_major> left;
   fragment<matrix_b, 16, 16, 16, half, row_major> right;
   fragment<accumulator, 16, 16, 16, float> total;
@@ -224,6 +225,6 @@ def test_wmma_gets_cooperative_matrices_where_the_block_allows(lavapipe):
     a = np.arange(256, dtype=np.float16).reshape(16, 16) % 7
     for name, block, has_own_module in [("false", (32,), True), ("false", (4, 8), False), ("true", (32,), False)]:
         kernel, c = module.get_function(f"square<{name}>"), np.zeros((16, 16), np.float32)
-        kernel(1, block, (c, a))
+        kernel(1, block, (c, a, bytes(112)))
         assert_array_equal(c, a @ a + 5)
         assert (module._program_for(kernel.name, block) is not module.program) == has_own_module

@@ -7,7 +7,7 @@ from multiprocessing.connection import Connection
 
 import wgpu
 
-from spirvgen.spirv.webgpu_locks import with_locks
+from spirvgen.runtime.webgpu.locks import with_locks
 from tools.drivers.process import serve
 
 _UNUSED_BINDING = 999

@@ -10,9 +10,10 @@ from functools import partial, reduce
 from typing import Final
 
 from spirvgen.dialects.call import Call, enumerant
-from spirvgen.dialects.cuda_hip import memory, synchronization
+from spirvgen.dialects.cuda_hip import memory
 from spirvgen.dialects.cuda_hip.formulas import Formula, Row, row
 from spirvgen.dialects.cuda_hip.launch import query
+from spirvgen.ir.barriers import barrier
 from spirvgen.ir.constants import i32
 from spirvgen.ir.terms import Term
 from spirvgen.ir.types import I1, I32, FloatType, VectorType, vector_type
@@ -104,7 +105,7 @@ _INTRINSICS: Final = (
     row("subgroup.local.invocation.id", "i:", _variable("SubgroupLocalInvocationId")),
     row("num.subgroups", "i:", _variable("NumSubgroups")),
     row("generic.cast.to.ptr.explicit", "p:p", memory.checked_cast),
-    row("group.memory.barrier.with.group.sync", "v:", synchronization.barrier),
+    row("group.memory.barrier.with.group.sync", "v:", lambda call: barrier(call.builder)),
     row("wave.ballot", "i:i", lambda call, a: _subgroup_ballot(call, a.value)),
     row("wave.all", "i:i", lambda call, a: _count_in_subgroup(call, a.equals(0)).equals(0)),
     row("wave.any", "i:i", lambda call, a: _count_in_subgroup(call, a).differs(0)),

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Final
 
-from spirvgen.dialects.call import Call, enumerant
+from spirvgen.dialects.call import Call
 from spirvgen.ir.ops import Atomic
 from spirvgen.ir.terms import Term
 from spirvgen.ir.types import I1, I32, VOID, struct_type
@@ -13,12 +13,6 @@ from spirvgen.ir.values import Value
 
 # By PTX's names.
 SCOPES: Final = {"cta": "block", "gl": "device", "gpu": "device", "cluster": "device", "sys": "system"}
-
-
-def barrier(call: Call) -> Value:
-    """SPIR-V's own, which every work-item must reach."""
-    semantics = enumerant("MemorySemantics", "SequentiallyConsistent", "WorkgroupMemory", "CrossWorkgroupMemory")
-    return call.builder.op("spirv.ControlBarrier", VOID, *[enumerant("Scope", "Workgroup")] * 2, semantics)
 
 
 def block_barrier(call: Call, *number: Term) -> Value:

@@ -8,7 +8,7 @@ from typing import Final
 from spirvgen.diagnostics import unsupported
 from spirvgen.dialects.call import Call, enumerant
 from spirvgen.dialects.opencl.signatures import SAMPLER
-from spirvgen.driver.profile import Api
+from spirvgen.driver.quirks import Api
 from spirvgen.ir.addresses import alternatives
 from spirvgen.ir.builder import Builder
 from spirvgen.ir.cfg import postorder

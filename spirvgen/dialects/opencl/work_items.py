@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from spirvgen.dialects.call import Call
-from spirvgen.driver.profile import Quirk
+from spirvgen.driver.quirks import Quirk
 from spirvgen.ir.constants import constant, known_bits
 from spirvgen.ir.types import I32, vector_type
 from spirvgen.ir.values import Value

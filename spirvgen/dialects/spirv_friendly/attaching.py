@@ -9,7 +9,7 @@ from spirvgen.dialects.spirv_friendly import requests
 from spirvgen.dialects.spirv_friendly.notation import fits, is_matrix, lane_of
 from spirvgen.dialects.spirv_friendly.requests import Obstacle
 from spirvgen.driver.job import Job
-from spirvgen.driver.profile import Api
+from spirvgen.driver.quirks import Api
 from spirvgen.ir import values
 from spirvgen.ir.ops import FLOAT_BINARY
 from spirvgen.ir.types import I32, INPUT, VOID, FloatType, IntType, PointerType, lanes_type, space_of

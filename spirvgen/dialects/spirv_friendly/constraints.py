@@ -8,6 +8,7 @@ from spirvgen.dialects.spirv_friendly.addresses import member_at
 from spirvgen.dialects.spirv_friendly.notation import is_matrix, lane_of
 from spirvgen.dialects.spirv_friendly.operands import Operands, is_constant
 from spirvgen.ir import types
+from spirvgen.ir.barriers import Scope
 from spirvgen.ir.constants import known_bits
 from spirvgen.ir.types import ArrayType, IntType, PointerType, StructType, TargetType, Type, VectorType
 from spirvgen.spirv import grammar
@@ -91,7 +92,7 @@ def some_bytes(use: Operands) -> None:
 
 
 def source_item(use: Operands) -> None:
-    is_subgroup = known_bits(use.values[0]) == grammar.mask_of("Scope", "Subgroup")
+    is_subgroup = known_bits(use.values[0]) == Scope.SUBGROUP
     use.demand(not is_subgroup or use.ids[1].type.lanes == 1, "needs a scalar for the id within a subgroup")
 
 

@@ -13,7 +13,8 @@ from spirvgen.dialects.opencl import intel_groups
 from spirvgen.dialects.spirv_friendly.addresses import access_chain
 from spirvgen.dialects.spirv_friendly.notation import is_matrix
 from spirvgen.dialects.spirv_friendly.operands import ORDERINGS, Operands, is_constant
-from spirvgen.driver.profile import Api
+from spirvgen.driver.quirks import Api
+from spirvgen.ir.barriers import semantics_mask
 from spirvgen.ir.constants import i32, known_bits
 from spirvgen.ir.ops import Atomic
 from spirvgen.ir.types import BFLOAT, FLOAT, I1, I32, PointerType, Type, VectorType, int_type, struct_type, vector_type
@@ -84,7 +85,7 @@ def _reorder(use: Operands, place: int, changes: dict[str, str]) -> str:
     if known is None or order is None:
         return ""
     name = changes.get(order.name, order.name)
-    use.values[place] = i32(known & ~ORDERINGS | grammar.mask_of("MemorySemantics", name))
+    use.values[place] = i32(known & ~ORDERINGS | semantics_mask(name))
     return name
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Final, NamedTuple
 
 from spirvgen.dialects.spirv_friendly.operands import Operands
-from spirvgen.driver.profile import Api
+from spirvgen.driver.quirks import Api
 from spirvgen.ir.types import FLOAT, I32, VOID, IntType, TargetType, Type, lanes_type
 from spirvgen.ir.values import Composite, Null, Scalar
 from spirvgen.spirv import grammar

@@ -10,7 +10,7 @@ from spirvgen.dialects.spirv_friendly import requests
 from spirvgen.dialects.spirv_friendly.notation import fits
 from spirvgen.dialects.spirv_friendly.requests import Obstacle
 from spirvgen.driver.job import Job
-from spirvgen.driver.profile import Api
+from spirvgen.driver.quirks import Api
 from spirvgen.ir.constants import i32
 from spirvgen.ir.types import I32, IntType
 from spirvgen.ir.values import CONTRACT, Constant, Decoration, Function, Scalar, Undef, Value

@@ -7,7 +7,8 @@ from typing import Final
 
 from spirvgen.diagnostics import error
 from spirvgen.dialects.call import Call
-from spirvgen.driver.profile import Api
+from spirvgen.driver.quirks import Api
+from spirvgen.ir.barriers import semantics_mask
 from spirvgen.ir.types import I32, IntType, Type
 from spirvgen.ir.values import Expression, Scalar, Value
 from spirvgen.spirv import grammar
@@ -17,7 +18,7 @@ _NOT_FOR_CALLS: Final = re.compile(
     "Make(Pointer|Texel)?(Available|Visible)|NonPrivateTexel|VolatileTexel|OutputMemory|(AliasScope|NoAlias)INTELMask"
 )
 _VULKAN_ONLY: Final = {("Scope", "QueueFamily"), ("MemorySemantics", "Volatile"), ("MemoryAccess", "NonPrivatePointer")}
-ORDERINGS: Final = grammar.mask_of("MemorySemantics", "Acquire", "Release", "AcquireRelease", "SequentiallyConsistent")
+ORDERINGS: Final = semantics_mask("Acquire", "Release", "AcquireRelease", "SequentiallyConsistent")
 _GROUPS: Final = ("Workgroup", "Subgroup")
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from spirvgen.diagnostics import error
 from spirvgen.driver.job import Job
-from spirvgen.driver.profile import Api
+from spirvgen.driver.quirks import Api
 from spirvgen.spirv import grammar
 from spirvgen.tablegen_data.spirv_decorations import BY_LITERAL
 

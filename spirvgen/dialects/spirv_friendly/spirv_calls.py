@@ -11,7 +11,7 @@ from spirvgen.dialects.spirv_friendly.emulation import FORMS
 from spirvgen.dialects.spirv_friendly.notation import is_matrix
 from spirvgen.dialects.spirv_friendly.operands import Operands
 from spirvgen.dialects.spirv_friendly.signatures import check, require_row, rows_for
-from spirvgen.driver.profile import Api
+from spirvgen.driver.quirks import Api
 from spirvgen.ir.constants import i32
 from spirvgen.ir.values import Decoration, Value
 from spirvgen.spirv import grammar

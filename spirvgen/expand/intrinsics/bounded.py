@@ -9,7 +9,7 @@ from functools import partial
 from typing import Final
 
 from spirvgen.diagnostics import error, unsupported
-from spirvgen.driver.profile import Api
+from spirvgen.driver.quirks import Api
 from spirvgen.expand.expander import Expander, Rule
 from spirvgen.ir.ops import FLOAT_BINARY
 from spirvgen.ir.types import DOUBLE, FLOAT, VOID, FloatType, IntType, PointerType

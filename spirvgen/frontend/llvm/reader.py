@@ -63,10 +63,11 @@ class _ModuleReader:
         self.errors: list[Diagnostic] = []
 
     def read(self, for_kernels: bool) -> Module:
-        for line, body in self._read_tables():
+        symbols = self._read_tables()
+        for line, body in symbols:
             self._noting_errors(line, partial(self._symbol, line, body))
         if for_kernels and not self.errors:
-            self._leave_out_unreached()
+            self._leave_out_unreached([line for line, _ in symbols if line[0] == "@"])
         for line, read_content in () if self.errors else self.contents:
             self._noting_errors(line, read_content)
         self.contents.clear()  # they refer to this reader, which would have to wait for the collector
@@ -75,7 +76,7 @@ class _ModuleReader:
         self.module.metadata.parse = partial(parse_metadata, self.parser)
         return self.module
 
-    def _leave_out_unreached(self) -> None:
+    def _leave_out_unreached(self, variable_lines: list[str]) -> None:
         """Whatever a variable, an alias or metadata names may be reached. Older IR marks its kernels in metadata."""
         module, symbols = self.module, self.parser.globals
 
@@ -84,7 +85,7 @@ class _ModuleReader:
 
         kernels: list[Value] = [one for one in module.functions if one.convention.endswith("_kernel")]
         if kernels:
-            lines = [*(one.origin for one in (*module.variables, *module.aliases)), *module.metadata.texts.values()]
+            lines = [*variable_lines, *module.metadata.texts.values()]
             roots, places = kernels + named_in("\n".join(lines)), self.places
             reached = postorder(roots, lambda one: named_in(self.text[places[one]]) if one in places else ())
             self.places = {one: places[one] for one in reached if one in places}

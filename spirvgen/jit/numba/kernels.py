@@ -12,7 +12,8 @@ from spirvgen.jit.numba import halves, reshape, symbols
 from spirvgen.jit.numba.driver import most_threads
 from spirvgen.jit.numba.errors import HEAP, needs_nvidia
 from spirvgen.jit.numba.memory import ADDRESSES, DeviceRegion, HostRegion, VariableRegion
-from spirvgen.runtime import Buffer, LaunchError, Local, Pointer
+from spirvgen.jit.shared_memory import shared_arguments
+from spirvgen.runtime import Buffer, LaunchError, Pointer
 
 _DECLARATION: Final = re.compile(r'^declare [^@\n]*@"([^"]+)"', re.MULTILINE)
 # By the start of a function's name.
@@ -69,8 +70,7 @@ class Kernel:
         copies: dict[HostRegion, DeviceRegion] = {}
         for index in self._pointers:
             arguments[index] = _pointer(arguments[index], copies) if arguments[index] else None
-        for added in self._reflection.arguments[len(arguments) :]:
-            arguments.append(Local(shared_size) if added.kind == "local" else shared_size)
+        arguments += shared_arguments(self._program, self._reflection.name, shared_size)
         total = tuple(blocks * threads for blocks, threads in zip(grid, block, strict=True))
         if min(grid) < 1:
             raise LaunchError(f"a grid has at least one block in each dimension, and this one is {tuple(grid)}")

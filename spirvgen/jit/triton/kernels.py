@@ -11,8 +11,9 @@ from triton.backends.driver import decompose_descriptor, expand_signature
 
 from spirvgen import CompileError
 from spirvgen.jit.choice import current_device
+from spirvgen.jit.shared_memory import shared_arguments
 from spirvgen.jit.triton.tensors import as_pointer, as_tensor
-from spirvgen.runtime import Local, Program, Strided
+from spirvgen.runtime import Program, Strided
 
 
 def load(name: str, ir: bytes, shared: int) -> Program:
@@ -31,13 +32,13 @@ def load(name: str, ir: bytes, shared: int) -> Program:
 class Launcher:
     def __init__(self, source: Any, metadata: Any) -> None:
         self._name, self._threads = metadata.name, metadata.num_warps * metadata.warp_size
-        self._types, self._local = list(source.signature.values()), Local(max(metadata.shared, 4))
+        self._types, self._shared = list(source.signature.values()), max(metadata.shared, 4)
 
     def __call__(self, x: int, y: int, z: int, _: int, program: Program, *rest: Any) -> None:
         """The arguments are Triton's. A launch on arrays of the host waits, and any other is only queued."""
         _packed, described, on_enter, on_exit, *values = rest
         arguments = [*_flattened(self._types, values), None, None]  # Triton's scratch memory is for Hopper
-        arguments += [self._local] * (len(program.kernels[self._name].arguments) - len(arguments))
+        arguments += shared_arguments(program, self._name, self._shared)
         start = program.launch if Strided in map(type, arguments) else program.enqueue
         if on_enter:
             on_enter(described)

@@ -18,9 +18,9 @@ from spirvgen.runtime.backend import Dispatch, Driver, Grid, Work
 from spirvgen.runtime.resources import LaunchError
 from spirvgen.runtime.shaders import MOST_PIPELINES, Plan, RangeLimits, ShaderModule
 from spirvgen.runtime.webgpu.commands import Commands, doing
+from spirvgen.runtime.webgpu.locks import LOCKS, with_locks
 from spirvgen.runtime.webgpu.memory import Buffer, Texture
 from spirvgen.spirv.specialization import specialize
-from spirvgen.spirv.webgpu_locks import LOCKS, with_locks
 
 
 class _Pipeline(NamedTuple):

@@ -9,6 +9,7 @@ from __future__ import annotations
 from typing import Final
 
 from spirvgen.diagnostics import unsupported
+from spirvgen.driver.interfaces import DYNAMIC_SHARED
 from spirvgen.driver.job import Job
 from spirvgen.driver.passes import module_pass
 from spirvgen.ir.blame import blame
@@ -50,7 +51,7 @@ def _pass_as_argument(module: Module, values: set[Value], name: str, type: Type)
         if ADDRESS_TAKEN in function.attributes:  # a call through a pointer would not pass the argument
             construct = f"a pointer to @{function.name}, which uses dynamic shared memory,"
             raise blame(function, unsupported(construct, "leave out SPV_INTEL_function_pointers"))
-        function.arguments.append(arguments.setdefault(function, Argument(type, name)))
+        function.arguments.append(arguments.setdefault(function, Argument(type, name, {DYNAMIC_SHARED: ""})))
     for function in module.functions:
         for block in function.blocks:
             block.instructions = [one for one in block.instructions if one not in values]

@@ -8,7 +8,7 @@ from typing import Final
 
 from spirvgen.driver.job import Job
 from spirvgen.driver.passes import module_pass
-from spirvgen.driver.profile import Quirk
+from spirvgen.driver.quirks import Quirk
 from spirvgen.ir.builder import Builder
 from spirvgen.ir.call_graph import callers_in
 from spirvgen.ir.cfg import postorder

@@ -14,16 +14,15 @@ from typing import Final
 from spirvgen.diagnostics import unsupported
 from spirvgen.driver.job import Job
 from spirvgen.driver.passes import module_pass
+from spirvgen.ir.barriers import barrier
 from spirvgen.ir.blame import blame
 from spirvgen.ir.builder import Builder, copy_bytes
 from spirvgen.ir.call_graph import callee_of
 from spirvgen.ir.cfg import postorder
-from spirvgen.ir.constants import i32
 from spirvgen.ir.retype import map_address_spaces
 from spirvgen.ir.rewrite import Rewriter, globals_used_by, replace_constants
-from spirvgen.ir.types import CONSTANT, GENERIC, GLOBAL, LOCAL, PRIVATE, VOID, PointerType, pointer_type, space_of
+from spirvgen.ir.types import CONSTANT, GENERIC, GLOBAL, LOCAL, PRIVATE, PointerType, pointer_type, space_of
 from spirvgen.ir.values import Argument, Expression, Function, Instruction, Module, Undef, Value, Variable
-from spirvgen.spirv import grammar
 
 # Where one of these gives a generic pointer, it gave a private one before all of those became generic.
 _GIVING_PRIVATE: Final = ("alloca", "spirv.GenericCastToPtr", "spirv.GenericCastToPtrExplicit")
@@ -152,7 +151,5 @@ def _initialize_in_kernels(module: Module, kernels: Sequence[Function], variable
         for symbol in filter(images.__contains__, reached[kernel]):  # every work-item writes the same bytes
             copy_bytes(b, symbol, images[symbol], module.layout.size(images[symbol].value_type))
         if b.block.instructions:
-            scope = i32(grammar.mask_of("Scope", "Workgroup"))
-            semantics = i32(grammar.mask_of("MemorySemantics", "SequentiallyConsistent", "WorkgroupMemory"))
-            b.op("spirv.ControlBarrier", VOID, scope, scope, semantics)
+            barrier(b, is_local=True)
             kernel.blocks[0].instructions[:0] = b.block.instructions

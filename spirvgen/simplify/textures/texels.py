@@ -13,7 +13,7 @@ from typing import Final, cast
 from spirvgen.diagnostics import unsupported
 from spirvgen.driver.interfaces import located
 from spirvgen.driver.job import Job
-from spirvgen.driver.profile import Api
+from spirvgen.driver.quirks import Api
 from spirvgen.ir.blame import blame
 from spirvgen.ir.builder import Builder
 from spirvgen.ir.constants import float_constant, i32, zero

@@ -14,6 +14,7 @@ from spirvgen.ir.builder import Builder
 from spirvgen.ir.call_graph import callers_in, reaching
 from spirvgen.ir.cleanup import remove_dead_code
 from spirvgen.ir.constants import i32
+from spirvgen.ir.kernels import fixed_size
 from spirvgen.ir.ops import SIMT, WMMA, Lanes
 from spirvgen.ir.rewrite import rewrite
 from spirvgen.ir.types import VOID
@@ -21,7 +22,7 @@ from spirvgen.ir.values import Function, Instruction, Value
 from spirvgen.simt import choice
 from spirvgen.simt.choice import Obstacle
 from spirvgen.simt.preparation import adopt, isolate_meetings, prepared_copy
-from spirvgen.simt.spreads import Shape, Spread, fixed_size, impure_functions
+from spirvgen.simt.spreads import Shape, Spread, impure_functions
 from spirvgen.simt.uniformity import Uniformity
 from spirvgen.simt.wmma.fragments import Fragments, Unfit
 from spirvgen.simt.wmma.tiles import WARP, Tiler, Tiling
@@ -71,7 +72,7 @@ def _against_module(job: Job) -> Obstacle | None:
         return Obstacle("the target doesn't promise that a subgroup stays together within a warp")
     unit = max(WARP, *target.subgroup_sizes) if len(job.module.kernels()) > 1 else WARP
     for kernel in job.module.kernels():
-        if (fixed_size(kernel) or (1,))[0] % unit:
+        if (fixed_size(kernel.modes) or (1,))[0] % unit:
             return Obstacle(f"@{kernel.name} has no fixed block size whose first dimension is a multiple of {unit}")
     return None
 
@@ -82,7 +83,7 @@ def _use_matrices(job: Job, original: Function, kernel: Function, impure: set[Fu
         raise Unfit(Obstacle("the kernel requires another subgroup size"))
     rewrite(kernel, _synchronize, ("wmma.load", "wmma.store"))
     isolate_meetings(kernel)
-    analysis = Uniformity(kernel, Shape(fixed_size(kernel), WARP), impure)
+    analysis = Uniformity(kernel, Shape(fixed_size(kernel.modes), WARP), impure)
     if obstacle := choice.against_local_memory(kernel, analysis):
         raise Unfit(obstacle)
     fragments = Fragments(kernel, analysis)

@@ -11,6 +11,7 @@ from math import gcd
 from operator import floordiv, mod, mul
 from typing import Final, NamedTuple
 
+from spirvgen.ir.barriers import Scope
 from spirvgen.ir.constants import i32
 from spirvgen.ir.ops import Lanes
 from spirvgen.ir.rewrite import Rewriter
@@ -49,7 +50,7 @@ class Tiling(NamedTuple):
 
     def type(self, kind: Kind) -> Type:
         shape, use = [self.tile[axis] for axis in _AXES[kind.matrix]], "abc".index(kind.matrix)
-        numbers = [grammar.mask_of("Scope", "Subgroup"), *shape, use]
+        numbers = [Scope.SUBGROUP, *shape, use]
         return target_type("spirv.CooperativeMatrixKHR", [ELEMENTS[kind.type]], numbers)
 
 

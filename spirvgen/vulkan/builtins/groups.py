@@ -9,15 +9,15 @@ from functools import partial, reduce
 from typing import Final
 
 from spirvgen.expand.expander import Expander, Rule
+from spirvgen.ir.barriers import Scope, barrier
 from spirvgen.ir.constants import i32, known_bits
-from spirvgen.ir.types import I1, I8, I32, INPUT, LOCAL, VOID, Type, array_type, space_of, vector_type
+from spirvgen.ir.kernels import WORKGROUP_ITEMS, most_threads, new_builtin
+from spirvgen.ir.types import I1, I8, I32, LOCAL, Type, array_type, space_of, vector_type
 from spirvgen.ir.values import Instruction, Undef, Value, Variable
-from spirvgen.simt.scratch import most_threads
 from spirvgen.spirv import grammar
 from spirvgen.vulkan.builtins.lone_items import has_subgroups
 
 _MOST_SUBGROUPS: Final = 256  # 1,024 work-items in subgroups of 4
-_SUBGROUP: Final = grammar.mask_of("Scope", "Subgroup")
 _REDUCE, _EXCLUSIVE = (grammar.mask_of("GroupOperation", name) for name in ("Reduce", "ExclusiveScan"))
 # The operation that joins two results of each instruction.
 JOINS: Final = {
@@ -29,9 +29,7 @@ JOINS: Final = {
 
 
 def _input(x: Expander, name: str, type: Type = I32) -> Value:
-    variable = Variable(name, type, INPUT)
-    variable.decorations = (("BuiltIn", name),)
-    x.job.module.variables.append(variable)
+    x.job.module.variables.append(variable := new_builtin(name, type))
     return x.load(type, variable, 0)
 
 
@@ -45,25 +43,23 @@ def _scratch(x: Expander, type: Type, count: int) -> Value:
     return made[whole]
 
 
-def _barrier(x: Expander, *memory: str, group: str = "Workgroup") -> Value:
-    scope = i32(grammar.mask_of("Scope", group))
-    semantics = i32(grammar.mask_of("MemorySemantics", "AcquireRelease", "WorkgroupMemory", *memory))
-    return x.op("spirv.ControlBarrier", VOID, scope, scope, semantics)
+def _local_barrier(x: Expander) -> Value:
+    return barrier(x, is_local=True, order="AcquireRelease")
 
 
 def _combine(x: Expander, name: str, scope: Value, operation: Value, value: Value) -> Value:
     op, type = f"spirv.GroupNonUniform{name.removesuffix('KHR')}", value.type
-    own = x.op(op, type, i32(_SUBGROUP), operation, value)
-    if known_bits(scope) == _SUBGROUP:
+    own = x.op(op, type, i32(Scope.SUBGROUP), operation, value)
+    if known_bits(scope) == Scope.SUBGROUP:
         return own
     if not has_subgroups(x.job):
         return _scan_by_doubling(x, JOINS[name], known_bits(operation), value, own)
     is_reduction, align = known_bits(operation) == _REDUCE, x.layout.align(type)
-    total = own if is_reduction else x.op(op, type, i32(_SUBGROUP), i32(_REDUCE), value)
+    total = own if is_reduction else x.op(op, type, i32(Scope.SUBGROUP), i32(_REDUCE), value)
     totals, subgroup = _scratch(x, type, _MOST_SUBGROUPS), _input(x, "SubgroupId")
-    is_first = x.op("spirv.GroupNonUniformElect", I1, i32(_SUBGROUP))
+    is_first = x.op("spirv.GroupNonUniformElect", I1, i32(Scope.SUBGROUP))
     x.when(is_first, lambda: x.store(total, x.advance(totals, subgroup, type), align))
-    _barrier(x)
+    _local_barrier(x)
     start, end = (x.load(type, totals, align), _input(x, "NumSubgroups")) if is_reduction else (own, subgroup)
 
     def turn(state: list[Value]) -> tuple[list[Value], Value]:
@@ -73,23 +69,23 @@ def _combine(x: Expander, name: str, scope: Value, operation: Value, value: Valu
 
     first = i32(is_reduction)
     result = x.when(x.icmp("ult", first, end), lambda: x.repeat([first, start], turn)[1], start)
-    _barrier(x)  # or a fast subgroup could come round again and overwrite its total
+    _local_barrier(x)  # or a fast subgroup could come round again and overwrite its total
     return result
 
 
 def _scan_by_doubling(x: Expander, join: str, extent: int | None, value: Value, of_first: Value) -> Value:
     """Each work-item has a slot, and in each turn takes in the one that is twice as far back as before."""
     type, most = value.type, most_threads(x.function)
-    x.function.attributes = {"workgroup-items": (1, most)} | x.function.attributes
-    size, index = _place_in(x, i32(grammar.mask_of("Scope", "Workgroup")), I32)
+    x.function.attributes = {WORKGROUP_ITEMS: (1, most)} | x.function.attributes
+    size, index = _place_in(x, i32(Scope.WORKGROUP), I32)
     slots, align = _scratch(x, type, most), x.layout.align(type)
 
     def publish(total: Value, source: Value) -> Value:
         """Returns what the work-item `source` has published, or the last one if there is no such."""
         x.store(total, x.advance(slots, index, type), align)
-        _barrier(x)
+        _local_barrier(x)
         other = x.load(type, x.advance(slots, x.apply("llvm.umin", source, x.sub(size, 1)), type), align)
-        _barrier(x)
+        _local_barrier(x)
         return other
 
     def turn(state: list[Value]) -> tuple[list[Value], Value]:
@@ -109,7 +105,7 @@ def combine(name: str, x: Expander, instruction: Instruction) -> Value:
 
 def vote(name: str, x: Expander, instruction: Instruction) -> Value:
     scope, predicate = instruction.operands
-    if known_bits(scope) == _SUBGROUP:
+    if known_bits(scope) == Scope.SUBGROUP:
         return x.op(f"spirv.GroupNonUniform{name}", I1, scope, predicate)
     return x.icmp(
         "ne", _combine(x, "UMax" if name == "Any" else "UMin", scope, i32(_REDUCE), x.resize(predicate, I32)), 0
@@ -118,22 +114,22 @@ def vote(name: str, x: Expander, instruction: Instruction) -> Value:
 
 def broadcast(x: Expander, instruction: Instruction) -> Value:
     (scope, value, source), type = instruction.operands, instruction.type
-    if known_bits(scope) == _SUBGROUP:
+    if known_bits(scope) == Scope.SUBGROUP:
         return x.op("spirv.GroupNonUniformShuffle", type, scope, value, x.resize(source, I32))
     own = x.lanes(_input(x, "LocalInvocationId", vector_type(I32, 3)))
     wanted = [*(x.resize(lane, I32) for lane in x.lanes(source)), i32(0), i32(0)]
     is_source = reduce(x.and_, [x.icmp("eq", *pair) for pair in zip(own, wanted, strict=False)])
     slot, align = _scratch(x, type, 1), x.layout.align(type)
     x.when(is_source, lambda: x.store(value, slot, align))
-    _barrier(x)
+    _local_barrier(x)
     result = x.load(type, slot, align)
-    _barrier(x)
+    _local_barrier(x)
     return result
 
 
 def _place_in(x: Expander, scope: Value, type: Type) -> tuple[Value, Value]:
     """How many work-items the group has, and this one's index among them."""
-    if known_bits(scope) == _SUBGROUP:
+    if known_bits(scope) == Scope.SUBGROUP:
         return x.resize(_input(x, "SubgroupSize"), type), x.resize(_input(x, "SubgroupLocalInvocationId"), type)
     size = x.resize(reduce(x.mul, x.lanes(_input(x, "WorkgroupSize", vector_type(I32, 3)))), type)
     return size, x.resize(_input(x, "LocalInvocationIndex"), type)
@@ -159,15 +155,15 @@ def copy_together(x: Expander, copy: Instruction) -> Value:
 
 
 def wait_for_copies(x: Expander, wait: Instruction) -> Value:
-    group = "Subgroup" if known_bits(wait.operands[0]) == _SUBGROUP else "Workgroup"
-    return _barrier(x, "CrossWorkgroupMemory", group=group)
+    scope = Scope.SUBGROUP if known_bits(wait.operands[0]) == Scope.SUBGROUP else Scope.WORKGROUP
+    return barrier(x, scope, order="AcquireRelease")
 
 
 def read_clock(x: Expander, clock: Instruction) -> Value | None:
     """Vulkan has no clock for a workgroup, but the device's serves."""
-    if known_bits(clock.operands[0]) != grammar.mask_of("Scope", "Workgroup"):
+    if known_bits(clock.operands[0]) != Scope.WORKGROUP:
         return None
-    return x.op(clock.op, clock.type, i32(grammar.mask_of("Scope", "Device")))
+    return x.op(clock.op, clock.type, i32(Scope.DEVICE))
 
 
 RULES: Final[dict[str, Rule]] = {

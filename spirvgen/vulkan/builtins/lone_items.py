@@ -9,12 +9,12 @@ from typing import Final
 
 from spirvgen.driver.job import Job
 from spirvgen.expand.expander import Expander, Rule
+from spirvgen.ir.barriers import Scope
 from spirvgen.ir.constants import constant, float_constant, known_bits, zero
 from spirvgen.ir.types import I1, I32, VOID, Type
 from spirvgen.ir.values import Instruction, Undef, Value
 from spirvgen.spirv import grammar
 
-_SUBGROUP: Final = grammar.mask_of("Scope", "Subgroup")
 _EXCLUSIVE: Final = grammar.mask_of("GroupOperation", "ExclusiveScan")
 _MOVES: Final = "All Any Broadcast BroadcastFirst Shuffle ShuffleXor ShuffleUp ShuffleDown RotateKHR"
 NEUTRAL: Final[dict[str, Callable[[Type], Value]]] = {
@@ -60,9 +60,9 @@ def _alone(name: str, x: Expander, instruction: Instruction) -> Value | None:
 def _barrier(x: Expander, barrier: Instruction) -> Value | None:
     """There is no one to wait for, but it may still order memory for a wider scope."""
     execution, scope, semantics = barrier.operands
-    if known_bits(execution) != _SUBGROUP or has_subgroups(x.job):
+    if known_bits(execution) != Scope.SUBGROUP or has_subgroups(x.job):
         return None
-    return Undef(VOID) if known_bits(scope) == _SUBGROUP else x.op("spirv.MemoryBarrier", VOID, scope, semantics)
+    return Undef(VOID) if known_bits(scope) == Scope.SUBGROUP else x.op("spirv.MemoryBarrier", VOID, scope, semantics)
 
 
 RULES: Final[dict[str, Rule]] = {

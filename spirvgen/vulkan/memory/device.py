@@ -12,7 +12,7 @@ from typing import Final
 
 from spirvgen.diagnostics import unsupported
 from spirvgen.driver.job import Job
-from spirvgen.driver.profile import Quirk
+from spirvgen.driver.quirks import Quirk
 from spirvgen.expand.expander import Expander
 from spirvgen.ir.addresses import traced_back
 from spirvgen.ir.constants import i32, known_bits

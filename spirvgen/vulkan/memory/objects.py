@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Final
 
 from spirvgen.diagnostics import unsupported
-from spirvgen.driver.profile import Quirk
+from spirvgen.driver.quirks import Quirk
 from spirvgen.expand.expander import Expander
 from spirvgen.ir import types
 from spirvgen.ir.constants import i32

@@ -9,11 +9,13 @@ from spirvgen.diagnostics import unsupported
 from spirvgen.driver.interfaces import KernelInterface
 from spirvgen.driver.job import Job
 from spirvgen.driver.passes import module_pass
-from spirvgen.driver.profile import Quirk
+from spirvgen.driver.quirks import Quirk
 from spirvgen.expand.expander import Expander
 from spirvgen.expand.legality import Legality
 from spirvgen.ir.addresses import byte_offset
+from spirvgen.ir.barriers import semantics_mask
 from spirvgen.ir.constants import i32, known_bits
+from spirvgen.ir.kernels import builtin_name
 from spirvgen.ir.ops import DERIVES_POINTER, OPS, SPIRV_ATOMICS, SPIRV_LOADS
 from spirvgen.ir.types import (
     DESCRIPTOR,
@@ -41,8 +43,7 @@ from spirvgen.ir.values import (
     Value,
     Variable,
 )
-from spirvgen.spirv import grammar
-from spirvgen.vulkan.inputs import HIDDEN_ARGUMENT_OF, Inputs, builtin_name
+from spirvgen.vulkan.inputs import HIDDEN_ARGUMENT_OF, Inputs
 from spirvgen.vulkan.interface import is_buffer, workgroup_size
 from spirvgen.vulkan.memory.addresses import AddressedBuffers
 from spirvgen.vulkan.memory.atomics import lower_atomic
@@ -260,8 +261,8 @@ class _Lowering(Expander):
         return self.select(is_elsewhere, Scalar(address.type, 0), address)
 
     def _memory_kind(self, query: Instruction) -> Value:
-        local = i32(grammar.mask_of("MemorySemantics", "WorkgroupMemory"))
-        device = i32(grammar.mask_of("MemorySemantics", "CrossWorkgroupMemory"))
+        local = i32(semantics_mask("WorkgroupMemory"))
+        device = i32(semantics_mask("CrossWorkgroupMemory"))
         return self.select(self._is_in(query.operands[0], LOCAL), local, device)
 
     def _held(self, type: Type) -> Type:

@@ -5,13 +5,12 @@ from __future__ import annotations
 from typing import Final
 
 from spirvgen.expand.expander import Expander
+from spirvgen.ir.barriers import Scope
 from spirvgen.ir.constants import i32
 from spirvgen.ir.types import DEVICE, I32, I64, VOID, Type, int_type, pointer_type, vector_type
 from spirvgen.ir.values import Instruction, Undef, Value
-from spirvgen.spirv import grammar
 from spirvgen.vulkan.numbers.support import BUFFER_ACCESS, may_store
 
-_WHOLE_LAUNCH: Final = grammar.mask_of("Scope", "QueueFamily")
 _MOST_BYTES: Final = 16  # in one access
 
 
@@ -67,5 +66,5 @@ def _store_in_word(x: Expander, address: Value, value: Value) -> Value:
     pointer, shift = _word_around(x, address)
     others, own = x.not_(x.shl(i32((1 << value.type.bits) - 1), shift)), x.shl(x.resize(value, I32), shift)
     for op, bits in (("spirv.AtomicAnd", others), ("spirv.AtomicOr", own)):
-        x.op(op, I32, pointer, i32(_WHOLE_LAUNCH), i32(0), bits, payload={0: I32})
+        x.op(op, I32, pointer, i32(Scope.QUEUE_FAMILY), i32(0), bits, payload={0: I32})
     return Undef(VOID)

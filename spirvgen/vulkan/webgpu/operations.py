@@ -11,6 +11,7 @@ from typing import Final
 from spirvgen.driver.job import Job
 from spirvgen.driver.passes import function_pass
 from spirvgen.ir.addresses import traced_back
+from spirvgen.ir.barriers import Scope, semantics_mask
 from spirvgen.ir.builder import Builder
 from spirvgen.ir.cleanup import remove_dead_code
 from spirvgen.ir.constants import i32, known_bits
@@ -18,16 +19,14 @@ from spirvgen.ir.ops import PURE, SPIRV_ATOMICS
 from spirvgen.ir.rewrite import rewrite
 from spirvgen.ir.types import I1, I32, LOCAL, SIGNED_I32, STORAGE_BUFFER, VOID, Type, space_of
 from spirvgen.ir.values import VOLATILE, Block, Function, Instruction, Value
-from spirvgen.spirv import grammar
 
-_WORKGROUP, _DEVICE = (grammar.mask_of("Scope", name) for name in ("Workgroup", "Device"))
 _ORDERING: Final = {*SPIRV_ATOMICS, "spirv.MemoryBarrier", "spirv.ControlBarrier"}
-_SCOPES: Final = {LOCAL: _WORKGROUP, STORAGE_BUFFER: _DEVICE}
-_BOTH_WAYS: Final = grammar.mask_of("MemorySemantics", "AcquireRelease")
-_LOCAL_MEMORY: Final = grammar.mask_of("MemorySemantics", "WorkgroupMemory")
-_BUFFERS: Final = grammar.mask_of("MemorySemantics", "UniformMemory")
-_ANY_MEMORY: Final = grammar.mask_of("MemorySemantics", "WorkgroupMemory", "UniformMemory", "ImageMemory")
-_ACQUIRES, _RELEASES = (_BOTH_WAYS | grammar.mask_of("MemorySemantics", name) for name in ("Acquire", "Release"))
+_SCOPES: Final = {LOCAL: Scope.WORKGROUP, STORAGE_BUFFER: Scope.DEVICE}
+_BOTH_WAYS: Final = semantics_mask("AcquireRelease")
+_LOCAL_MEMORY: Final = semantics_mask("WorkgroupMemory")
+_BUFFERS: Final = semantics_mask("UniformMemory")
+_ANY_MEMORY: Final = semantics_mask("WorkgroupMemory", "UniformMemory", "ImageMemory")
+_ACQUIRES, _RELEASES = (_BOTH_WAYS | semantics_mask(name) for name in ("Acquire", "Release"))
 
 
 @function_pass("respell-operations")
@@ -65,14 +64,14 @@ def _absorb_fences(block: Block) -> None:
 
 
 def _is_workgroup_fence(instruction: Instruction) -> bool:
-    return instruction.op == "spirv.MemoryBarrier" and known_bits(instruction.operands[0]) == _WORKGROUP
+    return instruction.op == "spirv.MemoryBarrier" and known_bits(instruction.operands[0]) == Scope.WORKGROUP
 
 
 def _orders_across_workgroups(instruction: Instruction) -> bool:
     if instruction.op not in _ORDERING:
         return False
     scope, semantics = map(known_bits, instruction.operands[instruction.op != "spirv.MemoryBarrier" :][:2])
-    return scope == _DEVICE and bool((semantics or 0) & _BUFFERS)
+    return scope == Scope.DEVICE and bool((semantics or 0) & _BUFFERS)
 
 
 def _make_coherent(function: Function) -> None:
@@ -111,10 +110,10 @@ def _barrier(b: Builder, barrier: Instruction) -> Value:
     """It orders some memory, and only within the workgroup."""
     execution, scope, semantics = barrier.operands
     order = (known_bits(semantics) or 0) & _ANY_MEMORY
-    is_wider = known_bits(scope) != _WORKGROUP and order & ~_LOCAL_MEMORY
+    is_wider = known_bits(scope) != Scope.WORKGROUP and order & ~_LOCAL_MEMORY
     if is_wider:
         _fence(b, scope, order)
-    b.emit(barrier.copy(VOID, [execution, i32(_WORKGROUP), i32(_BOTH_WAYS | (order or _LOCAL_MEMORY))]))
+    b.emit(barrier.copy(VOID, [execution, i32(Scope.WORKGROUP), i32(_BOTH_WAYS | (order or _LOCAL_MEMORY))]))
     return _fence(b, scope, order) if is_wider else barrier
 
 

@@ -11,11 +11,11 @@ from spirvgen.diagnostics import error
 from spirvgen.driver.interfaces import FIRST_LOCAL_SIZE_ID, KernelInterface
 from spirvgen.driver.job import Job
 from spirvgen.driver.passes import module_pass
+from spirvgen.ir.kernels import WORKGROUP_ITEMS, fixed_size
 from spirvgen.ir.layout import round_up
 from spirvgen.ir.values import Function
 from spirvgen.spirv.specialization import freeze
 from spirvgen.tablegen_data.spirv_types import LOCAL_ARGUMENT_ALIGN
-from spirvgen.vulkan.interface import fixed_size
 
 _USUAL_ITEMS: Final = 64
 _STORAGE: Final = "maxComputeWorkgroupStorageSize"
@@ -43,7 +43,7 @@ def choose_sizes(job: Job) -> None:
     for kernel, interface in job.shader.kernels.items():
         job.function = kernel
         interface.size_ids = dict(zip(interface.size_ids, ids, strict=False))
-        if fixed_size(interface) is None:
+        if fixed_size(interface.modes) is None:
             interface.chosen_size = _chosen_size(job, kernel, interface)
     job.function = None
 
@@ -51,7 +51,7 @@ def choose_sizes(job: Job) -> None:
 def _chosen_size(job: Job, kernel: Function, interface: KernelInterface) -> tuple[int, ...]:
     if kernel.name in (*job.host.constructors, *job.host.destructors):
         return 1, 1, 1
-    least, most = kernel.attributes.get("workgroup-items") or (1, 1 << 32)
+    least, most = kernel.attributes.get(WORKGROUP_ITEMS) or (1, 1 << 32)
     longest = next((mode[1:] for mode in interface.modes if mode[0] == "MaxWorkgroupSizeINTEL"), (most,) * 3)
     size = job.options.workgroup_size or (min(max(least, _USUAL_ITEMS), most, longest[0]), 1, 1)
     if prod(size) > most:  # emulated warps may have lowered the bound since `fix-sizes`
@@ -80,7 +80,7 @@ def _fixed_local_memory(interface: KernelInterface) -> int:
 
 def limits_of(interface: KernelInterface) -> dict[str, int]:
     """Those that must be above their defaults."""
-    size = fixed_size(interface) or interface.chosen_size or ()
+    size = fixed_size(interface.modes) or interface.chosen_size or ()
     needs = Counter(_COUNTED_AGAINST[one.kind] for one in interface.layout.values() if one.kind in _COUNTED_AGAINST)
     needs.update(dict(zip(_SIZES, size, strict=True)), maxComputeInvocationsPerWorkgroup=prod(size))
     needs[_STORAGE] = _fixed_local_memory(interface) + sum(interface.capacities.values())

@@ -11,11 +11,11 @@ from typing import Final
 
 from spirvgen.ir.addresses import traced_back
 from spirvgen.ir.cfg import postorder, predecessors
+from spirvgen.ir.kernels import builtin_name
 from spirvgen.ir.ops import SPIRV_ATOMICS
 from spirvgen.ir.types import DESCRIPTOR, PRIVATE, UNIFORM, space_of
 from spirvgen.ir.values import Block, Function, Instruction, Value
 from spirvgen.ir.variables import DECLARATIONS
-from spirvgen.vulkan.inputs import builtin_name
 
 _UNIFORM_INPUTS: Final = ("WorkgroupId", "NumWorkgroups")
 

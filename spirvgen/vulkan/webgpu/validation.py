@@ -31,10 +31,8 @@ _DOUBTS: Final = {
 }
 
 
-@module_pass("validate-webgpu", edits=False)
+@module_pass("validate-webgpu", when=lambda job: job.options.validate, edits=False)
 def validate_webgpu(job: Job) -> None:
-    if not job.options.validate:
-        return
     if broken := violations(job.emission.binary):
         message = f"WebGPU refuses the module: it has {', '.join(broken)}"
         raise InternalError(Diagnostic("invalid-module", message, "this is a bug in spirvgen: please report it"))

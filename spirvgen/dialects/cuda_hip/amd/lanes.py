@@ -14,6 +14,7 @@ from spirvgen.dialects.cuda_hip.launch import call_opencl
 from spirvgen.dialects.cuda_hip.warps import ballot, lane, shuffle
 from spirvgen.ir.addresses import traced_back
 from spirvgen.ir.constants import i32, known_bits, zero
+from spirvgen.ir.kernels import builtin_read
 from spirvgen.ir.terms import Term
 from spirvgen.ir.types import I32
 from spirvgen.ir.values import Instruction, Undef, Value
@@ -137,7 +138,7 @@ def _read_first_lane(call: Call, value: Term) -> Term:
 def _is_local_x(value: Value) -> bool:
     if not (isinstance(value, Instruction) and value.op == "extractelement" and known_bits(value.operands[1]) == 0):
         return False
-    return ("BuiltIn", "LocalInvocationId") in traced_back(value.operands[0], "load").decorations
+    return builtin_read(value.operands[0]) == "LocalInvocationId"
 
 
 ROWS: Final = (

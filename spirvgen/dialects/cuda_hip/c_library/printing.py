@@ -3,19 +3,19 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Final
 
 from spirvgen.diagnostics import unsupported
 from spirvgen.dialects.call import Call
 from spirvgen.dialects.cuda_hip.launch import call_opencl
-from spirvgen.ir.addresses import constant_at
 from spirvgen.ir.constants import known_bits, zero
 from spirvgen.ir.layout import round_up
-from spirvgen.ir.literals import for_the_literal_at, new_literal
+from spirvgen.ir.literals import bytes_at, for_the_literal_at, new_literal
 from spirvgen.ir.terms import Term
 from spirvgen.ir.types import DOUBLE, GENERIC, I32, I64, Type, pointer_type, struct_type
-from spirvgen.ir.values import Bytes, Instruction, Value
+from spirvgen.ir.values import Instruction, Value
 
 _CONVERSION: Final = re.compile(r"(%[-+ #0-9.*]*)(hh|h|ll|l|z|j|t|)([a-zA-Z%])")
 
@@ -67,9 +67,12 @@ def _parts(message: Value) -> list[Value]:
 
 
 def _send(call: Call, parts: list[Value]) -> Value:
-    b, rest = call.builder, iter(parts[1:])
+    b, (format, *numbers) = call.builder, parts or [zero(I64)]
 
-    def take(type: Type) -> Value:
+    def send(string: Value) -> Value:
+        return _printf(call, string, partial(take, iter(numbers)))
+
+    def take(rest: Iterator[Value], type: Type) -> Value:
         value = next(rest, zero(I64))
         if not value.type.bits:
             return value
@@ -77,7 +80,7 @@ def _send(call: Call, parts: list[Value]) -> Value:
             b.resize(value, type) if type in (I32, I64) else b.cast("bitcast" if type.bits else "inttoptr", value, type)
         )
 
-    return _printf(call, parts[0] if parts else zero(I64), take)
+    return for_the_literal_at(b, format, send, zero(call.job.module.size_type)) or send(format)
 
 
 def _printf(call: Call, format: Value, take: Callable[[Type], Value]) -> Value:
@@ -100,8 +103,7 @@ def _printf(call: Call, format: Value, take: Callable[[Type], Value]) -> Value:
 
 
 def _literal(pointer: Value) -> str:
-    string = constant_at(pointer)
-    if string is None:
+    data = bytes_at(pointer)
+    if data is None:
         raise unsupported("a printf format that is no string literal")
-    data = string.initializer.data if isinstance(string.initializer, Bytes) else b""
-    return data.partition(b"\0")[0].decode("latin-1")
+    return data.decode("latin-1")

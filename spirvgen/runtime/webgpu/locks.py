@@ -9,6 +9,7 @@ from __future__ import annotations
 from functools import cache
 from typing import Final
 
+from spirvgen.ir.barriers import Scope, semantics_mask
 from spirvgen.spirv import grammar
 from spirvgen.spirv.editable import Editable
 
@@ -16,7 +17,7 @@ LOCKS: Final = 1024  # words. The index of a word chooses among them.
 _CHAIN: Final = grammar.opcode("OpAccessChain")
 _STORE, _COMPARE_EXCHANGE = map(grammar.opcode, ("OpAtomicStore", "OpAtomicCompareExchange"))
 _WRITES: Final = range(_STORE, grammar.opcode("OpAtomicXor") + 1)
-_FENCE: Final = grammar.mask_of("MemorySemantics", "AcquireRelease", "UniformMemory", "WorkgroupMemory")
+_FENCE: Final = semantics_mask("AcquireRelease", "UniformMemory", "WorkgroupMemory")
 
 
 def with_locks(binary: bytes, kernel: str, binding: int) -> bytes | None:
@@ -56,7 +57,7 @@ class _Locks:
         self.module, self.code = module, list[int]()
         self.word = word = module.type("OpTypeInt", 32, 0)
         self.number = cache(lambda bits: module.value("OpConstant", word, bits))
-        self.scope = self.number(grammar.mask_of("Scope", "Device"))
+        self.scope = self.number(Scope.DEVICE)
         space = grammar.mask_of("StorageClass", "StorageBuffer")
         array = module.type("OpTypeArray", word, self.number(LOCKS))
         block = module.type("OpTypeStruct", array)

@@ -7,15 +7,14 @@ from __future__ import annotations
 
 from zlib import crc32
 
-from spirvgen.dialects.call import Inputs
 from spirvgen.driver.interfaces import HIDDEN
 from spirvgen.driver.job import Job
 from spirvgen.driver.passes import module_pass
-from spirvgen.driver.profile import Api
-from spirvgen.expand.constructor_kernels import guard_lifetime_kernels
+from spirvgen.expand.constructor_kernels import guard_lifetime_kernels, has_host_business
 from spirvgen.expand.traps import report_trap
 from spirvgen.ir.builder import Builder
 from spirvgen.ir.constants import i32
+from spirvgen.ir.kernels import BuiltinVariables
 from spirvgen.ir.ops import TRAPS
 from spirvgen.ir.rewrite import rewrite
 from spirvgen.ir.types import GLOBAL, I8, I32, VOID, Type, pointer_type, vector_type
@@ -25,13 +24,7 @@ from spirvgen.reflection import TRAP_KERNEL_PREFIX
 _BUFFER = pointer_type(GLOBAL)
 
 
-def has_host_business(job: Job) -> bool:
-    modes = {mode[0] for function in job.module.functions for mode in function.modes}
-    has_reports = not job.census().ops.isdisjoint([*TRAPS, "ocl.printf"])
-    return has_reports or bool(job.host.variables) or not modes.isdisjoint(("Initializer", "Finalizer"))
-
-
-@module_pass("connect-host", when=lambda job: job.profile.api is Api.OPENCL and has_host_business(job))
+@module_pass("connect-host", when=has_host_business)
 def connect_host(job: Job) -> None:
     module, host = job.module, job.host
     defined = [*module.definitions(), *(one for one in module.variables if one.initializer and not one.is_internal)]
@@ -80,7 +73,8 @@ def _add_variable_kernel(job: Job, mark: str) -> None:
     arguments = {"bytes": _BUFFER, "index": I32, "start": size_type, "count": size_type, "writes": I32}
     b = _start_kernel(job, "variables", f"__spirvgen_copy_variable_{mark}", **arguments)
     buffer, index, start, count, writes = b.function.arguments
-    at = b.resize(b.member(_global_id(job, b), 0), size_type)
+    ids = BuiltinVariables(job.module).get("GlobalInvocationId", vector_type(size_type, 3))
+    at = b.resize(b.member(b.load(ids.value_type, ids, 0), 0), size_type)
 
     def copy() -> Value:
         variable: Value = buffer
@@ -92,10 +86,3 @@ def _add_variable_kernel(job: Job, mark: str) -> None:
 
     b.when(b.icmp("ult", at, count), copy)
     b.terminate("ret", [])
-
-
-def _global_id(job: Job, b: Builder) -> Value:
-    for variable in job.module.variables:
-        if ("BuiltIn", "GlobalInvocationId") in variable.decorations:
-            return b.load(variable.value_type, variable, 0)
-    return Inputs(job.module).read(b, "GlobalInvocationId", vector_type(job.module.size_type, 3))
