@@ -38,7 +38,11 @@ def open_interfaces(job: Job) -> None:
     job.for_each_function(lambda function: _check_subgroup_size(job, function))
     if _has_one_size_for_all(job) and not job.profile.binds_buffers:
         message = "on Vulkan 1.2 a module can't mix kernels that fix their workgroup size with kernels that don't"
-        raise error("workgroup-size", message, "give --workgroup-size or --entry, or use --target-env=vulkan1.3")
+        raise error(
+            "workgroup-size",
+            message,
+            "compile them apart with --entry, give --workgroup-size, or use --target-env=vulkan1.3",
+        )
 
 
 def _check_subgroup_size(job: Job, function: Function) -> None:

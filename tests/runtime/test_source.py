@@ -228,3 +228,11 @@ def test_wmma_gets_cooperative_matrices_where_the_block_allows(lavapipe):
         kernel(1, block, (c, a, bytes(112)))
         assert_array_equal(c, a @ a + 5)
         assert (module._program_for(kernel.name, block) is not module.program) == has_own_module
+
+
+@on_two_drivers
+def test_a_parameter_may_have_the_name_of_an_added_one(device):
+    source = "kernel void k(global int *out, int dynamic_shared_size) { *out = dynamic_shared_size; }"
+    out = np.zeros(1, np.int32)
+    from_source(source, "opencl", device=device).get_function("k")(1, 1, (out, 7))
+    assert out[0] == 7

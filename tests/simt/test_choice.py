@@ -106,3 +106,9 @@ def test_a_host_that_knows_the_block_may_leave_out_the_emulated_copy():
     assert "OpControlBarrier" in whole
     assert "OpControlBarrier" not in twin
     assert "OpGroupNonUniformBallot" in twin
+
+
+@pytest.mark.parametrize("environment", ["opencl", "vulkan1.3"])
+def test_subgroups_without_shuffles_are_not_used(environment):
+    result = compiled("all_vote", environment, subgroup_sizes=[32], without=["GroupNonUniformShuffle"])
+    assert "lacks the shuffles" in result.remarks[0].message
