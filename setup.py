@@ -11,7 +11,7 @@ MYPY = "mypy>=2.5,<2.6"
 # alike in both builds.
 COMPILED = {
     "driver": "interfaces job passes pipeline",
-    "ir": "addresses builder call_graph census cfg cleanup constants folding layout metadata "
+    "ir": "addresses barriers builder call_graph census cfg cleanup constants folding kernels layout metadata "
     "promotion rewrite types values variables",
     "frontend": "stage",
     "frontend/llvm": "bodies inputs instruction_parser metadata operands reader source syntax",

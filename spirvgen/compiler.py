@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import operator
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -156,6 +157,8 @@ def _workgroup_size(given: object) -> tuple[int, ...]:
     sizes = [operator.index(one) if isinstance(one, SupportsIndex) else 0 for one in _sources(given)]
     if not 1 <= len(sizes) <= 3 or min(sizes) < 1:
         raise usage_error(f"the workgroup size is {given!r}, not one to three positive integers")
+    if math.prod(sizes) >> 31:
+        raise usage_error(f"the workgroup size {given!r} has 2^31 work-items or more")
     return (*sizes, 1, 1)[:3]
 
 

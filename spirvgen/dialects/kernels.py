@@ -21,6 +21,7 @@ _MODES: Final = {
     "work_group_size_hint": ("LocalSizeHint", 3),
     "intel_reqd_sub_group_size": ("SubgroupSize", 1),
 }
+_ENQUEUED_BLOCK: Final = r"_block_invoke(_\d+)?_kernel$"
 _HINTED_TYPES: Final[tuple[Type, ...]] = (I8, I16, I32, I64, HALF, FLOAT, DOUBLE)  # in the order of their codes
 _QUALIFIER_ATTRIBUTES: Final = {"restrict": "noalias", "volatile": "volatile"}
 
@@ -84,6 +85,8 @@ def fix_sizes(job: Job) -> None:
     def fix(kernel: Function) -> None:
         modes = {mode[0]: mode[1:] for mode in kernel.modes}
         if not (size and kernel.is_kernel) or not modes.keys().isdisjoint(["LocalSize", "Initializer", "Finalizer"]):
+            return
+        if re.search(_ENQUEUED_BLOCK, kernel.name):  # the kernel that enqueues it gives its size
             return
         least, most = kernel.attributes.get(WORKGROUP_ITEMS) or (1, prod(size))
         if not least <= prod(size) <= most or any(map(gt, size, modes.get("MaxWorkgroupSizeINTEL", ()))):

@@ -150,9 +150,10 @@ class _Kernel:
 
     def _emulate(self, obstacle: Obstacle | None) -> None:
         name, other = self._emulate_in(self.kernel)
-        if FULL_SUBGROUPS in self.original.attributes:  # for cooperative matrices, each must lie within one warp
+        widths = [mode[1] for mode in self.original.modes if mode[0] == "SubgroupSize"]
+        if widths and FULL_SUBGROUPS in self.original.attributes:  # a cooperative matrix must lie within one warp
             order_blocks(self.kernel)
-            self._follow_subgroups(next(mode[1] for mode in self.original.modes if mode[0] == "SubgroupSize"))
+            self._follow_subgroups(widths[0])
         adopt(self.original, self.kernel)
         obstacle = other or obstacle or Obstacle("the target says so")
         choice.remark(self.job, self.original, f"{name} serves for warps and barriers", obstacle)

@@ -50,12 +50,13 @@ class Sources:
     """`of` gives an instruction's least spread, and the operands that may add to it.
 
     Where rows are whole warps, a ramp is `threadIdx.x` plus a multiple of the width. Its spread is that of its bits
-    above the lane's, and any use but one that drops the lane differs from lane to lane.
+    above the lane's, and any use but one that drops the lane differs from lane to lane. A ramp that is shifted down
+    by less than the lane's bits is one too, with a shorter span.
     """
 
     def __init__(self, kernel: Function, shape: Shape, impure: set[Function]) -> None:
         self._shape, self._impure = shape, impure
-        self.ramps: dict[Value, None] = {}
+        self.ramps: dict[Value, int] = {}  # with the span of each: how many values it has in a warp
         self._multiples: set[Value] = set()
         self.coarse: set[Value] = set()  # the uses of ramps that are ramps, or drop the lane
         self.private = _written_parameters(kernel)
@@ -67,7 +68,7 @@ class Sources:
         if axis is not None and size and size[axis : axis + 1] == (1,):
             return Spread.BLOCK, ()
         if width and axis is not None:
-            self.ramps.update({instruction: None} if axis == 0 else {})
+            self.ramps.update({instruction: width} if axis == 0 else {})
             return Spread.WARP, ()
         if width and instruction.op in _OF_INDICES and self._keeps_warps_whole(instruction):
             self.coarse.add(instruction)
@@ -78,19 +79,23 @@ class Sources:
     def _keeps_warps_whole(self, one: Instruction) -> bool:
         width, op, operands = self._shape.row_width, one.op, one.operands
         last = known_bits(operands[-1]) if operands else None
-        ramps = [value in self.ramps for value in operands]
-        multiples = [value in self._multiples or (known_bits(value) or 1) % width == 0 for value in operands]
-        if not any(ramps):
+        spans = [self.ramps[value] for value in operands if value in self.ramps]
+        span = max(spans, default=width)
+        multiples = [value in self._multiples or (known_bits(value) or 1) % span == 0 for value in operands]
+        if not spans:
             is_shifted = op == "shl" and 1 << min(last or 0, 6) >= width
             is_product = (op == "mul" and any(multiples)) or ((op in _RESIZES or op == "add") and all(multiples))
             self._multiples.update([one] * (is_shifted or is_product or _component(one, "WorkgroupSize") == 0))
             return False
         if (op in _RESIZES and one.type.bits > 8) or (op in ("add", "or") and any(multiples)):
-            self.ramps[one] = None
+            self.ramps[one] = span
             return True
         if op == "icmp" and last is not None:
-            return one.predicate in _EDGES and (last + _EDGES[one.predicate]) % width == 0
-        return (op in ("lshr", "ashr") and 1 << min(last or 0, 6) >= width) or (op in ("and", "udiv") and multiples[1])
+            return one.predicate in _EDGES and (last + _EDGES[one.predicate]) % span == 0
+        if op in ("lshr", "ashr") and last is not None:
+            self.ramps.update({one: span >> last} if span >> last > 1 else {})
+            return True
+        return op in ("and", "udiv") and multiples[1]
 
 
 def _own_spread(instruction: Instruction, impure: set[Function]) -> Spread:

@@ -42,6 +42,37 @@ PRODUCT(by_lane, BY_LANE, half, float, 16, 16, row_major)
 PRODUCT(by_place, BY_PLACE, half, float, 16, 16, row_major)
 PRODUCT(peeked, PEEKED, half, float, 16, 16, row_major)
 
+// Each warp copies its own tiles of A to shared memory, with no barrier between a product and the next copy.
+extern "C" __global__ void reused(float *c, const half *a, const half *b, int m, int n, int k, int alpha) {
+  __shared__ __align__(32) half tiles[4][256];
+  int row = blockIdx.x * 32 + threadIdx.x / 32 * 16, column = (blockIdx.y * 2 + threadIdx.y) * 16;
+  half *tile = tiles[threadIdx.y * 2 + threadIdx.x / 32];
+  fragment<matrix_a, 16, 16, 16, half, row_major> x;
+  fragment<matrix_b, 16, 16, 16, half, row_major> y;
+  fragment<accumulator, 16, 16, 16, float> total, before;
+  fill_fragment(total, 1.f);
+  for (int start = 0; start < k && row < m; start += 16) {
+    for (int i = threadIdx.x % 32; i < 256; i += 32) tile[i] = a[(row + i / 16) * k + start + i % 16];
+    __syncwarp();
+    load_matrix_sync(y, b + start * n + column, n);
+    load_matrix_sync(x, tile, 16);
+    mma_sync(total, x, y, total);
+  }
+  load_matrix_sync(before, c + row * n + column, n, mem_row_major);
+  for (int i = 0; i < total.num_elements; i++) total.x[i] = alpha * total.x[i] - before.x[i];
+  store_matrix_sync(c + row * n + column, total, n, mem_row_major);
+}
+
+__device__ const float zeros[32] = {};
+extern "C" __global__ void padded(float *c, int n) {
+  fragment<accumulator, 16, 16, 16, float> total;
+  fill_fragment(total, 1.f);
+  for (int i = 0; i < n; i++, c += 512) {
+    store_matrix_sync(c, total, 16, mem_row_major);
+    c[256 + threadIdx.x] = *(i & 1 ? c + i : zeros + i);
+  }
+}
+
 // Four warps share tiles of 32 by 32, in one array that is written in other types than it is read in.
 extern "C" __global__ void staged(float *c, const half *a, const half *b, int m, int n, int k, int alpha) {
   __shared__ __align__(32) float sums[32][32];

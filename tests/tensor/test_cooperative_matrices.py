@@ -19,6 +19,7 @@ BLOCK = (64, 2)
 KERNELS = {
     "square": ("f2", "f4", 16, 16, False),
     "staged": ("f2", "f4", 16, 16, False),
+    "reused": ("f2", "f4", 16, 16, False),
     "wide": ("f2", "f4", 8, 32, True),
     "tall": ("f2", "f2", 32, 8, True),
     "of_s8": ("i1", "i4", 16, 16, True),
@@ -82,6 +83,7 @@ def test_a_fragment_is_one_matrix_where_the_device_has_its_shape(name):
         ("by_place", GPU, {}, "one by one"),
         ("square", GPU, {"level": "O0"}, "one by one"),
         ("peeked", GPU, {}, "reads a fragment's elements"),
+        ("padded", GPU, {}, "neither in an argument's buffer"),
         ("tall", GPU, {}, "no cooperative matrix that fits"),
         ("of_s8", GPU, {}, "no cooperative matrix that fits"),
         ("square", GPU, {"workgroup_size": None}, "no fixed block size"),
@@ -95,6 +97,11 @@ def test_a_remark_says_why_it_is_emulated(name, target, options, reason):
     result = build(name, target, **options)
     assert not uses_matrices(result)
     assert reason in result.remarks[0].message
+
+
+def test_every_kernel_of_the_module_has_full_subgroups():
+    kernels = build("square", GPU, entries=["square", "by_place"]).kernels.values()
+    assert [one.full_subgroups for one in kernels] == [True, True]
 
 
 @pytest.mark.parametrize("shape", [(16, 16, 16), (16, 16, 0, "f16", "f32"), (16, 16, 16, "half", "f32"), "m16n16k16"])

@@ -16,13 +16,14 @@ from spirvgen.dialects.ptx.tables import find_forms
 from spirvgen.ir.addresses import traced_back
 from spirvgen.ir.cfg import postorder
 from spirvgen.ir.constants import known_bits
-from spirvgen.ir.ops import PASSES_POINTER, WMMA
-from spirvgen.ir.types import FLOAT, HALF, I8, I32, LOCAL, PointerType, Type, space_of
-from spirvgen.ir.values import CONTRACT, Argument, Block, Function, Instruction, Undef, Value
+from spirvgen.ir.ops import WMMA
+from spirvgen.ir.types import FLOAT, HALF, I8, I32, Type
+from spirvgen.ir.values import CONTRACT, Block, Function, Instruction, Undef, Value
 from spirvgen.simt.choice import Obstacle
 from spirvgen.simt.spreads import Spread
 from spirvgen.simt.uniformity import Uniformity
 
+WARP: Final = 32
 ELEMENTS: Final[dict[str, Type]] = {"f16": HALF, "f32": FLOAT, "s8": I8, "u8": I8, "s32": I32}
 # What SPIR-V does to each element of a matrix. A driver may fuse those of floats.
 ELEMENTWISE: Final = {
@@ -70,7 +71,6 @@ class Fragments:
         self.filled: set[Fragment] = set()
         self.stored = {one: self._taken_by(one)[0] for one in kernel.instructions() if one.op == "wmma.store"}
         postorder(self.stored.values(), self._follow)
-        _check_memory([one for one in kernel.instructions() if one.op in ("wmma.load", "wmma.store")])
 
     def _taken_by(self, instruction: Instruction) -> list[Fragment]:
         shapes = form_of(instruction).shapes()[1]
@@ -133,17 +133,3 @@ def _is_like(first: Instruction, step: Instruction, kind: Kind) -> bool:
     return step.op == first.op and (
         step.op == "phi" or (is_elementwise and (step.type is I32 or bool(step.flags & CONTRACT)))
     )
-
-
-def _check_memory(accesses: Sequence[Instruction]) -> None:
-    """A variable in global memory may become a table of constants, and no matrix can be loaded from one."""
-
-    def sources(pointer: Value) -> list[Value]:
-        is_derived = isinstance(pointer, Instruction) and pointer.op in PASSES_POINTER
-        operands = pointer.operands if isinstance(pointer, Instruction) and is_derived else []
-        return [one for one in operands if isinstance(one.type, PointerType)]
-
-    for root in postorder([one.operands[0] for one in accesses], sources):
-        is_buffer = isinstance(root, Argument) and "byval" not in root.attributes
-        if not (sources(root) or is_buffer or space_of(root.type) == LOCAL):
-            raise Unfit(Obstacle("a matrix may be neither in an argument's buffer nor in shared memory"))

@@ -13,19 +13,18 @@ from spirvgen.driver.job import Job
 from spirvgen.ir.builder import Builder
 from spirvgen.ir.call_graph import callers_in, reaching
 from spirvgen.ir.cleanup import remove_dead_code
-from spirvgen.ir.constants import i32
 from spirvgen.ir.kernels import fixed_size
-from spirvgen.ir.ops import SIMT, WMMA, Lanes
+from spirvgen.ir.ops import SIMT, WMMA
 from spirvgen.ir.rewrite import rewrite
-from spirvgen.ir.types import VOID
 from spirvgen.ir.values import Function, Instruction, Value
 from spirvgen.simt import choice
 from spirvgen.simt.choice import Obstacle
 from spirvgen.simt.preparation import adopt, isolate_meetings, prepared_copy
 from spirvgen.simt.spreads import Shape, Spread, impure_functions
 from spirvgen.simt.uniformity import Uniformity
-from spirvgen.simt.wmma.fragments import Fragments, Unfit
-from spirvgen.simt.wmma.tiles import WARP, Tiler, Tiling
+from spirvgen.simt.wmma.fragments import WARP, Fragments, Unfit
+from spirvgen.simt.wmma.memory import synchronize_accesses
+from spirvgen.simt.wmma.tiles import Tiler, Tiling
 
 _CAPABILITIES: Final = {
     "f16": ("Float16", "StorageBuffer16BitAccess"),
@@ -37,6 +36,7 @@ def lower_module(job: Job) -> None:
     module, callers = job.module, callers_in(job.module)
     users, impure = reaching(callers, lambda one: one.op in WMMA), impure_functions(module.functions)
     inlined, obstacle = users | reaching(callers, lambda one: one.op in SIMT), _against_module(job)
+    tilings: list[Tiling] = []
 
     def lower(original: Function) -> None:
         if not (original.is_kernel and original in users):
@@ -47,9 +47,12 @@ def lower_module(job: Job) -> None:
             tiling = _use_matrices(job, original, prepared_copy(job, original, inlined.__contains__), impure)
         except Unfit as unfit:
             return choice.remark(job, original, "`wmma` is emulated", unfit.args[0])
+        tilings.append(tiling)
         return choice.remark(job, original, "`wmma` uses cooperative matrices of {} by {} by {}".format(*tiling.tile))
 
     job.for_each_function(lower)
+    for kernel in module.kernels() if tilings else ():  # Vulkan asks that of the others too
+        kernel.attributes = kernel.attributes | {FULL_SUBGROUPS: ""}
     emulate = partial(_emulate, job, Inputs(module))
     job.for_each_function(lambda function: rewrite(function, emulate, WMMA))
 
@@ -81,7 +84,7 @@ def _use_matrices(job: Job, original: Function, kernel: Function, impure: set[Fu
     width = _width(job)
     if any(mode[0] == "SubgroupSize" and mode[1] != width for mode in kernel.modes):
         raise Unfit(Obstacle("the kernel requires another subgroup size"))
-    rewrite(kernel, _synchronize, ("wmma.load", "wmma.store"))
+    synchronize_accesses(kernel)
     isolate_meetings(kernel)
     analysis = Uniformity(kernel, Shape(fixed_size(kernel.modes), WARP), impure)
     if obstacle := choice.against_local_memory(kernel, analysis):
@@ -93,18 +96,9 @@ def _use_matrices(job: Job, original: Function, kernel: Function, impure: set[Fu
     if left := next((one for one in kernel.instructions() if one.op in WMMA), None):
         raise Unfit(Obstacle("the kernel reads a fragment's elements", left))
     adopt(original, kernel)
-    original.attributes = original.attributes | {FULL_SUBGROUPS: ""}
     modes = [("SubgroupSize", width), (choice.reconvergence_mode(job, Spread.WARP),)]
     original.modes = list(dict.fromkeys([*original.modes, *modes]))
     return tiling
-
-
-def _synchronize(b: Builder, access: Instruction) -> Value:
-    """As in the emulation, a matrix has what other lanes stored, and they see at once what it stores."""
-    sync = partial(b.op, "wave.sync", VOID, i32(-1), payload=Lanes(WARP))
-    sync()
-    b.emit(access)
-    return sync() if access.op == "wmma.store" else access
 
 
 def _choose_tiling(job: Job, fragments: Fragments, width: int) -> Tiling:

@@ -19,10 +19,9 @@ from spirvgen.ir.terms import Term
 from spirvgen.ir.types import I32, I64, VOID, Type, int_type, target_type
 from spirvgen.ir.values import Function, Instruction, Undef, Value
 from spirvgen.ir.variables import before_branch
-from spirvgen.simt.wmma.fragments import ELEMENTS, ELEMENTWISE, Fragment, Fragments, Kind, form_of
+from spirvgen.simt.wmma.fragments import ELEMENTS, ELEMENTWISE, WARP, Fragment, Fragments, Kind, form_of
 from spirvgen.spirv import grammar
 
-WARP: Final = 32
 _AXES: Final = {"a": (0, 2), "b": (2, 1), "c": (0, 1)}  # of the rows and the columns, among M, N and K
 _LAYOUTS: Final = {"row": "RowMajorKHR", "col": "ColumnMajorKHR"}
 _SIGNED: Final = [f"Matrix{name}SignedComponentsKHR" for name in ("A", "B", "C", "Result")]

@@ -128,6 +128,12 @@ class DeviceMemory(Memory):
             place = x.add(x.add(base, offset), bytes)
         return self._member(place, type) if is_storable and self.block != BLOCK else self._cast(place)
 
+    def pointer_into_array(self, place: Value, type: Type) -> Value:
+        pointer = self.pointer(place, type)
+        if isinstance(pointer, Instruction) and pointer.op == "inttoptr" and may_store(self.x.job, type):
+            return self._member(pointer.operands[0], array_type(type, 0), i32(0))
+        return pointer
+
     def _element_either_way(self, base: Value, type: Type, index: Value, bytes: int) -> Value:
         """A negative index counts from 4 GiB before the base, which changes only the upper word of that.
 

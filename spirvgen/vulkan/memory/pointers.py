@@ -337,7 +337,7 @@ class _Lowering(Expander):
             if (size := self.layout.size(element)) != memory.element_size:
                 operands[at] = self.binary("udiv", self.mul(operands[at], size), memory.element_size)
             element = memory.element
-        lowered = access.copy(access.type, [memory.pointer(place, element), *operands[1:]])
+        lowered = access.copy(access.type, [memory.pointer_into_array(place, element), *operands[1:]])
         lowered.payload = {0: element}
         return self.keep(lowered)
 

@@ -60,6 +60,10 @@ class Memory:
         """A pointer to the `type` at `place`, which this memory takes whole."""
         raise NotImplementedError
 
+    def pointer_into_array(self, place: Value, type: Type) -> Value:
+        """The same, as a cooperative matrix needs it."""
+        return self.pointer(place, type)
+
     def load_unit(self, place: Value, type: Type, flags: int) -> Value:
         return self.x.keep(Instruction("load", type, [self.pointer(place, type)], flags=flags, align=self._align(type)))
 
