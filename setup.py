@@ -12,16 +12,16 @@ MYPY = "mypy>=2.5,<2.6"
 COMPILED = {
     "driver": "interfaces job passes pipeline",
     "ir": "addresses barriers builder call_graph census cfg cleanup constants folding kernels layout metadata "
-    "promotion rewrite types values variables",
+    "promotion retype rewrite types values variables",
     "frontend": "stage",
     "frontend/llvm": "bodies inputs instruction_parser metadata operands reader source syntax",
-    "dialects": "assertions call calls front_ends handles kernels precision spirv_friendly/spaces stage",
+    "dialects": "assertions call calls front_ends handles kernels narrow_pointers precision spirv_friendly/spaces stage",
     "dialects/opencl": "arithmetic atomics conversions images signatures synchronization work_items",
     "dialects/cuda_hip": "formulas fragments orderings",
     "dialects/ptx": "coercion operands registers rows translation use",
     "matrix": "emitter lowering",
     "simplify": "calls/[a-z]* constants inlining loop_allocas refusals spaces/inference spaces/relocation splitting "
-    "symbols textures/binding",
+    "spaces/dynamic_shared symbols textures/binding",
     "simt": "[a-z]* wmma/tiles",
     "expand": "addressing atomics bits booleans calls constructor_kernels core_operations expander "
     "initializers intrinsics/floats legality library/strictness phis poison regrouping rules traps",
@@ -31,7 +31,7 @@ COMPILED = {
     "reports sequential structure/[a-z]* contraction float_modes numbers/fitting webgpu/constants webgpu/sampling",
     "emit_intrinsics": "[a-z]*",
     "prelegalize": "[a-z]*",
-    "selection": "[a-z]* debug_info/bodies",
+    "selection": "[a-z]* debug_info/bodies debug_info/writer",
     "spirv": "availability encoder grammar handle_rules registry requirements sections",
     "describe": "arguments reflect variables vulkan_needs",
 }

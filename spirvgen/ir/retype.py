@@ -41,7 +41,7 @@ class _Mapping:
             self.value(alias.aliasee)
         for function in module.functions:
             function.result = self.type(function.result)
-            for value in (function, *function.arguments, *function.instructions(), *function.operands()):
+            for value in [function, *function.arguments, *function.instructions(), *function.constant_operands()]:
                 self.value(value)
             for argument in function.arguments:
                 attributes = argument.attributes.items()

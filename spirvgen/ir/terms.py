@@ -75,7 +75,7 @@ class Term:
 
     @property
     def is_float(self) -> bool:
-        return isinstance(self.type.scalar, FloatType)
+        return isinstance(self.value.type.scalar, FloatType)
 
     @property
     def format(self) -> FloatType:
@@ -83,18 +83,19 @@ class Term:
 
     def like(self, other: Term | float) -> Term:
         """`other`, as a constant of this term's type if it is a number."""
+        type = self.value.type
         if isinstance(other, Term):
-            if other.type is not self.type and other.type.scalar.__class__ is self.type.scalar.__class__:
+            if other.value.type is not type and other.type.scalar.__class__ is type.scalar.__class__:
                 raise MixedWidths
             return other
-        if self.is_float and self.type.bits > 64:
-            raise unsupported(f"arithmetic on the type {self.type}")
-        if self.is_float:
-            return Term(self.x, float_constant(self.type, rounded(other, self.format)))
-        return Term(self.x, constant(self.type, int(other)))
+        if not isinstance(type.scalar, FloatType):
+            return Term(self.x, constant(type, int(other)))
+        if type.bits > 64:
+            raise unsupported(f"arithmetic on the type {type}")
+        return Term(self.x, float_constant(type, rounded(other, self.format)))
 
     def apply(self, op: str, *rest: Term | float) -> Term:
-        return Term(self.x, self.x.apply(op, self.value, *(self.like(one).value for one in rest)))
+        return Term(self.x, self.x.apply(op, self.value, *[self.like(one).value for one in rest]))
 
     def cast(self, op: str, type: Type) -> Term:
         """An operation on this term alone, whose result has another type."""

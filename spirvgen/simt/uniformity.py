@@ -15,7 +15,7 @@ from spirvgen.ir.builder import Builder
 from spirvgen.ir.cfg import Dominators, postorder
 from spirvgen.ir.ops import OF_BLOCK, OF_MASK
 from spirvgen.ir.types import VOID
-from spirvgen.ir.values import Block, Function, Instruction, Value
+from spirvgen.ir.values import Block, Constant, Function, Instruction, Value
 from spirvgen.simt.nest import components, meeting_at
 from spirvgen.simt.spreads import Shape, Sources, Spread
 
@@ -44,14 +44,14 @@ class Uniformity:
         self._before_mask = set(postorder(masked, lambda x: [one for one in self._parents[x] if one not in barriers]))
         self.split: set[Block] = set()  # the blocks under such a branch, if it parts the lanes of a warp
         self.control = dict.fromkeys(self._targets, Spread.BLOCK)  # among the threads that are not gone
-        self._spreads: dict[Value, Spread] = defaultdict(lambda: Spread.BLOCK)
+        self._spreads: dict[Value, Spread] = {}  # but for those that the whole block shares
         self._pending: list[Value] = []
         sources = Sources(kernel, shape, impure)
         self._ramps = sources.ramps
         self._propagate(sources)
 
     def spread_of(self, value: Value) -> Spread:
-        return Spread.LANE if value in self._ramps else self._spreads[value]
+        return Spread.LANE if value in self._ramps else self._spreads.get(value, Spread.BLOCK)
 
     def leading_to(self, blocks: Iterable[Block]) -> set[Block]:
         return set(postorder(blocks, self._parents.__getitem__))
@@ -72,7 +72,7 @@ class Uniformity:
             exits = [
                 block
                 for block in self._targets
-                if max(self.control[block], self._spreads[block.instructions[-1]]) == spread
+                if max(self.control[block], self.spread_of(block.instructions[-1])) == spread
                 and any(one not in self.ahead and is_exit(one) for one in block.successors)
             ]
             for block in postorder([one for exit in exits for one in self._targets[exit]], self._targets.__getitem__):
@@ -87,7 +87,8 @@ class Uniformity:
                 if spread:
                     self._raise([instruction], spread)
                 for operand in operands:
-                    users[operand].append(instruction)
+                    if not isinstance(operand, Constant):
+                        users[operand].append(instruction)
         for ramp in sources.ramps:
             self._raise([one for one in users[ramp] if one not in sources.coarse], Spread.LANE)
         self._raise(sources.private, Spread.LANE)
@@ -102,7 +103,8 @@ class Uniformity:
 
     def _raise(self, values: Iterable[Value], spread: Spread) -> None:
         for value in values:
-            if self._spreads[value] < spread:
+            known = self._spreads.get(value)
+            if known is None or known < spread:
                 self._spreads[value] = spread
                 self._pending.append(value)
 
