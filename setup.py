@@ -15,7 +15,8 @@ COMPILED = {
     "promotion retype rewrite types values variables",
     "frontend": "stage",
     "frontend/llvm": "bodies inputs instruction_parser metadata operands reader source syntax",
-    "dialects": "assertions call calls front_ends handles kernels narrow_pointers precision spirv_friendly/spaces stage",
+    "dialects": "assertions call calls front_ends handles kernels narrow_pointers precision "
+    "spirv_friendly/spaces stage",
     "dialects/opencl": "arithmetic atomics conversions images signatures synchronization work_items",
     "dialects/cuda_hip": "formulas fragments orderings",
     "dialects/ptx": "coercion operands registers rows translation use",
