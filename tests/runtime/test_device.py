@@ -103,6 +103,20 @@ def test_one_array_twice_is_one_buffer(program):
     assert_array_equal(axpy(program, both, both), 3 * floats(8))
 
 
+@pytest.mark.parametrize("height", [1, 3])
+def test_a_workgroup_one_item_wide_runs_each_item_once(device, height):
+    source = """kernel void k(global int *count, const global int *given, global char *text) {
+        atomic_inc(count);
+        if (given[0]) return;
+        for (int i = 0; i < given[1]; i++) text[i] = text[i + 3];
+        count[1] = 1;
+    }"""
+    program, count = device.load(compile_opencl(source, device.target)), np.zeros(2, np.int32)
+    given, text = np.array([0, 3], np.int32), np.zeros(16, np.int8)
+    program.launch("k", count, given, text, global_size=(1, height), workgroup_size=(1, height))
+    assert list(count) == [height, 1]
+
+
 def test_a_write_through_a_const_pointer_comes_back(device):
     source = "kernel void k(const global int *p, int x) { if (x) *(global int *)p = x; }"
     program, array = device.load(compile_opencl(source, device.target, level="O0")), np.zeros(1, np.int32)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from contextlib import suppress
 from functools import partial
 from typing import Any
@@ -25,6 +26,8 @@ class OpenCL(Driver):
     def __init__(self, which: Any) -> None:
         if not isinstance(which, cl.Device | cl.CommandQueue):
             raise LaunchError(f"a device is chosen by its name, a pyopencl.Device or a CommandQueue; not {which!r}")
+        # Code that PoCL specializes for a workgroup one item wide can run an extra item. It has no other switch.
+        os.environ.setdefault("POCL_WORK_GROUP_SPECIALIZATION", "0")
         with doing("open the device"):
             self._commands = Commands(which)
         device = self.native = self._commands.device

@@ -22,7 +22,7 @@ from spirvgen.runtime.opencl.commands import Commands, doing
 from spirvgen.runtime.opencl.memory import Buffer, allocate
 from spirvgen.runtime.resources import Array, LaunchError, Local, Sampler
 
-_COPYING_WORKGROUP: Final = 64  # always the same, since PoCL compiles a kernel again for each size
+_COPYING_WORKGROUP: Final = 64  # always the same, since a driver may compile a kernel again for each size
 _ALIGNMENT: Final = 128  # of a buffer
 _SVM_PTRS: Final = 0x11B6
 # `Kernel.set_arg` gets to bytes only after it has tried every other class, which takes longer than a launch.

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import time
 from collections import Counter
 from collections.abc import Sequence
@@ -65,6 +66,7 @@ def batches(seeds: range, drivers: Sequence[str] = ()) -> list[range]:
 
 def run(settings: Settings, share: Sequence[range]) -> Tally:
     total, start = Tally(), time.monotonic()
+    os.environ.setdefault("POCL_WORK_GROUP_SPECIALIZATION", "0")  # as the runtime does, since one item runs a program
     with ExitStack() as stack:
         drivers = [stack.enter_context(Driver(name, layers=False)) for name in settings.drivers]
         for done, seeds in enumerate(share, 1):
