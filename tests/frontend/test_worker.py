@@ -106,6 +106,17 @@ def test_forks_and_pools_while_another_thread_compiles():
     assert (done.returncode, done.stderr) == (0, "")
 
 
+def test_a_fork_inherits_no_lock_from_a_thread_that_is_asking_the_worker():
+    done = run_python(
+        "import threading\nspirvgen.compile(GOOD)\nsys.setswitchinterval(1e-4)\n"
+        "def busy():\n    while True: spirvgen.compile(GOOD)\n"
+        "threading.Thread(target=busy, daemon=True).start()\n"
+        "for _ in range(400):\n    os.waitpid(os.fork() or os._exit(0), 0)\n"
+        "os._exit(0)"
+    )
+    assert done.returncode == 0, done.stderr
+
+
 def test_a_worker_that_cannot_start_is_a_missing_tool(monkeypatch, tmp_path):
     (tmp_path / "llvmlite.py").write_text("raise ImportError('no LLVM here')")
     monkeypatch.syspath_prepend(tmp_path)

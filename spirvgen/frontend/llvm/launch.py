@@ -20,12 +20,13 @@ class Launch:
         command = [_interpreter(), "-P", SCRIPT]
         import_path = os.pathsep.join(str(folder) for folder in sys.path if folder)
         with _standard_descriptors_taken():
+            # A buffer has a lock, which a forked child could inherit from a thread that it doesn't have.
             if hasattr(os, "memfd_create"):
-                self.log = open(os.memfd_create("llvm"), "w+b")  # noqa: SIM115 (its owner closes it)
+                self.log = open(os.memfd_create("llvm"), "w+b", buffering=0)  # noqa: SIM115 (its owner closes it)
             else:
                 import tempfile
 
-                self.log = tempfile.TemporaryFile()  # noqa: SIM115
+                self.log = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
             try:
                 self.process = subprocess.Popen(
                     command,
