@@ -94,7 +94,7 @@ def _sincos(a: Term) -> Term:
     is_far = size.bits > a.like(_NEAR[a.type.bits]).bits
     high, low, count = split_lanes(_reduce_near(size).unless_rarely(is_far, lambda: _reduce_far(size)))
     sine, cosine = _turned(Pair(high, low).normalized(), count)
-    return joined([*(one.unless(~a.is_finite, math.nan) for one in (sine.times_sign(a), cosine))])
+    return joined([one.unless(~a.is_finite, math.nan) for one in (sine.times_sign(a), cosine)])
 
 
 def sincos(a: Term) -> tuple[Term, Term]:
